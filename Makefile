@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test check test-agents bench lock tmux
+
+demo: tmux $(BIN)/cockpit
+	$(BIN)/cockpit demo
+
+test: tmux $(BIN)/cockpit
+	$(BIN)/pytest -n 3 $(ARGS)
+
+check: $(BIN)/cockpit
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-agents: tmux $(BIN)/cockpit
+	$(BIN)/python -m tests.real_agents.rig $(ARGS)
+
+bench: tmux $(BIN)/cockpit
+	$(BIN)/python -m tests.bench $(ARGS)
+
+lock: $(BIN)/cockpit
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		pyproject.toml --output-file requirements.lock
+
+tmux:
+	@sh .ci/need tmux
+
+$(BIN)/cockpit: requirements.lock pyproject.toml
+	@sh .ci/make-venv $(PYTHON)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@touch $@

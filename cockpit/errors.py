@@ -1,0 +1,27 @@
+"""The errors that reach a user. Each message names the cause and the fix."""
+
+
+class CockpitError(Exception):
+    """Bad usage or unreadable input."""
+
+    status = 2
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Refused(CockpitError):
+    """A well-formed request whose answer is no."""
+
+    status = 1
+
+
+class NewerFormat(CockpitError):
+    """Something stored by a later release, which this one could misread."""
+
+    def __init__(self, what: str, found: object, known: object) -> None:
+        super().__init__(
+            "NEWER_FORMAT",
+            f"{what} has format version {found}, and this cockpit reads up to {known}. Upgrade brenner-cockpit.",
+        )

@@ -1,0 +1,25 @@
+"""The one JSON spelling that is hashed and signed."""
+
+import json
+import re
+from typing import Any
+
+# Escaped so that an export is safe to print, and has one event a line for any line splitter.
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def canonical_json(value: object) -> bytes:
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+
+
+def strict_loads(data: bytes) -> Any:
+    """Parse JSON, refusing a repeated key: it could show a reader one value and a verifier another."""
+    return json.loads(data, object_pairs_hook=_unique)
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        raise ValueError("a key is repeated")
+    return members

@@ -1,0 +1,99 @@
+"""An event: a signed envelope that commits to a salted body."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import ClassVar, NamedTuple, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from cockpit.errors import CockpitError, NewerFormat
+
+ENVELOPE_VERSION = 1
+SALT_BYTES = 16
+NO_PREVIOUS = "0" * 64
+
+
+class Body(BaseModel):
+    """What an event says. Each feature subclasses it once per kind; fields that it doesn't know are kept."""
+
+    model_config = ConfigDict(extra="allow", defer_build=True, protected_namespaces=())
+
+    KIND: ClassVar[str]
+    VERSION: ClassVar[int] = 1
+
+    v: int = 1
+
+
+B = TypeVar("B", bound=Body)
+
+
+class Record(NamedTuple):
+    """An event as stored. The first four members only copy the envelope, for look-ups."""
+
+    seq: int
+    kind: str
+    thread: str | None
+    idem: str | None
+    envelope: bytes
+    signature: bytes
+    salt: bytes | None
+    body: bytes | None
+
+
+@dataclass(slots=True)
+class Event:
+    """An event as read."""
+
+    seq: int
+    time: str
+    actor: str
+    kind: str
+    thread: str | None
+    raw_body: bytes | None
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        try:
+            envelope = json.loads(record.envelope)
+            if envelope["v"] > ENVELOPE_VERSION:
+                raise NewerFormat(f"Event {record.seq}", envelope["v"], ENVELOPE_VERSION)
+            return cls(record.seq, envelope["time"], envelope["actor"], record.kind, record.thread, record.body)
+        except (ValueError, KeyError, TypeError) as error:
+            raise _damaged(record.seq) from error
+
+    def body(self, model: type[B]) -> B:
+        try:
+            # Not model_validate_json: its parser refuses some text that Python strings can hold.
+            data = json.loads(self.raw_body or b"")
+            if data["v"] > model.VERSION:
+                raise NewerFormat(f"Event {self.seq} ({self.kind})", data["v"], model.VERSION)
+            return model.model_validate(data)
+        except (ValidationError, ValueError, KeyError, TypeError) as error:
+            raise _damaged(self.seq) from error
+
+
+def _damaged(seq: int) -> CockpitError:
+    return CockpitError(
+        "LEDGER_DAMAGED", f"Event {seq} can't be read. Run `cockpit verify`, and restore the lab from a backup."
+    )
+
+
+def sha256_hex(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def commitment(salt: bytes, body: bytes) -> str:
+    digest = hashlib.sha256(salt)
+    digest.update(body)
+    return digest.hexdigest()
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    """UTC to the millisecond, in a form that sorts as text."""
+    return (moment or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def epoch_seconds(stamp: str) -> float:
+    return datetime.fromisoformat(stamp).timestamp()

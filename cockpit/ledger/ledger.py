@@ -1,0 +1,196 @@
+"""Appending signed events, and folding them into state."""
+
+import os
+import re
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar, cast
+
+from cockpit.errors import CockpitError, Refused
+from cockpit.ledger.canonical import canonical_json
+from cockpit.ledger.events import (
+    ENVELOPE_VERSION,
+    NO_PREVIOUS,
+    SALT_BYTES,
+    Body,
+    Event,
+    Record,
+    commitment,
+    sha256_hex,
+    timestamp,
+)
+from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated, SigningKey, key_path
+from cockpit.ledger.store import Store
+
+# An envelope can never be redacted, so it holds identifiers and no free text.
+_IDENTIFIER = re.compile(r"[\w.:-]{1,128}")
+
+
+class Fold(ABC):
+    """State that is a function of the events of some kinds, in one thread or in the whole lab."""
+
+    READS: ClassVar[tuple[type[Body], ...]] = ()
+
+    def __init__(self) -> None:
+        self.seen = -1
+
+    @abstractmethod
+    def apply(self, event: Event, body: Any) -> None: ...
+
+
+F = TypeVar("F", bound=Fold)
+
+
+class Ledger:
+    """One connection to a ledger, for use by one thread at a time. Private keys are looked for in `keys`."""
+
+    def __init__(self, store: Store, keys: Path) -> None:
+        self.store = store
+        self._key_folder = keys
+        self._signer: SigningKey | None = None
+        self._writing = False
+        self._after_commit: list[Callable[[], None]] = []
+        self._folds: dict[tuple[type[Fold], str | None], Fold] = {}
+
+    def begin(self, actor: str) -> None:
+        """Write the first event, with a new key, unless there is one."""
+        with self.store.transaction():
+            if self.store.head() is None:
+                key = SigningKey()
+                key.save(self._key_folder)
+                first = LabCreated(lab_id=secrets.token_hex(16), public_key=key.public.encoded)
+                self._insert(key, first, actor, None, None)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Make the reads and appends inside one atomic step. Nested blocks join the outer one."""
+        if self._writing:
+            yield
+            return
+        head = None
+        try:
+            with self.store.transaction():
+                self._writing, head = True, self.head()
+                self._choose_signer()
+                yield
+        except BaseException:
+            if head is not None:
+                # A fold may have seen events that were never committed.
+                self._folds = {key: fold for key, fold in self._folds.items() if fold.seen <= head}
+            raise
+        finally:
+            self._writing = False
+            actions, self._after_commit = self._after_commit, []
+        for action in actions:
+            action()
+
+    def after_commit(self, action: Callable[[], None]) -> None:
+        """Inside a transaction: run `action` once it has committed, and never if it fails."""
+        self._after_commit.append(action)
+
+    def append(self, body: Body, *, actor: str, thread: str | None = None, once: str | None = None) -> Event:
+        """Append an event. If one was already appended with the same `once`, return that instead."""
+        with self.transaction():
+            if once is not None and (earlier := self.find(once)):
+                return earlier
+            assert self._signer is not None
+            event = self._insert(self._signer, body, actor, thread, once)
+            if body.KIND in KEY_KINDS:
+                self._choose_signer()
+            return event
+
+    def find(self, once: str) -> Event | None:
+        record = self.store.find(_idem(once))
+        return Event.of(record) if record else None
+
+    def get(self, seq: int) -> Event | None:
+        record = self.store.get(seq)
+        return Event.of(record) if record else None
+
+    def head(self) -> int:
+        """The last event's `seq`."""
+        head = self.store.head()
+        return head[0] if head else -1
+
+    def read(
+        self, *, after: int = -1, thread: str | None = None, kinds: Collection[str] | None = None
+    ) -> Iterator[Event]:
+        return map(Event.of, self.store.read(after=after, thread=thread, kinds=kinds))
+
+    def fold(self, kind: type[F], thread: str | None = None) -> F:
+        """The up-to-date fold. It is kept, so asking again costs only the new events."""
+        fold = self._folds.pop((kind, thread), None) or kind()
+        self._feed(fold, thread, None)
+        self._folds[kind, thread] = fold
+        return cast(F, fold)
+
+    def fold_until(self, kind: type[F], thread: str | None, seq: int) -> F:
+        """The fold as it stood just after event `seq`."""
+        fold = kind()
+        self._feed(fold, thread, seq)
+        return fold
+
+    def keyring(self) -> Keyring:
+        keyring = Keyring()
+        for event in self.read(kinds=KEY_KINDS):
+            try:
+                keyring.note(event.kind, event.raw_body or b"")
+            except ValueError as error:
+                message = f"Event {event.seq} holds a damaged key. Restore the lab from a backup."
+                raise CockpitError("LEDGER_DAMAGED", message) from error
+        return keyring
+
+    def _feed(self, fold: Fold, thread: str | None, until: int | None) -> None:
+        models = {model.KIND: model for model in fold.READS}
+        for event in self.read(after=fold.seen, thread=thread, kinds=list(models)):
+            if until is not None and event.seq > until:
+                break
+            fold.apply(event, event.body(models[event.kind]))
+            fold.seen = event.seq
+
+    def _choose_signer(self) -> None:
+        active = self.keyring().active()
+        if self._signer and self._signer.public.id in active:
+            return
+        for key_id in active:
+            if (path := key_path(self._key_folder, key_id)).exists():
+                self._signer = SigningKey.load(path)
+                if self._signer.public.id == key_id:
+                    return
+        wanted = key_path(self._key_folder, active[0]) if active else self._key_folder
+        raise Refused(
+            "NO_KEY",
+            f"This lab can be read here but not written: its signing key is not at {wanted}. "
+            "Copy that file from the account that made the lab.",
+        )
+
+    def _insert(self, key: SigningKey, body: Body, actor: str, thread: str | None, once: str | None) -> Event:
+        for name in (actor, thread):
+            if name is not None and not _IDENTIFIER.fullmatch(name):
+                raise CockpitError("BAD_NAME", f"{name!r} is not a name. Use letters, digits, '.', '_' and '-'.")
+        head = self.store.head()
+        seq, time = head[0] + 1 if head else 0, timestamp()
+        salt, idem = os.urandom(SALT_BYTES), None if once is None else _idem(once)
+        content = canonical_json({**body.model_dump(), "v": body.VERSION})
+        members = {
+            "v": ENVELOPE_VERSION,
+            "seq": seq,
+            "time": time,
+            "actor": actor,
+            "kind": body.KIND,
+            "thread": thread,
+            "idem": idem,
+            "key": key.public.id,
+            "prev": sha256_hex(head[1]) if head else NO_PREVIOUS,
+            "body": commitment(salt, content),
+        }
+        envelope = canonical_json({name: value for name, value in members.items() if value is not None})
+        self.store.insert(Record(seq, body.KIND, thread, idem, envelope, key.sign(envelope), salt, content))
+        return Event(seq, time, actor, body.KIND, thread, content)
+
+
+def _idem(once: str) -> str:
+    return sha256_hex(once.encode(errors="surrogateescape"))[:32]

@@ -1,0 +1,142 @@
+"""The default store: one SQLite file, with WAL and full sync."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cockpit.errors import CockpitError, NewerFormat
+from cockpit.ledger import bells
+from cockpit.ledger.events import Record
+
+SCHEMA_VERSION = 1
+_BUSY_SECONDS = 30
+
+# Bodies have a table of their own, so that a large one costs nothing until it is read
+# and so that one can be removed while the envelopes stay immutable.
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS events (
+    seq INTEGER PRIMARY KEY, kind TEXT NOT NULL, thread TEXT, idem TEXT UNIQUE,
+    envelope BLOB NOT NULL, signature BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS bodies (seq INTEGER PRIMARY KEY, salt BLOB NOT NULL, body BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS events_by_thread ON events (thread, seq, kind);
+CREATE INDEX IF NOT EXISTS events_by_kind ON events (kind, seq);
+CREATE TRIGGER IF NOT EXISTS events_never_change BEFORE UPDATE ON events
+    BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+CREATE TRIGGER IF NOT EXISTS events_never_leave BEFORE DELETE ON events
+    BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
+_SELECT = (
+    "SELECT seq, kind, thread, idem, CAST(envelope AS BLOB), CAST(signature AS BLOB),"
+    " CAST(salt AS BLOB), CAST(body AS BLOB) FROM events {index} LEFT JOIN bodies USING (seq)"
+)
+
+
+class SqliteStore:
+    """`runtime` is a private folder for bells and presence, which need not outlive a reboot."""
+
+    def __init__(self, path: Path, runtime: Path) -> None:
+        self._path = path
+        self._runtime = runtime
+        with self._explained():
+            self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            (version,) = self._db.execute("PRAGMA user_version").fetchone()
+            if version > SCHEMA_VERSION:
+                raise NewerFormat(str(path), version, SCHEMA_VERSION)
+            self._db.execute("PRAGMA synchronous = FULL")
+            if version == 0:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                self._db.executescript(_SCHEMA)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._explained():
+            self._db.execute("BEGIN IMMEDIATE")
+            changes = self._db.total_changes
+            try:
+                yield
+                self._db.execute("COMMIT")
+            finally:
+                if self._db.in_transaction:
+                    self._db.execute("ROLLBACK")
+        if self._db.total_changes != changes:
+            bells.ring(self._runtime / "bells")
+
+    def insert(self, record: Record) -> None:
+        self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", record[:6])
+        self._db.execute("INSERT INTO bodies VALUES (?, ?, ?)", (record.seq, record.salt, record.body))
+
+    def head(self) -> tuple[int, bytes] | None:
+        with self._explained():
+            query = "SELECT seq, CAST(envelope AS BLOB) FROM events ORDER BY seq DESC LIMIT 1"
+            row = self._db.execute(query).fetchone()
+        return (row[0], row[1]) if row else None
+
+    def get(self, seq: int) -> Record | None:
+        return next(self._select("seq = ?", [seq]), None) if 0 <= seq < 2**63 else None
+
+    def find(self, idem: str) -> Record | None:
+        return next(self._select("idem = ?", [idem]), None)
+
+    def read(
+        self, *, after: int = -1, thread: str | None = None, kinds: Collection[str] | None = None
+    ) -> Iterator[Record]:
+        where, index = "seq > ?", ""
+        values: list[object] = [after]
+        if kinds is not None:
+            where, index = f"{where} AND kind IN ({','.join('?' * len(kinds))})", "INDEXED BY events_by_kind"
+            values += kinds
+        if thread is not None:
+            where, index = f"{where} AND thread = ?", "INDEXED BY events_by_thread"
+            values.append(thread)
+        return self._select(f"{where} ORDER BY seq", values, index)
+
+    def subscribe(self, changed: Callable[[], None]) -> Callable[[], None]:
+        return bells.listen(self._runtime / "bells", changed)
+
+    def announce(self, topic: str, value: object, *, seconds: float, wake: bool) -> None:
+        self._runtime.mkdir(parents=True, exist_ok=True, mode=0o700)
+        draft = self._runtime / f".{topic}.{os.getpid()}"
+        draft.write_text(json.dumps({"until": time.time() + seconds, "value": value}))
+        draft.replace(self._runtime / f"{topic}.json")
+        if wake:
+            bells.ring(self._runtime / "bells")
+
+    def announced(self, topic: str) -> object | None:
+        try:
+            notice = json.loads((self._runtime / f"{topic}.json").read_bytes())
+        except (OSError, ValueError):
+            return None
+        return notice["value"] if notice["until"] > time.time() else None
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _select(self, where: str, values: list[object], index: str = "") -> Iterator[Record]:
+        with self._explained():
+            yield from map(Record._make, self._db.execute(f"{_SELECT.format(index=index)} WHERE {where}", values))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            code, fix = _diagnose(getattr(error, "sqlite_errorname", ""))
+            raise CockpitError(code, f"The ledger {self._path} can't be used: {error}. {fix}") from error
+
+
+def _diagnose(name: str) -> tuple[str, str]:
+    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return "LEDGER_BUSY", "Another process is holding it; end that process or try again."
+    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return "LEDGER_UNWRITABLE", "Check that its disk has free space."
+    if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
+        return "LEDGER_UNWRITABLE", "Make its folder writable."
+    return "LEDGER_DAMAGED", "Restore it from a backup."

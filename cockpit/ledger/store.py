@@ -1,0 +1,36 @@
+"""What a ledger needs from a database."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from cockpit.ledger.events import Record
+
+
+class Store(Protocol):
+    def transaction(self) -> AbstractContextManager[None]:
+        """Exclude other writers. What was inserted is durable, and announced, when the block ends."""
+
+    def insert(self, record: Record) -> None: ...
+
+    def head(self) -> tuple[int, bytes] | None:
+        """The last event's `seq` and envelope."""
+
+    def get(self, seq: int) -> Record | None: ...
+
+    def find(self, idem: str) -> Record | None: ...
+
+    def read(
+        self, *, after: int = -1, thread: str | None = None, kinds: Collection[str] | None = None
+    ) -> Iterator[Record]:
+        """Records in order, from one consistent view."""
+
+    def subscribe(self, changed: Callable[[], None]) -> Callable[[], None]:
+        """Call `changed` on the running event loop after commits and presence changes. Returns the undo."""
+
+    def announce(self, topic: str, value: object, *, seconds: float, wake: bool) -> None:
+        """Publish an unsigned JSON value that expires. `wake` tells the subscribers."""
+
+    def announced(self, topic: str) -> object | None: ...
+
+    def close(self) -> None: ...
