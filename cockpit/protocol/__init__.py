@@ -1,0 +1,1 @@
+"""The research protocol as pure functions: deltas, merge, lifecycles, lint and rendering."""

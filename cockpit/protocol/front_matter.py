@@ -1,0 +1,62 @@
+"""YAML or `---json` front matter, on mail and on artifacts."""
+
+import json
+import re
+from typing import Any
+
+_OPENER = re.compile(r"---(json|yaml)?[ \t]*+\r?\n", re.IGNORECASE)
+_CLOSER = re.compile(r"^(?:---|\.\.\.)[ \t]*+\r?(?:\n|\Z)", re.MULTILINE)
+_FIRST_KEY = re.compile(r"(?:\s*+#[^\n]*+\n)*+\s*+(?:\{|[\"']?[\w-]++[\"']?[ \t]*+:)")
+_SIMPLE_LINE = re.compile(r"([\w-]++):[ \t]++([^\s\"'\[{|>&*!].*)")
+_MAX_CHARACTERS = 256 * 1024
+
+
+def split(text: str) -> tuple[dict[str, Any] | None, str]:
+    """The front matter, if there is any, and the rest unchanged. Raises ValueError if it is broken."""
+    opener = _OPENER.match(text)
+    # Without a key after it, `---` is a rule that opens an ordinary text.
+    if opener is None or not _FIRST_KEY.match(text, opener.end()):
+        return None, text
+    closer = _CLOSER.search(text, opener.end())
+    if closer is None:
+        raise ValueError("front matter has no closing '---' line")
+    source = text[opener.end() : closer.start()]
+    if len(source) > _MAX_CHARACTERS:
+        raise ValueError("front matter is over the limit of 256 KiB")
+    try:
+        members = json.loads(source) if (opener[1] or "").lower() == "json" else _yaml(source)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"front matter can't be read: {' '.join(str(error).split())[:300]}") from error
+    if not isinstance(members, dict):
+        raise ValueError("front matter is not a set of keys and values")
+    return {str(key): value for key, value in members.items()}, text[closer.end() :]
+
+
+def _yaml(source: str) -> Any:
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        """Leaves dates, `no` and `1.10` as the text that was written, and refuses aliases, which can be a bomb."""
+
+        yaml_implicit_resolvers: dict[Any, Any] = {}
+
+        def compose_node(self, parent: Any, index: Any) -> Any:
+            if self.check_event(yaml.AliasEvent):
+                raise ValueError("YAML aliases are not supported")
+            return super().compose_node(parent, index)
+
+    Loader.add_implicit_resolver("tag:yaml.org,2002:int", re.compile(r"^(?:0|[1-9][0-9]{0,17})$"), list("0123456789"))
+    Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"^(?:true|false)$"), list("tf"))
+    Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"^(?:null|~|)$"), ["n", "~", ""])
+    try:
+        return yaml.load(source, Loader)
+    except yaml.YAMLError:
+        # `subject: DELTA[x]: title` is not YAML, but it is what people write, and it has one meaning.
+        quoted = [
+            f"{found[1]}: {json.dumps(found[2].strip())}" if (found := _SIMPLE_LINE.fullmatch(line)) else line
+            for line in source.splitlines()
+        ]
+    try:
+        return yaml.load("\n".join(quoted), Loader)
+    except yaml.YAMLError as error:
+        raise ValueError(str(error)) from error

@@ -1,0 +1,39 @@
+"""How items refer to each other."""
+
+from cockpit.protocol.artifact import Artifact, Item
+from cockpit.protocol.schema import HYPOTHESES, ids_in, short_id
+
+# Fields whose keys are hypotheses, fields that list ids, and fields that hold one id.
+KEYED_FIELDS = ("predictions", "expected_outcomes", "actual_outcomes", "verdicts")
+LIST_FIELDS = ("conflicts_with", "affects", "assumptions")
+ID_FIELDS = ("target", "parent", "resolved_by", "test_used")
+
+
+def key_id(key: str) -> str | None:
+    """The item that a key such as `H1` or `H1-roles-help` stands for."""
+    return next(iter(ids_in(key)), None) or short_id(key)
+
+
+def tested_by(test: Item, hypotheses: list[Item]) -> set[str]:
+    """The hypotheses that a test speaks of, by id or by name."""
+    named = {key_id(key) or key for key in test.mapping("expected_outcomes")}
+    discriminates = test.text("discriminates")
+    lowered = discriminates.lower()
+    by_name = {item.id for item in hypotheses if item.text("name") and item.text("name").lower() in lowered}
+    return {item_id for item_id in (*named, *ids_in(discriminates), *by_name) if item_id.startswith(HYPOTHESES.prefix)}
+
+
+def dependents(artifact: Artifact, assumption: Item) -> list[Item]:
+    """What rests on an assumption: what it lists or names in its load, and what lists it."""
+    named = {*assumption.strings("affects"), *ids_in(assumption.text("load"))}
+    return [
+        item
+        for item in artifact.items.values()
+        if item.id != assumption.id and (item.id in named or assumption.id in item.strings("assumptions"))
+    ]
+
+
+def ids_cited(item: Item) -> list[str]:
+    """The ids in the fields that exist to point at other items."""
+    written = [text for name in (*LIST_FIELDS, *ID_FIELDS) for text in item.strings(name)]
+    return list(dict.fromkeys(found for text in written for found in ids_in(text)))

@@ -1,0 +1,290 @@
+"""Rules about what each section must say."""
+
+import re
+from itertools import pairwise
+
+from cockpit.protocol.artifact import Item, as_text
+from cockpit.protocol.deltas import excerpt
+from cockpit.protocol.lifecycle import LIFECYCLES
+from cockpit.protocol.links import key_id, tested_by
+from cockpit.protocol.lint.engine import Findings, RuleSet, Subject
+from cockpit.protocol.notation import says_third, total_score
+from cockpit.protocol.schema import (
+    ANOMALIES,
+    ASSUMPTIONS,
+    CRITIQUES,
+    HYPOTHESES,
+    PREDICTIONS,
+    RESEARCH_THREAD,
+    SCORE_KEYS,
+    TESTS,
+    Section,
+    ids_in,
+    snake,
+)
+
+rules = RuleSet()
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _thread_field(rule_id: str, name: str, why: str) -> None:
+    words = name.replace("_", " ")
+
+    @rules.add(rule_id, f"The research thread gives its {words}: {why}.", f"EDIT research_thread to set {name}.")
+    def check(subject: Subject) -> Findings:
+        if not any(item.text(name) for item in subject.live(RESEARCH_THREAD)):
+            yield "RT", f"The research thread has no {words}"
+
+
+def _known_status(rule_id: str, section: Section) -> None:
+    states = LIFECYCLES[section.name].states
+
+    @rules.add(rule_id, f"Every {section.noun}'s status is on its scale.", f"Use one of: {', '.join(states)}.")
+    def check(subject: Subject) -> Findings:
+        for item in subject.live(section):
+            # Other tools write a comment after the status.
+            known = any(f"{snake(item.state[:40])}_".startswith(f"{state}_") for state in states)
+            if not known and (item.state or section in (ASSUMPTIONS, ANOMALIES)):
+                yield item.id, f"{item.id} has " + (f"the status {excerpt(item.state)}" if item.state else "no status")
+
+
+_thread_field("ER-001", "statement", "every other section answers it")
+_thread_field("ER-002", "context", "a reader needs what is already known")
+_thread_field("WR-001", "anchors", "the question has a source")
+_thread_field("IR-001", "why_it_matters", "it decides how much a test may cost")
+
+
+def is_third_alternative(item: Item) -> bool:
+    return item.fields.get("third_alternative") is True or says_third(item.text("name"))
+
+
+def _slate(subject: Subject) -> list[Item]:
+    """The rivals. Once one is validated, those that it outlived still count: that is how a thread should end."""
+    live = subject.live(HYPOTHESES)
+    return subject.artifact.section(HYPOTHESES) if any(item.state == "validated" for item in live) else live
+
+
+@rules.add("EH-001", "There are enough live hypotheses to be rivals (lint.min_hypotheses).", "ADD a rival hypothesis.")
+def _too_few(subject: Subject) -> Findings:
+    if (count := len(_slate(subject))) < subject.context.min_hypotheses:
+        yield None, f"Hypothesis Slate has {count} of the {subject.context.min_hypotheses} rivals it needs"
+
+
+@rules.add("EH-002", "There are few enough to test (lint.max_hypotheses).", "KILL, park or merge the weakest.")
+def _too_many(subject: Subject) -> Findings:
+    count = sum(item.state not in ("refined", "dormant") for item in subject.live(HYPOTHESES))
+    if count > subject.context.max_hypotheses:
+        yield None, f"{count} hypotheses are live; the most is {subject.context.max_hypotheses}"
+
+
+@rules.add(
+    "EH-003",
+    "One hypothesis is a third alternative, on which the obvious rivals are all wrong.",
+    'ADD a hypothesis with "third_alternative": true.',
+)
+def _third_alternative(subject: Subject) -> Findings:
+    if not any(map(is_third_alternative, _slate(subject))):
+        yield None, "No hypothesis is a third alternative"
+
+
+rules.require("EH-004", HYPOTHESES, "claim", "without one, nothing can refute it")
+rules.require("WH-001", HYPOTHESES, "anchors", "a source, or 'inference'")
+rules.require("IH-001", HYPOTHESES, "mechanism", "a mechanism suggests tests")
+
+
+def _repeats(subject: Subject, name: str) -> Findings:
+    first: dict[str, str] = {}
+    for item in subject.live(HYPOTHESES):
+        words = _words(item.text(name))
+        if words and first.setdefault(words, item.id) not in (item.id, item.text("parent")):
+            yield item.id, f"{item.id} has the same {name} as {first[words]}"
+
+
+rules.add("WS-103", "Hypotheses have different names.", "EDIT one name.")(lambda s: _repeats(s, "name"))
+rules.add("WH-004", "No hypothesis repeats another's claim.", "KILL the duplicate.")(lambda s: _repeats(s, "claim"))
+
+
+@rules.add("WH-005", "Every live hypothesis faces a test.", "ADD a test with an expected outcome for it.")
+def _untested(subject: Subject) -> Findings:
+    hypotheses = subject.live(HYPOTHESES)
+    tested = {item_id for test in subject.live(TESTS) for item_id in tested_by(test, hypotheses)}
+    for item in hypotheses:
+        if item.id not in tested and item.state not in ("draft", "refined", "dormant"):
+            yield item.id, f"{item.id} faces no test"
+
+
+rules.at_least("EP-001", PREDICTIONS, 3, "rivals must differ in what they predict")
+
+
+@rules.add("WP-001", "A prediction tells live hypotheses apart.", "EDIT it so that they differ, or KILL it.")
+def _undiscriminating(subject: Subject) -> Findings:
+    live = {item.id for item in subject.live(HYPOTHESES)}
+    for item in subject.live(PREDICTIONS):
+        said = [_words(as_text(text)) for key, text in item.mapping("predictions").items() if key_id(key) in live]
+        if len(live) > 1 and len(set(said) - {""}) == 1:
+            yield item.id, f"{item.id} does not tell the live hypotheses apart"
+
+
+def _unknown_hypotheses(subject: Subject, section: Section, name: str) -> Findings:
+    real = {item.id for item in subject.artifact.section(HYPOTHESES)}
+    for item in subject.live(section):
+        cited = [key_id(key) or key for key in item.mapping(name)]
+        cited += [found for found in ids_in(item.text("discriminates")) if found.startswith("H")]
+        for key in dict.fromkeys(cited):
+            if key not in real:
+                yield item.id, f"{item.id} speaks of {excerpt(key)}, which is not a hypothesis"
+
+
+_REKEY = 'EDIT it to use real hypothesis ids, with "replace": true in the payload.'
+
+
+@rules.add("WP-101", "Predictions are keyed by hypotheses that exist.", _REKEY)
+def _prediction_keys(subject: Subject) -> Findings:
+    yield from _unknown_hypotheses(subject, PREDICTIONS, "predictions")
+    for column in subject.layout.prediction_columns or ():
+        if (hypothesis := key_id(column)) and hypothesis not in subject.artifact.items:
+            yield None, f"The predictions table has a column for {hypothesis}, which does not exist"
+
+
+@rules.add("WP-003", "A prediction has a condition and says something.", "EDIT it to set condition and predictions.")
+def _blank_prediction(subject: Subject) -> Findings:
+    for item in subject.live(PREDICTIONS):
+        if missing := [name for name in ("condition", "predictions") if not item.text(name)]:
+            yield item.id, f"{item.id} has no {' and no '.join(missing)}"
+
+
+@rules.add("IP-001", "Where the third alternative predicts nothing, the row says so.", "Write 'indeterminate' there.")
+def _indeterminate(subject: Subject) -> Findings:
+    thirds = [item.id for item in subject.live(HYPOTHESES) if is_third_alternative(item)]
+    for item in subject.live(PREDICTIONS):
+        said = set(map(key_id, item.mapping("predictions")))
+        if said and (silent := next((third for third in thirds if third not in said), None)):
+            yield item.id, f"{item.id} is silent on the third alternative {silent}"
+
+
+rules.at_least("ET-001", TESTS, 2, "one test can mislead")
+rules.require("ET-002", TESTS, "procedure", "someone must be able to run it")
+rules.require("ET-003", TESTS, "expected_outcomes", "they are fixed before the result")
+rules.require("WT-001", TESTS, "potency_check", "it tells 'no effect' from 'the test did not work'")
+rules.require("WT-003", TESTS, "score", "it decides which test runs first")
+rules.require("IT-002", TESTS, "feasibility", "what it takes to run")
+_known_status("IT-003", TESTS)
+
+
+@rules.add("WT-002", "A JSON artifact lists its tests from the highest score down.", "Reorder the tests.")
+def _score_order(subject: Subject) -> Findings:
+    tests = [subject.artifact.items[item_id] for item_id in subject.layout.test_order or ()]
+    for earlier, later in pairwise(test for test in tests if not test.killed):
+        if (total_score(later) or 0) > (total_score(earlier) or 0):
+            yield later.id, f"{later.id} scores higher than {earlier.id}, which stands before it"
+
+
+@rules.add("WT-004", "A score has four parts, each from 0 to 3.", f"EDIT score to give {', '.join(SCORE_KEYS)}.")
+def _score_scale(subject: Subject) -> Findings:
+    for item in subject.live(TESTS):
+        score = item.mapping("score")
+        for key in SCORE_KEYS if score else ():
+            if type(score.get(key)) is not int or not 0 <= score[key] <= 3:
+                yield item.id, f"{item.id}'s {key} is {as_text(score.get(key))[:20] or 'missing'}, not 0 to 3"
+
+
+@rules.add("IT-001", "A test says which hypotheses it tells apart.", 'EDIT discriminates, such as "H1 vs H2".')
+def _discriminates(subject: Subject) -> Findings:
+    names = [item.text("name").lower() for item in subject.artifact.section(HYPOTHESES) if item.text("name")]
+    for item in subject.live(TESTS):
+        text = item.text("discriminates")
+        if not any(found.startswith("H") for found in ids_in(text)) and not any(n in text.lower() for n in names):
+            yield item.id, f"{item.id} names no hypothesis in discriminates"
+
+
+@rules.add("WT-101", "A test speaks of hypotheses that exist.", _REKEY)
+def _test_keys(subject: Subject) -> Findings:
+    return _unknown_hypotheses(subject, TESTS, "expected_outcomes")
+
+
+@rules.add("WT-005", "No live test rests on a falsified assumption.", "Redesign the test, or KILL it.")
+def _undermined_test(subject: Subject) -> Findings:
+    for item in subject.live(TESTS):
+        if causes := item.strings("undermined_by"):
+            yield item.id, f"{item.id} rests on the falsified {', '.join(causes)}"
+
+
+@rules.add("WP-L01", "No prediction changes once its result is known.", "Undo the change, or defend it in a critique.")
+def _late_predictions(subject: Subject) -> Findings:
+    return subject.context.late_predictions
+
+
+def is_scale_check(item: Item) -> bool:
+    return item.fields.get("scale_check") is True or "scale check" in item.text("name").lower().replace("-", " ")
+
+
+rules.at_least("EA-001", ASSUMPTIONS, 3, "unstated ones can't be checked")
+rules.require("EA-003", ASSUMPTIONS, "statement", "what is being assumed")
+rules.require("WA-001", ASSUMPTIONS, "load", "what falls if it is false")
+rules.require("WA-002", ASSUMPTIONS, "test", "how to check it")
+_known_status("IA-001", ASSUMPTIONS)
+
+
+@rules.add(
+    "EA-002",
+    "One assumption is a scale check: the orders of magnitude must work out.",
+    'ADD an assumption with "scale_check": true and a calculation.',
+)
+def _scale_check(subject: Subject) -> Findings:
+    if not any(map(is_scale_check, subject.live(ASSUMPTIONS))):
+        yield None, "No assumption is a scale check"
+
+
+@rules.add("WA-003", "A scale check shows its calculation.", "EDIT it to set calculation.")
+def _calculation(subject: Subject) -> Findings:
+    for item in filter(is_scale_check, subject.live(ASSUMPTIONS)):
+        if not item.text("calculation"):
+            yield item.id, f"{item.id} is a scale check with no calculation"
+
+
+@rules.add("WA-101", "A calculation has numbers in it.", "EDIT calculation to give quantities and units.")
+def _numbers(subject: Subject) -> Findings:
+    for item in subject.live(ASSUMPTIONS):
+        if item.text("calculation") and not re.search(r"\d", item.text("calculation")):
+            yield item.id, f"{item.id}'s calculation has no number"
+
+
+@rules.add("WA-004", "An assumption is linked to what rests on it.", 'EDIT it to set "affects": ["H1", "T2"].')
+def _unlinked(subject: Subject) -> Findings:
+    relied_on = {item_id for item in subject.all_live for item_id in item.strings("assumptions")}
+    for item in subject.live(ASSUMPTIONS):
+        named = {*item.strings("affects"), *ids_in(item.text("load"))} - {item.id}
+        if item.id not in relied_on and not named & subject.artifact.items.keys():
+            yield item.id, f"{item.id} is linked to no hypothesis or test"
+
+
+rules.require("WX-001", ANOMALIES, "observation", "what was seen")
+rules.require("WX-002", ANOMALIES, "conflicts_with", "what it contradicts")
+_known_status("IX-001", ANOMALIES)
+
+
+@rules.add("WX-003", "An anomaly is closed only with a reason.", "EDIT it to set resolution_plan.")
+def _swept_away(subject: Subject) -> Findings:
+    for item in subject.live(ANOMALIES):
+        reasons = [item.text(name) for name in ("resolution_plan", "resolved_by", "reason")]
+        if item.state.lower().startswith(("resolved", "deferred")) and not any(reasons):
+            yield item.id, f"{item.id} is {item.state[:20]} with no reason"
+
+
+rules.at_least("EC-001", CRITIQUES, 2, "the framing needs attacking too")
+rules.require("EC-002", CRITIQUES, "attack", "what is wrong")
+rules.require("WC-002", CRITIQUES, "evidence", "what would show it to be right")
+rules.require("IC-001", CRITIQUES, "current_status", "where it stands")
+
+
+@rules.add(
+    "WC-001",
+    "One critique offers a real third alternative, not only doubt.",
+    'ADD a critique with "real_third_alternative": true and a proposed_alternative.',
+)
+def _real_alternative(subject: Subject) -> Findings:
+    if not any(item.fields.get("real_third_alternative") is True for item in subject.live(CRITIQUES)):
+        yield None, "No critique offers a real third alternative"

@@ -1,0 +1,132 @@
+"""What a rule is, what it may look at, and how rules are run."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from cockpit.protocol.anchors import texts_of
+from cockpit.protocol.artifact import Item
+from cockpit.protocol.document import Document
+from cockpit.protocol.schema import SECTIONS, Section
+
+Severity = Literal["error", "warning", "info"]
+_SEVERITIES: dict[str, Severity] = {"E": "error", "W": "warning", "I": "info"}
+_RANK = {"error": 0, "warning": 1, "info": 2}
+
+# The item that a finding is about, if any, and what is wrong.
+Findings = Iterable[tuple[str | None, str]]
+
+
+@dataclass
+class Context:
+    """What lint knows beyond the artifact. None means that such citations can't be checked."""
+
+    transcript: Collection[int] | None = None
+    evidence: Collection[str] | None = None
+    passage_exists: Callable[[str], bool] | None = None
+    # (item, what was changed) for each prediction that was changed after its result
+    late_predictions: Collection[tuple[str, str]] = ()
+    min_hypotheses: int = 2
+    max_hypotheses: int = 5
+    severity: Mapping[str, Severity | Literal["off"]] = field(default_factory=dict)
+
+
+class Subject:
+    """A document under lint, with what many rules need worked out once."""
+
+    def __init__(self, document: Document, context: Context) -> None:
+        self.meta, self.artifact, self.layout = document.meta, document.artifact, document.layout
+        self.context = context
+        self._live = {name: self.artifact.live(section) for name, section in SECTIONS.items()}
+
+    def live(self, section: Section) -> list[Item]:
+        return self._live[section.name]
+
+    @cached_property
+    def all_live(self) -> list[Item]:
+        return [item for items in self._live.values() for item in items]
+
+    @cached_property
+    def prose(self) -> dict[str, str]:
+        """All of each live item's text, and the reason for each kill, by id."""
+        return {
+            item.id: item.text("kill_reason") if item.killed else "\n".join(texts_of(item))
+            for item in self.artifact.in_order()
+        }
+
+
+@dataclass(frozen=True)
+class Rule:
+    """An id's first letter is its default severity. Ids never change."""
+
+    id: str
+    demand: str
+    fix: str
+    check: Callable[[Subject], Findings]
+
+    @property
+    def severity(self) -> Severity:
+        return _SEVERITIES[self.id[0]]
+
+
+class RuleSet(list[Rule]):
+    def add(self, rule_id: str, demand: str, fix: str) -> Callable[[Callable[[Subject], Findings]], None]:
+        return lambda check: self.append(Rule(rule_id, demand, fix, check))
+
+    def require(self, rule_id: str, section: Section, name: str, why: str) -> None:
+        """Every live item of a section must have a field."""
+        words = name.replace("_", " ")
+
+        def check(subject: Subject) -> Findings:
+            return [(item.id, f"{item.id} has no {words}") for item in subject.live(section) if not item.text(name)]
+
+        self.append(Rule(rule_id, f"Every {section.noun} gives its {words}: {why}.", f"EDIT it to set {name}.", check))
+
+    def at_least(self, rule_id: str, section: Section, count: int, why: str) -> None:
+        def check(subject: Subject) -> Findings:
+            if (found := len(subject.live(section))) < count:
+                yield None, f"{section.title} has {found} of the {count} items it needs"
+
+        demand = f"{section.title} has at least {count} live items: {why}."
+        self.append(Rule(rule_id, demand, f"ADD to {section.name}.", check))
+
+
+@dataclass(frozen=True)
+class Violation:
+    id: str
+    severity: Severity
+    message: str
+    fix: str
+    item: str | None
+
+
+@dataclass
+class Report:
+    violations: list[Violation]
+
+    @property
+    def summary(self) -> dict[str, int]:
+        counted = [violation.severity for violation in self.violations]
+        return {"errors": counted.count("error"), "warnings": counted.count("warning"), "info": counted.count("info")}
+
+    @property
+    def valid(self) -> bool:
+        return not self.summary["errors"]
+
+    def tally(self) -> str:
+        errors, warnings, info = self.summary.values()
+        return f"{errors} error{'s' * (errors != 1)} · {warnings} warning{'s' * (warnings != 1)} · {info} info"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"valid": self.valid, "summary": self.summary, "violations": list(map(asdict, self.violations))}
+
+
+def run(rules: Iterable[Rule], document: Document, context: Context) -> Report:
+    subject = Subject(document, context)
+    violations = []
+    for rule in rules:
+        severity = context.severity.get(rule.id.upper(), rule.severity)
+        if severity != "off":
+            violations += [Violation(rule.id, severity, text, rule.fix, item) for item, text in rule.check(subject)]
+    return Report(sorted(violations, key=lambda violation: (_RANK[violation.severity], violation.id)))

@@ -1,0 +1,127 @@
+"""Rules about citations: that claims have them, and that they point at something."""
+
+import re
+
+from cockpit.protocol import anchors
+from cockpit.protocol.deltas import excerpt
+from cockpit.protocol.lint.engine import Findings, RuleSet, Subject
+from cockpit.protocol.schema import HYPOTHESES, TESTS, Section
+
+rules = RuleSet()
+
+_FORMS = "Use §42, EV-001#E1, a document's anchor, 'inference', '[axiomatic]' or '[external: name]'."
+_LOOSE_SECTION = re.compile(r"§ \d|\bsec(?:tion|\.) ?\d", re.IGNORECASE)
+_QUOTATION = re.compile(r'"[^"\n]{20,600}+"|“[^“”\n]{20,600}+”')
+_POTENCY_SECTION = 50
+
+
+@rules.add("EP-P01", "Every cited § is a section of the transcript.", "Find the right one with `corpus search`.")
+def _sections_exist(subject: Subject) -> Findings:
+    if (known := subject.context.transcript) is None:
+        return
+    for item_id, text in subject.prose.items():
+        for first, last in dict.fromkeys(anchors.sections_cited(text)):
+            missing = next((n for n in (last, first) if n not in known), None)
+            if missing is None:
+                missing = next((n for n in range(first, last) if n not in known), None)
+            if missing is not None:
+                yield item_id, f"{item_id} cites §{missing}, which is not in the transcript"
+
+
+@rules.add("IP-P03", "There is a transcript to check §n against.", "Run `cockpit corpus add --transcript FILE`.")
+def _no_transcript(subject: Subject) -> Findings:
+    if subject.context.transcript is None:
+        yield None, "§n citations can't be checked: the corpus has no transcript"
+
+
+@rules.add("EP-E01", "Every cited EV id is in the evidence pack.", "See `cockpit evidence list`, or add the record.")
+def _evidence_exists(subject: Subject) -> Findings:
+    if (known := subject.context.evidence) is None:
+        return
+    for item_id, text in subject.prose.items():
+        for cited in dict.fromkeys(anchors.evidence_cited(text)):
+            if cited not in known:
+                yield item_id, f"{item_id} cites {cited}, which is not in the evidence pack"
+
+
+@rules.add("IP-E02", "There is an evidence pack to check EV ids against.", "Put its evidence.json beside the file.")
+def _no_evidence(subject: Subject) -> Findings:
+    if subject.context.evidence is None and any(map(anchors.evidence_cited, subject.prose.values())):
+        yield None, "EV citations can't be checked: there is no evidence pack"
+
+
+@rules.add("EP-D01", "Every cited document passage is in the corpus.", "Find the right one with `corpus search`.")
+def _passages_exist(subject: Subject) -> Findings:
+    if (exists := subject.context.passage_exists) is None:
+        return
+    for item_id, text in subject.prose.items():
+        for cited in dict.fromkeys(anchors.passages_cited(text)):
+            if not exists(cited):
+                yield item_id, f"{item_id} cites {cited}, which is not in the corpus"
+
+
+def _malformed(subject: Subject, section: Section) -> Findings:
+    for item in subject.live(section):
+        for anchor in item.strings("anchors"):
+            if not anchors.is_anchor(anchor):
+                yield item.id, f"{item.id}'s anchor {excerpt(anchor)} has no known form"
+
+
+rules.add("WH-002", "A hypothesis's anchors have a known form.", _FORMS)(lambda s: _malformed(s, HYPOTHESES))
+rules.add("WT-006", "A test's anchors have a known form.", _FORMS)(lambda s: _malformed(s, TESTS))
+
+
+@rules.add("WS-101", "Transcript anchors are all written one way, as §42.", "Write §42, with no space.")
+def _spelling(subject: Subject) -> Findings:
+    for item in subject.all_live:
+        if any(map(_LOOSE_SECTION.match, item.strings("anchors"))):
+            yield item.id, f"{item.id} does not write its section anchor as §n"
+
+
+@rules.add("WH-003", "A hypothesis that cites no source is labelled as inference.", "Add the anchor 'inference'.")
+def _unlabelled(subject: Subject) -> Findings:
+    for item in subject.live(HYPOTHESES):
+        if (written := item.strings("anchors")) and not any(map(anchors.is_anchor, written)):
+            yield item.id, f"{item.id} cites no source and is not labelled as inference"
+
+
+@rules.add("WP-P01", "A claim shows where it comes from, in its text or its anchors.", _FORMS)
+def _unmarked(subject: Subject) -> Findings:
+    for item in subject.live(HYPOTHESES):
+        if item.text("claim") and not any(map(anchors.is_anchor, anchors.texts_of(item))):
+            yield item.id, f"{item.id}'s claim has no provenance marker"
+
+
+@rules.add("WP-P02", "An inference says what it is inferred from.", "Add the source, as in '[inference] from EV-001'.")
+def _groundless(subject: Subject) -> Findings:
+    for item in subject.live(HYPOTHESES):
+        written = " ".join(item.strings("anchors"))
+        inferred = "inference" in written.lower() or "[inference]" in item.text("claim").lower()
+        if inferred and not anchors.count_sources(subject.prose[item.id]):
+            yield item.id, f"{item.id} is an inference from no cited source"
+
+
+@rules.add("WP-P03", "A [synthesis] names the sources that it joins.", "Cite two or more sources in the item.")
+def _synthesis(subject: Subject) -> Findings:
+    for item_id, text in subject.prose.items():
+        if "[synthesis]" in text.lower() and anchors.count_sources(text) < 2:
+            yield item_id, f"{item_id} is a synthesis of fewer than two cited sources"
+
+
+@rules.add("IP-P01", "A direct quotation in a hypothesis has its citation beside it.", "Follow it with (§n) or (EV-n).")
+def _quotations(subject: Subject) -> Findings:
+    for item in subject.live(HYPOTHESES):
+        if any(_QUOTATION.search(text) and not anchors.is_anchor(text) for text in anchors.texts_of(item)):
+            yield item.id, f"{item.id} quotes without a citation"
+
+
+@rules.add(
+    "IP-P02",
+    f"Where the transcript has a §{_POTENCY_SECTION}, the protocol's source for potency checks, each one cites it.",
+    f"Add (§{_POTENCY_SECTION}), or turn this rule off for another transcript.",
+)
+def _potency_source(subject: Subject) -> Findings:
+    for item in subject.live(TESTS) if _POTENCY_SECTION in (subject.context.transcript or ()) else ():
+        cited = anchors.sections_cited(item.text("potency_check"))
+        if item.text("potency_check") and not any(first <= _POTENCY_SECTION <= last for first, last in cited):
+            yield item.id, f"{item.id}'s potency check does not cite §{_POTENCY_SECTION}"

@@ -1,0 +1,185 @@
+"""Turns one JSON object into a delta, as its author wrote it: ids are not yet assigned or resolved."""
+
+import hashlib
+import json
+import re
+from typing import Any, cast
+
+from cockpit.protocol.deltas import BadDelta, Delta, Operation, excerpt
+from cockpit.protocol.payloads import Repairs, is_empty, require_content, typed_payload
+from cockpit.protocol.schema import (
+    BY_PREFIX,
+    CRITIQUES,
+    HYPOTHESES,
+    RESEARCH_THREAD,
+    SECTIONS,
+    Section,
+    section_named,
+    short_id,
+    snake,
+)
+
+_KEYS = {
+    "operation": "operation",
+    "op": "operation",
+    "action": "operation",
+    "section": "section",
+    "target_id": "target_id",
+    "target": "target_id",
+    "id": "target_id",
+    "payload": "payload",
+    "data": "payload",
+    "fields": "payload",
+    "rationale": "rationale",
+}
+_OPERATIONS = {"ADD": "ADD", "CREATE": "ADD", "EDIT": "EDIT", "UPDATE": "EDIT", "MODIFY": "EDIT", "KILL": "KILL"}
+_ID_IN_NAME = re.compile(r"([HPTAXC](?:-?\d{1,9}|-[A-Z][A-Z0-9-]{0,30})) ?(?::| [-–—]) +(?=\S)")
+
+
+def unwrap(written: dict[str, Any]) -> list[Any] | None:
+    """The members of `{"deltas": [...]}`."""
+    members = next(iter(written.values())) if len(written) == 1 and snake(next(iter(written))) == "deltas" else None
+    return members if isinstance(members, list) else None
+
+
+def normalise(written: Any, repairs: Repairs) -> Delta:
+    if not isinstance(written, dict):
+        raise BadDelta("INVALID_JSON", f"{excerpt(written)} is not a JSON object", "Send each delta as an object.")
+    members, others = _members(written, repairs)
+    operation = _operation(members.get("operation"), repairs)
+    target = _text(members.get("target_id"))
+    section = _section(members.get("section"), target, repairs)
+    raw = _raw_payload(members.get("payload"), others, operation, repairs)
+    rationale = _text(members.get("rationale"))
+    replace = raw.pop("replace", False) is True
+
+    if section is RESEARCH_THREAD:
+        if operation == "KILL":
+            raise BadDelta("INVALID_TARGET", "the research thread can't be killed", "EDIT it, or ADD a critique.")
+        if operation == "ADD":
+            repairs.append(("ADD_ON_RT", "read an ADD on the research thread as an EDIT"))
+        operation, target = "EDIT", "RT"
+    own_id = _text(raw.pop("id", None))
+    target = target or own_id
+    if operation != "ADD" and not target:
+        raise BadDelta("MISSING_TARGET", f"the {operation} names no item", f'Add "target_id": "{section.prefix}1".')
+
+    kill_reason = _text(next((raw[key] for key in raw if snake(key) in ("reason", "kill_reason")), None))
+    payload = typed_payload(section, _without_reason(raw) if operation == "KILL" else raw, repairs)
+    if operation == "EDIT" and section is HYPOTHESES and payload.get("state") == "killed":
+        repairs.append(("OPERATION", "read an EDIT to the state killed as a KILL"))
+        operation, payload = "KILL", _without_reason({key: payload[key] for key in payload if key != "state"})
+    alias = ""
+    if operation == "KILL":
+        payload["reason"] = _kill_reason(kill_reason, rationale, repairs)
+    elif operation == "ADD":
+        payload = _new_item(section, payload, repairs)
+        named = _take_id_from_name(section, payload, repairs)
+        target = _own_id(section, target, payload, repairs)
+        alias, target = own_id or target or named or _text(payload.get("test_id")), ""
+    elif not payload:
+        raise BadDelta("EMPTY_PAYLOAD", "the EDIT changes nothing", "Put the fields to change in its payload.")
+
+    identity = json.dumps([operation, section.name, target, payload, replace], sort_keys=True)
+    return Delta(
+        operation=operation,
+        section=section.name,
+        target=target,
+        payload=payload,
+        replace=replace,
+        rationale=rationale,
+        alias=alias[:80],
+        digest=hashlib.sha256(identity.encode()).hexdigest()[:16],
+    )
+
+
+def _members(written: dict[str, Any], repairs: Repairs) -> tuple[dict[str, Any], dict[str, Any]]:
+    members, others = {}, {}
+    for key, value in written.items():
+        name = _KEYS.get(key) or _KEYS.get(snake(key))
+        if name is None or (key != name and (name in written or name in members)):
+            others[key] = value
+            continue
+        members[name] = value
+        if key != name:
+            repairs.append(("FIELD_NAME", f"read {excerpt(key)} as {name}"))
+    return members, others
+
+
+def _operation(written: Any, repairs: Repairs) -> Operation:
+    operation = _OPERATIONS.get(_text(written).upper())
+    if operation is None:
+        cause = "the delta has no operation" if written is None else f"{excerpt(written)} is not an operation"
+        raise BadDelta("INVALID_OPERATION", cause, 'Set "operation" to "ADD", "EDIT" or "KILL".')
+    if operation != written:
+        repairs.append(("OPERATION", f"read {excerpt(written)} as {operation}"))
+    return cast(Operation, operation)
+
+
+def _section(written: Any, target: str, repairs: Repairs) -> Section:
+    section = section_named(_text(written))
+    if written is None and (item := short_id(target)):
+        section = BY_PREFIX[item.rstrip("0123456789")]
+        repairs.append(("SECTION_NAME", f"took the section {section.name} from the id {excerpt(target)}"))
+    elif section is None:
+        cause = "the delta has no section" if written is None else f"{excerpt(written)} is not a section"
+        raise BadDelta("INVALID_SECTION", cause, f'Set "section" to one of: {", ".join(SECTIONS)}.')
+    elif section.name != written:
+        repairs.append(("SECTION_NAME", f"read {excerpt(written)} as {section.name}"))
+    return section
+
+
+def _raw_payload(written: Any, others: dict[str, Any], operation: Operation, repairs: Repairs) -> dict[str, Any]:
+    if isinstance(written, dict):
+        return dict(written)
+    if written is None:
+        if others:
+            repairs.append(("FLAT_PAYLOAD", "read the fields beside the operation as its payload"))
+        return others
+    if operation == "KILL" and isinstance(written, str):
+        repairs.append(("FIELD_TYPE", "read the payload's text as the reason"))
+        return {"reason": written}
+    raise BadDelta("INVALID_PAYLOAD", f"the payload {excerpt(written)} is not an object", 'Use "payload": {…}.')
+
+
+def _without_reason(payload: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in payload.items() if snake(key) not in ("reason", "kill_reason")}
+
+
+def _kill_reason(reason: str, rationale: str, repairs: Repairs) -> str:
+    if not reason and not rationale:
+        raise BadDelta("MISSING_REASON", "the KILL gives no reason", 'Use "payload": {"reason": "what refuted it"}.')
+    if not reason:
+        repairs.append(("FIELD_NAME", "read the rationale as the reason for the kill"))
+    return reason or rationale
+
+
+def _new_item(section: Section, payload: dict[str, Any], repairs: Repairs) -> dict[str, Any]:
+    require_content(section, payload)
+    if section is HYPOTHESES and payload.get("state") not in (None, "draft", "proposed"):
+        repairs.append(("STATE", f"a new hypothesis enters as proposed, not as {excerpt(payload.pop('state'))}"))
+    return {key: value for key, value in payload.items() if not is_empty(value)}
+
+
+def _own_id(section: Section, target: str, payload: dict[str, Any], repairs: Repairs) -> str:
+    """On an ADD, `target_id` is the new item's own id, unless it plainly names something else."""
+    other = re.match(r"(RT$|[HPTAXC])(?:-|\d|$)", short_id(target) or target)
+    if target not in ("framing", "methodology") and (other is None or other[1] == section.prefix):
+        return target
+    if section is CRITIQUES and "target" not in payload:
+        payload["target"] = target
+        repairs.append(("FIELD_NAME", "read target_id as what the new critique attacks"))
+    return ""
+
+
+def _take_id_from_name(section: Section, payload: dict[str, Any], repairs: Repairs) -> str:
+    found = _ID_IN_NAME.match(_text(payload.get("name")))
+    if not found or not found[1].startswith(section.prefix):
+        return ""
+    payload["name"] = payload["name"][found.end() :]
+    repairs.append(("ID_IN_NAME", f"moved the id {found[1]} out of the name"))
+    return found[1]
+
+
+def _text(value: Any) -> str:
+    return str(value).strip() if type(value) in (str, int) else ""

@@ -1,0 +1,168 @@
+"""Reads a message: which deltas it holds, what was repaired, and what was rejected and why."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from cockpit.protocol import merge
+from cockpit.protocol.artifact import Artifact, Item, Stamp
+from cockpit.protocol.blocks import Block, find_blocks
+from cockpit.protocol.deltas import MAX_DELTAS, BadDelta, Delta, Rejection, Repair
+from cockpit.protocol.ids import IdBook, Resolver
+from cockpit.protocol.loose_json import parse_objects
+from cockpit.protocol.normalise import normalise, unwrap
+from cockpit.protocol.payloads import Repairs
+from cockpit.protocol.schema import SECTIONS, snake
+
+PARSER_VERSION = 1
+NOTHING_TO_ADD = "NO DELTAS"
+
+_PROSE_DELTA = re.compile(r"^[ \t*#-]*+DELTA ?\[[^\]\n]{0,40}\]\**:", re.IGNORECASE | re.MULTILINE)
+_ATTEMPT_SUBJECT = re.compile(r"\s*+(?:DELTA|(?:Re:\s*+)++KICKOFF)", re.IGNORECASE)
+_OWN_SUBJECT = re.compile(r"\s*+(?:KICKOFF|COMPILED|ROUND \d++):", re.IGNORECASE)
+_PASS = re.compile(rf"^[ \t*`]*+{NOTHING_TO_ADD}[ \t*`.\r]*+$", re.MULTILINE)
+_SHAPE = '{"operation": "ADD", "section": "hypothesis_slate", "payload": {"name": "…", "claim": "…"}}'
+
+
+@dataclass
+class Reading:
+    deltas: list[Delta] = field(default_factory=list)
+    repairs: list[Repair] = field(default_factory=list)
+    rejections: list[Rejection] = field(default_factory=list)
+    # The author said outright that they have nothing to add.
+    passed: bool = False
+
+    def repaired(self, line: int, repairs: Repairs) -> None:
+        self.repairs += [Repair(line=line, code=code, message=message) for code, message in dict.fromkeys(repairs)]
+
+
+@dataclass
+class Setting:
+    """What a message is read against."""
+
+    artifact: Artifact = field(default_factory=Artifact)
+    ids: IdBook = field(default_factory=IdBook)
+    author: str = ""
+    round: int = 1
+    expected: bool = False
+    # Digests of deltas that this turn has already applied, and of those that the author's prompts showed.
+    applied: Collection[str] = ()
+    examples: Collection[str] = ()
+
+
+def looks_like_attempt(subject: str, body: str) -> bool:
+    return bool(_ATTEMPT_SUBJECT.match(subject) or _PROSE_DELTA.search(body))
+
+
+def holds_only_examples(subject: str) -> bool:
+    """A kickoff or a compiled artifact shows deltas; it does not send them."""
+    return bool(_OWN_SUBJECT.match(subject))
+
+
+def digests_in(prompt: str) -> set[str]:
+    return {delta.digest for delta, _ in _written_deltas(prompt, Reading(), [])}
+
+
+def read_message(body: str, setting: Setting) -> Reading:
+    reading = Reading()
+    examples: list[int] = []
+    seen = set(setting.applied)
+    fresh: list[tuple[Delta, Repairs]] = []
+    repeated = False
+    for count, (delta, repairs) in enumerate(_written_deltas(body, reading, examples), 1):
+        if count + len(reading.rejections) > MAX_DELTAS:
+            return _too_many()
+        if delta.digest in setting.examples:
+            examples.append(delta.line)
+        elif delta.digest in seen:
+            repeated = True
+            reading.repaired(delta.line, [("REPEATED", "applied a repeated delta only once")])
+        else:
+            seen.add(delta.digest)
+            fresh.append((delta, repairs))
+    if len(fresh) + len(reading.rejections) > MAX_DELTAS:
+        return _too_many()
+    place(fresh, setting, reading)
+    for line in examples[:20]:
+        reading.repaired(line, [("EXAMPLE", "left out a delta that is quoted, or copied from a prompt")])
+    if not (reading.deltas or reading.rejections or repeated):
+        reading.passed = bool(_PASS.search(body))
+        if setting.expected and not reading.passed:
+            reading.rejections.append(_no_deltas(body, examples))
+    reading.repairs.sort(key=lambda repair: repair.line)
+    reading.rejections.sort(key=lambda rejection: rejection.line)
+    return reading
+
+
+def place(written: list[tuple[Delta, Repairs]], setting: Setting, reading: Reading) -> None:
+    """Assign ids, resolve references, and keep the deltas that apply."""
+    if not written:
+        return
+    ids, trial, known = setting.ids.copy(), setting.artifact.scratch(), setting.artifact.scratch()
+    # Ids come first, so that a delta may refer to an item that the same message adds further down.
+    for delta, repairs in written:
+        if delta.operation == "ADD":
+            delta.target = ids.next_id(delta.section)
+            ids.note(delta, setting.author, setting.round)
+            known.items[delta.target] = Item(delta.target, SECTIONS[delta.section], delta.payload)
+            if delta.alias and delta.alias != delta.target:
+                repairs.append(("ALIAS", f"{delta.alias} became {delta.target}"))
+    resolver = Resolver(ids, known, setting.author, setting.round)
+    for delta, repairs in written:
+        delta = resolver.rewrite(delta, repairs)
+        try:
+            merge.apply(trial, delta, Stamp(author=setting.author))
+        except BadDelta as error:
+            reading.rejections.append(error.at(delta.line))
+        else:
+            reading.deltas.append(delta)
+            reading.repaired(delta.line, repairs)
+
+
+def _written_deltas(body: str, reading: Reading, examples: list[int]) -> Iterator[tuple[Delta, Repairs]]:
+    for block in find_blocks(body):
+        if block.quoted:
+            examples.append(block.line)
+            continue
+        for line, written, repairs in _objects(block):
+            try:
+                if isinstance(written, BadDelta):
+                    raise written
+                delta = normalise(written, repairs)
+            except BadDelta as error:
+                reading.rejections.append(error.at(line))
+                if len(reading.rejections) > MAX_DELTAS:
+                    return
+            else:
+                delta.line = line
+                yield delta, repairs
+
+
+def _objects(block: Block) -> Iterator[tuple[int, Any, Repairs]]:
+    for parsed in parse_objects(block.text):
+        line, repairs = block.line + parsed.offset, [*block.repairs, *parsed.repairs.items()]
+        if isinstance(parsed.value, BadDelta):
+            yield line, parsed.value, repairs
+        elif (members := unwrap(parsed.value)) is not None:
+            for member in members:
+                yield line, member, [*repairs, ("ARRAY", "split an array into its deltas")]
+        elif block.labelled or "section" in map(snake, parsed.value):
+            yield line, parsed.value, repairs
+
+
+def _no_deltas(body: str, examples: list[int]) -> Rejection:
+    fix = f"Put each change in its own ```delta fence, as JSON like {_SHAPE}."
+    if prose := _PROSE_DELTA.search(body):
+        line = body.count("\n", 0, prose.start()) + 1
+        return Rejection(line=line, code="PROSE_DELTA", message="DELTA[…]: lines are prose, not deltas", fix=fix)
+    if examples:
+        cause = "the only deltas are quoted, inside another fence, or copied from the prompt"
+        return Rejection(line=examples[0], code="ONLY_EXAMPLES", message=cause, fix=fix)
+    fix += f" With nothing to add, write {NOTHING_TO_ADD} on a line of its own."
+    return Rejection(line=1, code="NO_DELTAS", message="the reply should hold deltas and holds none", fix=fix)
+
+
+def _too_many() -> Reading:
+    cause = f"the message holds more than the limit of {MAX_DELTAS:,} deltas, so none was applied"
+    return Reading(rejections=[Rejection(line=1, code="TOO_MANY_DELTAS", message=cause, fix="Split it up.")])
