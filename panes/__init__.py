@@ -1,0 +1,1 @@
+"""tmux and agent CLIs: spawn, watch, classify, deliver. Knows nothing of research."""

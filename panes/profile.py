@@ -1,0 +1,106 @@
+"""A profile: how to start one agent CLI, read its screen, and hear its replies. docs/profiles.md is the manual."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+BUILT_IN = Path(__file__).with_name("profiles")
+
+ScreenState = Literal["starting", "idle", "working", "approval", "blocked", "limited", "unknown"]
+State = Literal[ScreenState, "dead", "external"]
+SignalKind = Literal["started", "submitted", "approval", "finished", "failed"]
+
+
+def _compile(written: object) -> object:
+    try:
+        return re.compile(written, re.MULTILINE) if isinstance(written, str) else written
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from error
+
+
+Regex = Annotated[re.Pattern[str], BeforeValidator(_compile)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, protected_namespaces=())
+
+
+class InputBox(_Table):
+    """The shape of the place where prompts are typed, at the foot of the screen."""
+
+    first_line: Regex
+    # Must match the lines just above the box, to their end. What it matches belongs to the box.
+    above: Regex | None = None
+    below: Regex = re.compile(r"^$")
+    footer_lines: int = 4
+    footer: Regex | None = None
+    placeholder: Regex | None = None
+
+
+class Rule(_Table):
+    """Fires when every condition that it gives holds."""
+
+    name: str
+    state: ScreenState
+    input_box: bool | None = None
+    region: Literal["screen", "tail", "footer", "cursor"] = "tail"
+    text: Regex | None = None
+    title: Regex | None = None
+    signal: SignalKind | None = None
+    signal_seconds: float | None = None
+    quiet_seconds: float | None = None
+    note: str = ""
+
+
+class Launch(_Table):
+    command: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    new_args: tuple[str, ...] = ()
+    resume_args: tuple[str, ...] = ()
+    model_args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    unset_env: tuple[str, ...] = ()
+    install_hint: str = ""
+    start_seconds: float = 30
+
+
+class Typing(_Table):
+    # Put a line with the prompt's id before the text and a plain line after it.
+    framed: bool = False
+    # Matches the places where a backslash must go, to keep text from acting as the CLI's syntax.
+    escape: Regex | None = None
+    enter_delay: float = 0.3
+    interrupt_key: str = "C-c"
+    clear_key: str = "C-u"
+
+
+class Replies(_Table):
+    """`hook` takes a reply from the finishing hook's payload; the other two name a transcript format."""
+
+    source: Literal["outbox", "hook", "gemini-chat", "codex-rollout"] = "outbox"
+    field: str = "last_assistant_message"
+    hooks: dict[str, SignalKind] = {}
+    # For a CLI with no settings flag: the file in the working folder that the hooks are merged into.
+    project_settings: str = ""
+
+
+class Reading(_Table):
+    # The tail starts at the last line that matches `entry` or, when there is no input box, `dialog`.
+    entry: Regex | None = None
+    dialog: Regex | None = None
+    # With no input box: what the cursor's line looks like when someone has half typed something.
+    draft: Regex | None = None
+
+
+class Profile(_Table):
+    name: str
+    description: str = ""
+    pane: bool = True
+    launch: Launch = Launch()
+    typing: Typing = Typing()
+    replies: Replies = Replies()
+    screen: Reading = Reading()
+    input_box: tuple[InputBox, ...] = ()
+    rule: tuple[Rule, ...] = ()

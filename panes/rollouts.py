@@ -1,0 +1,89 @@
+"""Follows Codex's rollout files, which hold each turn's prompt and verbatim reply."""
+
+import os
+import time
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from panes.framing import prompt_ids
+from panes.signals import Signal
+from panes.transcripts import records, text_of
+
+
+@dataclass
+class Rollout:
+    """A place in one file. It can be read again from the start, since signals carry Codex's turn ids."""
+
+    path: Path
+    offset: int = 0
+    session_id: str = ""
+    turn: str = ""
+
+    def read(self) -> Iterator[Signal]:
+        try:
+            if self.path.stat().st_size <= self.offset:
+                return
+        except OSError:
+            return
+        for record, offset in records(self.path, self.offset):
+            self.offset = offset
+            if isinstance(record.get("payload"), dict) and (signal := self._signal(record, record["payload"])):
+                yield signal
+
+    def _signal(self, record: dict[str, Any], payload: dict[str, Any]) -> Signal | None:
+        kind = payload.get("type")
+        if record.get("type") == "session_meta":
+            self.session_id = self.session_id or str(payload.get("id", ""))
+        if record.get("type") != "event_msg":
+            return None
+        self.turn = str(payload.get("turn_id") or self.turn)
+        signal = Signal("submitted", _time(record), self.session_id, str(self.path), self.turn)
+        item = payload.get("item")
+        if kind == "item_completed" and isinstance(item, dict) and item.get("type") == "UserMessage":
+            return replace(signal, prompts=prompt_ids(text_of(item.get("content"))))
+        if kind == "user_message":
+            return replace(signal, prompts=prompt_ids(text_of(payload.get("message"))))
+        if kind == "task_complete" and isinstance(error := payload.get("error"), dict):
+            return replace(signal, kind="failed", text=str(error.get("message") or error.get("codex_error_info")))
+        if kind == "task_complete":
+            return replace(signal, kind="finished", text=text_of(payload.get("last_agent_message")))
+        return replace(signal, kind="failed", text="it was interrupted") if kind == "turn_aborted" else None
+
+
+class RolloutFinder:
+    """Finds the file that holds one of our prompts: Codex takes no session id and makes the file only then."""
+
+    def __init__(self) -> None:
+        self._seen: dict[Path, tuple[Rollout, set[str]]] = {}
+
+    def find(self, codex_home: Path, prompts: Collection[str], launched_at: float, typed_at: float) -> Path | None:
+        for path in _written_since(codex_home / "sessions", min(launched_at, typed_at), typed_at):
+            rollout, first_prompts = self._seen.setdefault(path, (Rollout(path), set()))
+            # Only a prompt's own header counts, not one that its text quotes.
+            first_prompts.update(signal.prompts[0] for signal in rollout.read() if signal.prompts)
+            if first_prompts.intersection(prompts):
+                return path
+        return None
+
+
+def _written_since(sessions: Path, launched_at: float, since: float) -> Iterator[Path]:
+    """Files are kept in a folder for the day on which their conversation began."""
+    day = date.fromtimestamp(launched_at) - timedelta(days=1)
+    while day <= date.today() + timedelta(days=1):
+        try:
+            with os.scandir(sessions / f"{day:%Y/%m/%d}") as entries:
+                found = [entry for entry in entries if entry.name.endswith(".jsonl") and entry.stat().st_mtime >= since]
+        except OSError:
+            found = []
+        yield from (Path(entry.path) for entry in found)
+        day += timedelta(days=1)
+
+
+def _time(record: dict[str, Any]) -> float:
+    try:
+        return datetime.fromisoformat(record["timestamp"]).timestamp()
+    except (KeyError, TypeError, ValueError):
+        return time.time()

@@ -1,0 +1,79 @@
+"""What a pane is, and what it shows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from panes import ansi
+
+# A pane's identity lives in these options: names and titles change, and ids start again with each server.
+AGENT, THREAD, LAUNCH = "@cockpit_agent", "@cockpit_thread", "@cockpit_launch"
+_FIELDS = (
+    *("pane_id", "session_id", AGENT, THREAD, LAUNCH, "pane_dead", "pane_dead_status", "pane_dead_signal"),
+    *("pane_width", "pane_height", "cursor_x", "cursor_y", "pane_pid", "pane_tty", "pane_title"),
+)
+PANE_FORMAT = "|".join(f"#{{{name}}}" for name in _FIELDS)
+
+
+@dataclass(frozen=True)
+class Pane:
+    id: str
+    session: str
+    agent: str
+    thread: str
+    # Names one run of one agent. Every action on a pane checks it inside tmux.
+    launch: str
+    dead: bool
+    ending: str
+    width: int
+    height: int
+    cursor: tuple[int, int]
+    pid: int
+    tty: str
+    title: str
+
+    @classmethod
+    def parse(cls, line: str) -> Self | None:
+        """None for a pane that is not an agent's, and for the empty fields that tmux prints for a missing one."""
+        parts = line.split("|", len(_FIELDS) - 1)
+        if len(parts) != len(_FIELDS) or not parts[4] or not all(part.isdecimal() for part in parts[8:13]):
+            return None
+        pane, session, agent, thread, launch, dead, status, signal, *numbers, tty, title = parts
+        width, height, x, y, pid = map(int, numbers)
+        ending = f"killed by signal {signal}" if signal else f"exited with status {status}" if status else "exited"
+        return cls(pane, session, agent, thread, launch, dead == "1", ending, width, height, (x, y), pid, tty, title)
+
+
+@dataclass(frozen=True)
+class Screen:
+    """`capture` may hold colour escapes."""
+
+    capture: str
+    title: str = ""
+    cursor: tuple[int, int] | None = None
+
+    @cached_property
+    def rows(self) -> list[ansi.Row]:
+        return ansi.parse(self.capture)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Plain text, down to the last line that is not blank."""
+        lines = ["".join(run.text for run in row).replace("\xa0", " ").rstrip() for row in self.rows]
+        while lines and not lines[-1]:
+            lines.pop()
+        return lines
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+
+@dataclass(frozen=True)
+class Frame:
+    pane: Pane
+    screen: Screen
+
+    @classmethod
+    def of(cls, pane: Pane, capture: str) -> Self:
+        return cls(pane, Screen(capture, pane.title.strip(), pane.cursor))

@@ -1,0 +1,110 @@
+"""The life of a private tmux server and its panes, through libtmux."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import libtmux
+
+from panes import launcher
+from panes.errors import PaneError
+from panes.screen import AGENT, LAUNCH, THREAD, Pane
+from panes.tmux import Tmux, is_launch
+
+LEAVE_KEY = "C-]"
+_SERVICES = "_cockpit"
+_HUMAN = "#{!=:#{client_control_mode},1}"
+_ROOMY = "#{&&:#{e|>=:#{client_width},50},#{e|>=:#{client_height},14}}"
+_RESIZE_HOOKS = ("client-attached", "client-resized", "client-session-changed", "session-window-changed")
+
+
+@dataclass(frozen=True)
+class Process:
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+
+
+class Server:
+    def __init__(self, tmux: Tmux, size: tuple[int, int]) -> None:
+        tmux.require_version()
+        self._tmux = tmux
+        self._size = ("-x", str(size[0]), "-y", str(size[1]))
+        self._config = tmux.socket.with_name("tmux.conf")
+        self._server = libtmux.Server(socket_path=tmux.socket, config_file=str(self._config), tmux_bin=tmux.program)
+
+    def spawn(self, process: Process, *, agent: str, thread: str, launch: str) -> str:
+        """Start an agent in a window of its thread's session. Returns the pane's id."""
+        session = session_name(thread)
+        window = ("-t", f"={session}:={launch}")
+        # One command, so that no pane is ever left without its identity. Born beside a tiny client, a window
+        # would be tiny too, so its size is fixed until a person attaches.
+        finish = [";", "resize-window", *window, *self._size]
+        for option, value in ((AGENT, agent), (THREAD, thread), (LAUNCH, launch)):
+            finish += [";", "set", "-p", *window, option, value]
+        return self._open(session, launch, process, [*finish, ";", "rename-window", *window, agent])
+
+    def start_service(self, name: str, process: Process) -> None:
+        """Run a helper in a window that closes when it ends."""
+        window = f"{name}-{os.urandom(3).hex()}"
+        self._open(
+            _SERVICES, window, process, [";", "set", "-w", "-t", f"={_SERVICES}:={window}", "remain-on-exit", "off"]
+        )
+
+    def kill(self, pane: Pane) -> None:
+        self._server.cmd("if", "-F", "-t", pane.id, is_launch(pane), f"kill-pane -t {pane.id}")
+
+    def shut_down(self) -> None:
+        self._server.cmd("kill-server")
+
+    def _open(self, session: str, window: str, process: Process, finish: list[str]) -> str:
+        draft = self._config.with_suffix(f".{window}")
+        draft.write_text(self._settings())
+        draft.replace(self._config)
+        spec = self._tmux.socket.with_name(f"launch-{window}.json")
+        with open(os.open(spec, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+            json.dump({"argv": list(process.argv), "cwd": str(process.cwd), "env": dict(process.env)}, file)
+        rest = ["-d", "-P", "-F", "#{pane_id}", "-n", window, "-c", "/", "--"]
+        rest += [sys.executable, "-I", "-S", launcher.__file__, str(spec), *finish]
+        # Another process may make or end the session, or the server, between two attempts.
+        for _ in range(3):
+            for start in (["new-window", "-t", f"={session}:"], ["new-session", "-s", session, *self._size]):
+                result = self._server.cmd(*start, *rest)
+                if result.stdout:
+                    return result.stdout[0]
+        spec.unlink(missing_ok=True)
+        raise PaneError(
+            "TMUX_FAILED", f"tmux could not open a window: {' '.join(result.stderr)}. Run `cockpit doctor`."
+        )
+
+    def _settings(self) -> str:
+        follow = 'run -C "#{W:set -w -t #{window_id} window-size largest ; }"'
+        hold = f'run -C "#{{W:resize-window -t #{{window_id}} {" ".join(self._size)} ; }}"'
+        resize = f"if -F '{_HUMAN}' {{ if -F '{_ROOMY}' {{ {follow} }} {{ {hold} }} }}"
+        return f"""\
+set -g remain-on-exit on
+set -gq remain-on-exit-format ''
+set -g history-limit 5000
+set -g automatic-rename off
+set -g default-shell /bin/sh
+set -g update-environment ''
+set -g mouse on
+set -s escape-time 10
+set -s focus-events on
+set -s set-clipboard off
+if -F '#{{==:#{{default-terminal}},screen}}' 'set -s default-terminal screen-256color'
+set -g status-left ''
+set -g status-right 'ctrl+] leaves; the agents keep running '
+bind -n {LEAVE_KEY} detach-client
+# A death prints nothing, so this is what tells control clients of it.
+set-hook -g pane-died {{ rename-window '#{{window_name}}' }}
+""" + "".join(f"set-hook -g {hook} {{ {resize} }}\n" for hook in _RESIZE_HOOKS)
+
+
+def session_name(thread: str) -> str:
+    """tmux would turn `.` and `:` into `_`, and let two threads share a name."""
+    return re.sub(r"[^A-Za-z0-9_-]", lambda found: f"+{ord(found[0]):02x}", thread)

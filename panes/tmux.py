@@ -1,0 +1,158 @@
+"""Runs commands on one private tmux server, each with a time-out."""
+
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from panes.errors import PaneError
+from panes.screen import LAUNCH, PANE_FORMAT, Frame, Pane
+
+MINIMUM_VERSION = (3, 2)
+LIST_PANES = ("list-panes", "-a", "-F", PANE_FORMAT)
+_INSTALLERS = {
+    "apt-get": "sudo apt-get install tmux",
+    "dnf": "sudo dnf install tmux",
+    "pacman": "sudo pacman -S tmux",
+    "apk": "sudo apk add tmux",
+    "brew": "brew install tmux",
+}
+_NO_SERVER = re.compile(
+    r"no server running|error connecting to|server exited|no current (?:target|session)|lost server"
+)
+
+
+def install_command() -> str:
+    found = (command for manager, command in _INSTALLERS.items() if shutil.which(manager))
+    return next(found, _INSTALLERS["brew" if sys.platform == "darwin" else "apt-get"])
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    error: str
+
+
+@dataclass(frozen=True)
+class Tmux:
+    socket: Path
+    timeout: float = 5
+
+    @cached_property
+    def program(self) -> str:
+        if found := shutil.which("tmux"):
+            return found
+        raise PaneError("NO_TMUX", f"tmux is not installed, or is not on PATH. Install it: {install_command()}")
+
+    @cached_property
+    def version(self) -> tuple[int, ...]:
+        """A development build counts as the newest."""
+        found = re.search(r"(\d+)\.(\d+)", self.run("-V").text)
+        return (int(found[1]), int(found[2])) if found else (99, 0)
+
+    def require_version(self) -> None:
+        if self.version < MINIMUM_VERSION:
+            found = ".".join(map(str, self.version))
+            raise PaneError("OLD_TMUX", f"tmux {found} is too old; 3.2 is needed. Upgrade it: {install_command()}")
+
+    def argv(self, *arguments: str) -> list[str]:
+        # -u keeps formats in UTF-8 under any locale. The empty config is for a command that starts a server.
+        return [self.program, "-u", "-S", str(self.socket), "-f", os.devnull, *arguments]
+
+    def environment(self) -> dict[str, str]:
+        """Without the user's own tmux in it, which would make `attach` refuse to nest."""
+        return {name: value for name, value in os.environ.items() if name not in ("TMUX", "TMUX_PANE")}
+
+    def run(self, *arguments: str, data: bytes = b"") -> Output:
+        try:
+            done = subprocess.run(
+                self.argv(*arguments), input=data, capture_output=True, timeout=self.timeout, env=self.environment()
+            )
+        except subprocess.TimeoutExpired:
+            raise self._stuck() from None
+        return Output(done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace").strip())
+
+    async def call(self, *arguments: str, data: bytes = b"") -> Output:
+        import asyncio
+
+        return await asyncio.to_thread(self.run, *arguments, data=data)
+
+    def panes(self) -> list[Pane]:
+        """The agents' panes. Empty if no server runs; an error, never empty, if the server fails."""
+        if not self.socket.exists():
+            return []
+        output = self.run(*LIST_PANES)
+        return parse_panes(self._checked(output).split("\n"))
+
+    def frames(self, pane_ids: Sequence[str]) -> tuple[list[Pane], list[Frame]]:
+        """Every agent's pane, and the screens of those named, from one process."""
+        if not self.socket.exists():
+            return [], []
+        mark = secrets.token_hex(8)
+        captures = [word for pane in pane_ids for word in (";", *capture(pane), "-p", ";", "display", "-p", mark)]
+        output = self.run(*LIST_PANES, ";", "display", "-p", mark, *captures)
+        # A pane that has just gone ends the batch early; the rest are caught on the next call.
+        listing, *screens = (output.text if mark in output.text else self._checked(output)).split(f"{mark}\n")
+        panes = {pane.id: pane for pane in parse_panes(listing.split("\n"))}
+        taken = zip(pane_ids, screens[:-1], strict=False)
+        return list(panes.values()), [Frame.of(panes[pane], text[:-1]) for pane, text in taken if pane in panes]
+
+    def frame(self, pane: Pane) -> Frame | None:
+        """The pane as it is now, unless it has gone or its id now names a stranger."""
+        return next((frame for frame in self.frames([pane.id])[1] if frame.pane.launch == pane.launch), None)
+
+    def history(self, pane: Pane, lines: int) -> str:
+        """The screen and up to `lines` of scrollback, with colour."""
+        return self.run(*capture(pane.id), "-p", "-S", f"-{lines}").text.rstrip("\n")
+
+    def act(self, pane: Pane, commands: str, *, provided: str = "1", data: bytes | None = None) -> bool:
+        """Run commands on a pane only if, inside tmux, it is alive and is still the same launch.
+
+        `data` is loaded first into a buffer named after the launch. Pasting into a dead pane crashes tmux 3.3.
+        """
+        alive = f"#{{&&:#{{&&:#{{!=:#{{pane_dead}},1}},{is_launch(pane)}}},{provided}}}"
+        load = () if data is None else ("load-buffer", "-b", pane.launch, "-", ";")
+        refuse = "display -p refused" + ("" if data is None else f" ; delete-buffer -b {pane.launch}")
+        output = self.run(
+            *load, "if", "-F", "-t", pane.id, alive, f"{commands} ; display -p done", refuse, data=data or b""
+        )
+        return output.text.strip() == "done"
+
+    def press(self, pane: Pane, *keys: str, provided: str = "1") -> bool:
+        """Send named keys, to this pane alone and past copy mode, which would swallow them."""
+        if not all(re.fullmatch(r"[\w-]+", key, re.ASCII) for key in keys):
+            raise PaneError("BAD_KEY", f"{keys} are not tmux key names. Use names such as Escape or C-c.")
+        alone = f"copy-mode -q -t {pane.id} ; set -p -t {pane.id} synchronize-panes off"
+        return self.act(pane, f"{alone} ; send-keys -t {pane.id} {' '.join(keys)}", provided=provided)
+
+    def paste(self, pane: Pane, text: str, *, bracketed: bool = True) -> bool:
+        """tmux writes the paste markers itself, and only if the program asked for them."""
+        paste = f"paste-buffer {'-p' if bracketed else ''} -d -b {pane.launch} -t {pane.id}"
+        return self.act(pane, f"copy-mode -q -t {pane.id} ; {paste}", data=text.encode())
+
+    def _checked(self, output: Output) -> str:
+        if output.error and not _NO_SERVER.search(output.error):
+            raise PaneError("TMUX_FAILED", f"tmux failed: {output.error}. Run `cockpit doctor`.")
+        return output.text
+
+    def _stuck(self) -> PaneError:
+        cause = f"tmux did not answer within {self.timeout:g} s."
+        return PaneError("TMUX_STUCK", f"{cause} Its server (socket {self.socket}) is stopped or overloaded.")
+
+
+def capture(pane_id: str) -> tuple[str, ...]:
+    return "capture-pane", "-e", "-N", "-t", pane_id
+
+
+def is_launch(pane: Pane) -> str:
+    return f"#{{==:#{{{LAUNCH}}},{pane.launch}}}"
+
+
+def parse_panes(lines: Sequence[str]) -> list[Pane]:
+    return list({pane.id: pane for pane in map(Pane.parse, lines) if pane}.values())
