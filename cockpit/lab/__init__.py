@@ -1,0 +1,1 @@
+"""Finds a lab, loads its configuration, and opens its ledger and index."""

@@ -1,0 +1,52 @@
+"""Verifies a lab's ledger, or an export."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.lab.lab import Lab, find_root, is_lab
+from cockpit.ledger.events import sha256_hex
+from cockpit.ledger.export import read_export
+from cockpit.ledger.verify import Problem, Verifier
+
+
+def verify_lab(lab: Lab, verifier: Verifier | None = None) -> Verifier:
+    """Given an earlier verifier, checks only what has been added since."""
+    verifier = verifier or Verifier()
+    try:
+        verifier.check(lab.ledger.store.read(after=verifier.next_seq - 1 if verifier.events else -(2**63)))
+    except CockpitError as error:
+        if error.code != "LEDGER_DAMAGED":
+            raise
+        verifier.problems.append(Problem(verifier.next_seq, str(error)))
+    return verifier
+
+
+def verify_export(path: Path, lab_named: str | None) -> Verifier:
+    """Inside the lab that it came from, it must also agree with that lab's history."""
+    verifier = Verifier()
+    verifier.check(read_export(_lines(path)))
+    root = find_root(lab_named)
+    if (
+        verifier.ok
+        and root
+        and is_lab(root)
+        and (ledger := Lab(root).ledger).keyring().lab_id == verifier.keyring.lab_id
+    ):
+        last, head = ledger.store.get(verifier.next_seq - 1), ledger.head()
+        if last is None:
+            verifier.problems.append(Problem(head + 1, "the export is true, but this lab's own ledger ends before it"))
+        elif sha256_hex(last.envelope) != verifier.previous:
+            verifier.problems.append(Problem(last.seq, "it is not the event that this lab holds"))
+    return verifier
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    """PowerShell's `>` saves UTF-16, and some editors add a mark."""
+    with path.open("rb") as file:
+        if file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            yield from (line.encode() for line in io.TextIOWrapper(file, "utf-16", errors="replace", newline="\n"))
+        else:
+            yield from (line.removeprefix(codecs.BOM_UTF8) for line in file)

@@ -1,0 +1,86 @@
+"""Reading users' files, writing ours whole, and locks."""
+
+import fcntl
+import json
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cockpit.errors import CockpitError, Refused
+from corpus.decoding import decode
+from corpus.errors import Unreadable
+
+MIB = 2**20
+
+
+def read_text(path: Path, limit: int, what: str) -> str:
+    """A user's file, in any usual encoding. `-` is standard input. `what` completes 'the limit for …'."""
+    try:
+        if str(path) == "-":
+            data = sys.stdin.buffer.read(limit + 1)
+        else:
+            with path.open("rb") as file:
+                data = file.read(limit + 1)
+        if len(data) > limit:
+            raise CockpitError("TOO_LARGE", f"{path} is over the limit of {limit // MIB} MiB for {what}. Split it.")
+        return decode(data)
+    except OSError as error:
+        raise CockpitError("UNREADABLE", f"{path} can't be read: {error.strerror}. Check the path.") from error
+    except Unreadable as error:
+        raise CockpitError("UNREADABLE", f"{path} {error}.") from error
+
+
+def read_json(path: Path, limit: int, what: str) -> Any:
+    def refuse(constant: str) -> None:
+        raise ValueError(f"{constant} is not a JSON number")
+
+    try:
+        return json.loads(read_text(path, limit, what), parse_constant=refuse)
+    except (ValueError, RecursionError) as error:
+        raise CockpitError("BAD_JSON", f"{path} is not valid JSON: {error}. Correct it.") from error
+
+
+def write_whole(path: Path, text: str, *, private: bool = False) -> None:
+    """A reader sees the old file or the new one, never a part. A link at `path` is replaced, not followed."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666), "wb") as file:
+            file.write(text.encode(errors="replace"))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def is_real_folder(path: Path) -> bool:
+    try:
+        return stat.S_ISDIR(path.lstat().st_mode)
+    except OSError:
+        return False
+
+
+class LockBusy(Refused):
+    pass
+
+
+@contextmanager
+def locked(path: Path, *, seconds: float, shared: bool = False) -> Iterator[None]:
+    """A kernel lock, which a killed holder can't leave behind."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    cause = f"Another process has held {path} for {seconds:g} s."
+                    raise LockBusy("BUSY", f"{cause} Wait for it, or end it if it is stuck.") from None
+                time.sleep(0.005)
+        yield

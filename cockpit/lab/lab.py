@@ -1,0 +1,121 @@
+"""A lab: a folder that holds `.cockpit/`."""
+
+import json
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from cockpit.errors import CockpitError, NewerFormat
+from cockpit.lab import places
+from cockpit.lab.files import locked, write_whole
+from cockpit.lab.names import OPERATOR
+from cockpit.lab.profiles import Profiles
+from cockpit.lab.settings import FILE_NAME, Settings, load_settings
+from cockpit.ledger.ledger import Ledger
+from cockpit.ledger.sqlite import SqliteStore
+from panes.tmux import Tmux
+
+FOLDER = ".cockpit"
+LAB_FORMAT = 1
+_STARTER_SETTINGS = "# Settings for this lab, such as [lint] or [notify]. Every one has a default.\nformat = 1\n"
+
+
+def find_root(given: str | None) -> Path | None:
+    """`--lab`, else COCKPIT_LAB, else the nearest folder upward that holds a lab."""
+    if named := given or os.environ.get("COCKPIT_LAB"):
+        return Path(named).expanduser().resolve()
+    return next((folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / FOLDER).is_dir()), None)
+
+
+def is_lab(root: Path | None) -> bool:
+    return root is not None and (root / FOLDER / "lab.json").exists()
+
+
+class Lab:
+    """Holds a database connection, so each thread of a process opens its own."""
+
+    def __init__(self, root: Path) -> None:
+        if not is_lab(root):
+            raise CockpitError("NO_LAB", f"{root} is not a lab. Run `cockpit init` there, or name another with --lab.")
+        self.root = root.resolve()
+        self.folder = self.root / FOLDER
+        self.mail = self.folder / "mail"
+        self.cache = self.folder / "cache"
+        self.run = self.folder / "run"
+        self.profiles = Profiles(self.folder)
+        self.instance = self._read_marker()
+
+    @classmethod
+    def find(cls, given: str | None = None) -> Self:
+        if (root := find_root(given)) is None:
+            raise CockpitError("NO_LAB", "There is no lab here or above. Run `cockpit init`, or name one with --lab.")
+        return cls(root)
+
+    @classmethod
+    def create(cls, root: Path) -> Self:
+        """Safe to run again. The marker is written last, so a half-made lab is finished by the next try."""
+        folder = root / FOLDER
+        with locked(folder / "run" / "init.lock", seconds=30):
+            if not is_lab(root):
+                (folder / "mail").mkdir(exist_ok=True)
+                write_whole(folder / ".gitignore", "*\n")
+                if not (root / FILE_NAME).exists():
+                    write_whole(root / FILE_NAME, _STARTER_SETTINGS)
+                store = SqliteStore(folder / "ledger.db", folder / "run")
+                Ledger(store, places.user_keys()).begin(OPERATOR)
+                store.close()
+                write_whole(folder / "lab.json", json.dumps({"format": LAB_FORMAT, "instance": os.urandom(8).hex()}))
+        return cls(root)
+
+    @cached_property
+    def runtime(self) -> Path:
+        """By path and instance, so that neither a copy nor a new lab in the same place meets this one's agents."""
+        return places.runtime_folder(f"{self.root}\0{self.instance}")
+
+    @property
+    def private(self) -> Path:
+        """For what belongs to the lab but must stay out of it and out of the ledger."""
+        return places.user_state() / "labs" / self.instance
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        path = self.folder / "ledger.db"
+        if not path.exists() or not path.stat().st_size:
+            raise CockpitError("LEDGER_MISSING", f"The ledger {path} is missing or empty. Restore it from a backup.")
+        return Ledger(SqliteStore(path, self.runtime), places.user_keys())
+
+    @cached_property
+    def tmux(self) -> Tmux:
+        return Tmux(self.runtime / "tmux")
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.root)
+
+    def reload_settings(self) -> str:
+        """For what must keep running: broken settings give way to the last good ones. Returns the problem."""
+        try:
+            self.settings = load_settings(self.root)
+        except CockpitError as error:
+            self.__dict__.setdefault("settings", Settings())
+            return str(error)
+        return ""
+
+    def artifacts(self, thread: str) -> Path:
+        return self.root / "artifacts" / thread
+
+    def close(self) -> None:
+        if ledger := self.__dict__.pop("ledger", None):
+            ledger.store.close()
+
+    def _read_marker(self) -> str:
+        path = self.folder / "lab.json"
+        try:
+            marker = json.loads(path.read_bytes())
+            if marker["format"] > LAB_FORMAT:
+                raise NewerFormat(f"The lab {self.root}", marker["format"], LAB_FORMAT)
+            return bytes.fromhex(marker["instance"]).hex()
+        except (ValueError, KeyError, TypeError) as error:
+            fix = "Delete it and run `cockpit init`: the ledger is kept."
+            raise CockpitError("BAD_LAB", f"{path} is damaged. {fix}") from error

@@ -1,0 +1,46 @@
+"""Where the user's own files, and the files that ship with the cockpit, live."""
+
+import hashlib
+import os
+import stat
+from pathlib import Path
+
+from platformdirs.unix import Unix
+
+from cockpit.errors import CockpitError
+
+_XDG = Unix("brenner-cockpit")
+_PACKAGE = Path(__file__).parent.parent
+
+
+def user_config() -> Path:
+    return _XDG.user_config_path
+
+
+def user_keys() -> Path:
+    return _XDG.user_data_path / "keys"
+
+
+def user_state() -> Path:
+    return _XDG.user_state_path
+
+
+def shipped(name: str) -> Path:
+    """`themes` or `layouts`: inside the package when installed, beside it in a checkout."""
+    return _PACKAGE / name if (_PACKAGE / name).is_dir() else _PACKAGE.parent / name
+
+
+def runtime_folder(identity: str) -> Path:
+    """A private folder with a path short enough for a socket.
+
+    Not under XDG_RUNTIME_DIR or TMPDIR: the first goes at logout, and both differ between a user's shells.
+    """
+    base = Path(os.environ.get("COCKPIT_RUNTIME_DIR") or f"/tmp/cockpit-{os.getuid()}").absolute()
+    base.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = base.lstat()
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o022:
+        cause = f"{base} is not a folder that you alone can write to."
+        raise CockpitError("UNSAFE_RUNTIME_DIR", f"{cause} Remove it, or set COCKPIT_RUNTIME_DIR to one that is.")
+    folder = base / hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder

@@ -1,0 +1,78 @@
+"""Settings: `COCKPIT_*` variables, then the lab's cockpit.toml, then the user's, then these defaults."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from cockpit.errors import CockpitError
+from cockpit.lab import places
+from cockpit.lab.tomlfile import TomlFile, describe, overlay
+
+FILE_NAME = "cockpit.toml"
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True, protected_namespaces=())
+
+
+class PaneSettings(Table):
+    watch: Literal["auto", "control", "poll"] = "auto"
+    width: int = Field(default=100, ge=50, le=500)
+    height: int = Field(default=36, ge=14, le=200)
+    stall_seconds: float = Field(default=300, gt=0)
+
+
+class LintSettings(Table):
+    min_hypotheses: int = Field(default=2, ge=0)
+    max_hypotheses: int = Field(default=5, ge=1)
+    severity: dict[str, Literal["error", "warning", "info", "off"]] = {}
+
+
+class RoundSettings(Table):
+    repairs: int = Field(default=2, ge=0)
+
+
+class NotifySettings(Table):
+    bell: bool = True
+    terminal: bool = False
+    desktop: bool = False
+    command: str = ""
+
+
+class UiSettings(Table):
+    theme: str = "dark"
+    layout: str = "auto"
+    ascii: bool = False
+
+
+class Settings(Table):
+    panes: PaneSettings = Field(default_factory=PaneSettings)
+    lint: LintSettings = Field(default_factory=LintSettings)
+    rounds: RoundSettings = Field(default_factory=RoundSettings)
+    notify: NotifySettings = Field(default_factory=NotifySettings)
+    ui: UiSettings = Field(default_factory=UiSettings)
+    snippets: dict[str, str] = {}
+
+
+def settings_files(lab_root: Path | None) -> list[Path]:
+    return [folder / FILE_NAME for folder in (places.user_config(), lab_root) if folder]
+
+
+def load_settings(lab_root: Path | None) -> Settings:
+    data: dict[str, Any] = {}
+    for path in settings_files(lab_root):
+        if path.exists():
+            file = TomlFile.read(path)
+            file.validate(Settings)
+            data = overlay(data, file.data)
+    for table, field in Settings.model_fields.items():
+        for key in getattr(field.annotation, "model_fields", ()):
+            if value := os.environ.get(f"COCKPIT_{table}_{key}".upper()):
+                data = overlay(data, {table: {key: value}})
+    try:
+        return Settings.model_validate(data)
+    except ValidationError as error:
+        location, problem = describe(error, Settings)
+        raise CockpitError("BAD_CONFIG", f"COCKPIT_{'_'.join(map(str, location)).upper()} {problem}.") from error

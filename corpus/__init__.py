@@ -1,0 +1,1 @@
+"""Documents, anchors and the Tantivy index. Knows nothing of agents."""

@@ -1,0 +1,67 @@
+"""Turns a user's bytes into text, whatever editor or system saved them."""
+
+import codecs
+import re
+
+from corpus.errors import Unreadable
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_SAMPLE = 65536
+_CONTROL = re.compile("[\x00-\x07\x0e-\x19\x1c-\x1f]")
+_BINARY = "is binary, not text. Save it as UTF-8 text"
+
+
+def decode(data: bytes) -> str:
+    """Line ends are left as they are."""
+    try:
+        text = data.decode(_encoding(data))
+    except UnicodeDecodeError:
+        raise Unreadable("is damaged, or mixes encodings. Save it as UTF-8 text") from None
+    sample = text[:_SAMPLE]
+    if "\0" in sample or len(_CONTROL.findall(sample)) > len(sample) / 50 + 2:
+        raise Unreadable(_BINARY)
+    return text
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    sample = data[:_SAMPLE]
+    if b"\0" in sample:
+        # UTF-16 with no mark: its zeros all stand on one side.
+        even, odd = sample[0::2].count(0), sample[1::2].count(0)
+        if len(data) % 2 == 0 and max(even, odd) > len(sample) / 10 and min(even, odd) <= max(even, odd) / 20:
+            return "utf-16-be" if even > odd else "utf-16-le"
+        raise Unreadable(_BINARY)
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        return _legacy_encoding(data[max(0, error.start - 1024) :][:_SAMPLE])
+    return "utf-8"
+
+
+def _legacy_encoding(sample: bytes) -> str:
+    # A few accents among plain letters give a detector too little to go on, and are nearly always Western.
+    high = re.findall(rb"[\x80-\xff]+", sample)
+    if (
+        sum(map(len, high)) < len(sample) / 4
+        and max(map(len, high)) <= 3
+        and not re.search(rb"[\x81\x8d\x8f\x90\x9d]", sample)
+    ):
+        return "cp1252"
+    from charset_normalizer import from_bytes
+
+    if (best := from_bytes(sample.rpartition(b"\n")[0] or sample).best()) is None:
+        raise Unreadable(_BINARY)
+    return best.encoding

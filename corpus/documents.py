@@ -1,0 +1,94 @@
+"""A document's text, its passages, and the anchors that name them."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+
+_HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
+_NUMBERED = re.compile(r"## +(\d{1,6})\. +\S")
+_ARTIFACT = re.compile(r"^# Brenner Protocol Artifact|^## \d\. (?:Research Thread|Hypothesis Slate)\s*$", re.M | re.I)
+_PROSE_SUFFIXES = ("", ".md", ".markdown", ".txt", ".text")
+_FEW_WORDS = 40
+_MANY_WORDS = 220
+
+
+@dataclass(frozen=True)
+class Passage:
+    """`part` counts the pieces of a line that is too long to be one passage."""
+
+    line: int
+    part: int
+    heading: str
+    section: int | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Document:
+    source: str
+    text: str
+
+    @cached_property
+    def version(self) -> str:
+        """Names this text for good: an anchor keeps its meaning when the file changes."""
+        return "D-" + hashlib.sha256(self.text.encode()).hexdigest()[:10]
+
+    @cached_property
+    def title(self) -> str:
+        found = re.search(r"^# +(\S.*)", self.text[:4096], re.MULTILINE) if self._has_headings else None
+        return found[1].strip()[:200] if found else PurePath(self.source).name
+
+    @property
+    def _has_headings(self) -> bool:
+        """In source code, a line that starts with # is a comment."""
+        return PurePath(self.source).suffix.lower() in _PROSE_SUFFIXES
+
+    def anchor(self, passage: Passage) -> str:
+        return f"{self.version}#L{passage.line}" + (f".{passage.part}" if passage.part else "")
+
+    def is_artifact(self) -> bool:
+        return bool(_ARTIFACT.search(self.text))
+
+    def numbered_sections(self) -> tuple[list[int], bool]:
+        """The n of each `## n. Title`, and whether most of those sections hold `>` speech."""
+        speaks: dict[int, bool] = {}
+        for passage in self.passages() if "## " in self.text else ():
+            if passage.section is not None:
+                spoken = re.search(r"^ {0,3}>", passage.text, re.MULTILINE) is not None
+                speaks[passage.section] = speaks.get(passage.section, False) or spoken
+        return sorted(speaks), 2 * sum(speaks.values()) >= len(speaks) > 0
+
+    def passages(self) -> Iterator[Passage]:
+        """Paragraphs, joined when short and split when long. None crosses a heading."""
+        heading, section, start, words, fenced = "", None, 1, 0, False
+        lines: list[str] = []
+        has_headings = self._has_headings
+
+        def finished() -> Iterator[Passage]:
+            nonlocal words
+            if words:
+                yield Passage(start, 0, heading, section, "\n".join(lines).rstrip())
+            lines.clear()
+            words = 0
+
+        for number, line in enumerate(self.text.split("\n"), 1):
+            fenced ^= line.startswith("```")
+            title = _HEADING.match(line) if has_headings and not fenced else None
+            count = len(line.split())
+            if title or words + count > _MANY_WORDS or (not count and words >= _FEW_WORDS):
+                yield from finished()
+            if title:
+                numbered = _NUMBERED.match(line)
+                heading = title[2].strip()[:200]
+                section = int(numbered[1]) if numbered else section if len(title[1]) > 2 else None
+            if count > _MANY_WORDS:
+                for part, piece in enumerate(re.finditer(rf"(?:\S+\s*){{1,{_MANY_WORDS}}}", line)):
+                    yield Passage(number, part, heading, section, piece[0].rstrip())
+            elif count or lines:
+                start = start if lines else number
+                lines.append(line)
+                words += count
+        yield from finished()
