@@ -1,0 +1,1 @@
+"""The roster, prompt queues, receipts and approvals."""

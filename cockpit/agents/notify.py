@@ -1,0 +1,32 @@
+"""Tells the operator that an agent needs them, outside the terminal: on the desktop, or by their own command."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+
+from cockpit.lab.lab import Lab
+
+_SECONDS = 30
+
+
+async def notify(lab: Lab, thread: str, agent: str, reason: str) -> None:
+    """What agents wrote reaches a command only through its environment, never through its text."""
+    settings, message = lab.settings.notify, f"{agent} {reason}".replace("\0", "")[:500]
+    env = os.environ | {"COCKPIT_LAB": str(lab.root), "COCKPIT_THREAD": thread}
+    env |= {"COCKPIT_NOTIFY_AGENT": agent, "COCKPIT_NOTIFY_MESSAGE": message}
+    commands = [["/bin/sh", "-c", settings.command]] if settings.command else []
+    if settings.desktop and (desktop := desktop_command(message)):
+        commands.append(desktop)
+    for command in commands:
+        with suppress(OSError, subprocess.TimeoutExpired):
+            await asyncio.to_thread(subprocess.run, command, env=env, stdin=subprocess.DEVNULL, timeout=_SECONDS)
+
+
+def desktop_command(message: str) -> list[str] | None:
+    if sys.platform == "darwin":
+        script = 'display notification (system attribute "COCKPIT_NOTIFY_MESSAGE") with title "Brenner Cockpit"'
+        return ["osascript", "-e", script]
+    return ["notify-send", "--", "Brenner Cockpit", message.replace("<", "‹")] if shutil.which("notify-send") else None

@@ -1,0 +1,191 @@
+"""A thread's prompts, their receipts, and the turns that answer them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from cockpit.ledger.events import Body, Event, epoch_seconds
+from cockpit.ledger.ledger import Fold
+
+Receipt = Literal["queued", "held", "delivered", "uncertain", "failed"]
+# Replies to these must hold deltas.
+ASKS_FOR_DELTAS = ("kickoff", "round", "repair")
+
+
+class PromptQueued(Body):
+    KIND = "prompt.queued"
+    id: str
+    agent: str
+    text: str
+    # kickoff, round, repair, brief or message
+    purpose: str = "message"
+    round: int = 0
+    # Shared by the prompts of one broadcast.
+    batch: str = ""
+    typed: bool = False
+    raw: bool = False
+    first: bool = False
+
+
+class PromptEdited(Body):
+    KIND = "prompt.edited"
+    id: str
+    text: str
+
+
+class PromptReleased(Body):
+    KIND = "prompt.released"
+    id: str
+
+
+class PromptAttempted(Body):
+    """Written before the paste. With no receipt after it, the prompt may or may not have arrived."""
+
+    KIND = "prompt.attempted"
+    id: str
+
+
+class PromptReceipt(Body):
+    KIND = "prompt.receipt"
+    id: str
+    status: Receipt
+    reason: str = ""
+
+
+class TurnStarted(Body):
+    """The actor is the agent."""
+
+    KIND = "turn.started"
+    turn: str
+    prompt: str = ""
+    session_id: str = ""
+    transcript: str = ""
+
+
+class TurnEnded(Body):
+    """`problem` says why there is no reply."""
+
+    KIND = "turn.ended"
+    turn: str
+    prompt: str = ""
+    message: int | None = None
+    problem: str = ""
+
+
+@dataclass
+class Prompt:
+    queued: PromptQueued
+    thread: str
+    time: str
+    text: str
+    status: Receipt = "queued"
+    reason: str = ""
+    released: bool = False
+    attempted_at: float | None = None
+    turn: str = ""
+    ended: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.queued.id
+
+    @property
+    def waiting(self) -> bool:
+        """Nothing of it has been typed."""
+        return self.status in ("queued", "held") and self.attempted_at is None
+
+    @property
+    def in_flight(self) -> bool:
+        return self.status in ("queued", "held") and self.attempted_at is not None
+
+    def receipt_json(self) -> dict[str, Any]:
+        return {"agent": self.queued.agent, "status": self.status, "reason": self.reason, "prompt_id": self.id}
+
+    def to_json(self) -> dict[str, Any]:
+        own = {"thread_id": self.thread, "time": self.time, "purpose": self.queued.purpose, "text": self.text}
+        return self.receipt_json() | own
+
+
+@dataclass
+class Conversation:
+    """One agent's side of it."""
+
+    queue: list[Prompt] = field(default_factory=list)
+    sent: list[Prompt] = field(default_factory=list)
+    # Typed, but not yet seen in a turn.
+    unseen: list[Prompt] = field(default_factory=list)
+    last_typed: Prompt | None = None
+    turn: TurnStarted | None = None
+    turn_open: bool = False
+    prompt_of: dict[str, str] = field(default_factory=dict)
+    transcripts: dict[str, None] = field(default_factory=dict)
+    no_reply: str = ""
+
+    def outstanding(self) -> list[Prompt]:
+        """The uncertain prompts, then the queue in order."""
+        return [*(prompt for prompt in self.unseen if prompt.status == "uncertain"), *self.queue]
+
+
+class Prompts(Fold):
+    READS = (PromptQueued, PromptEdited, PromptReleased, PromptAttempted, PromptReceipt, TurnStarted, TurnEnded)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.all: dict[str, Prompt] = {}
+        self._conversations: dict[str, Conversation] = {}
+
+    def of(self, agent: str) -> Conversation:
+        return self._conversations.setdefault(agent, Conversation())
+
+    def apply(self, event: Event, body: Any) -> None:
+        if isinstance(body, PromptQueued):
+            prompt = self.all[body.id] = Prompt(body, event.thread or "", event.time, body.text)
+            conversation = self.of(body.agent)
+            conversation.sent.append(prompt)
+            conversation.queue.insert(0 if body.first else len(conversation.queue), prompt)
+        elif isinstance(body, TurnStarted):
+            self._start_turn(self.of(event.actor), body)
+        elif isinstance(body, TurnEnded):
+            self._end_turn(self.of(event.actor), body)
+        elif body.id in self.all:
+            self._change(self.all[body.id], event, body)
+
+    def _change(self, prompt: Prompt, event: Event, body: Body) -> None:
+        conversation = self.of(prompt.queued.agent)
+        if isinstance(body, PromptEdited):
+            prompt.text = body.text
+        elif isinstance(body, PromptReleased):
+            prompt.released = True
+        elif isinstance(body, PromptAttempted):
+            prompt.attempted_at, prompt.status, prompt.reason = epoch_seconds(event.time), "queued", "being typed"
+            conversation.last_typed = prompt
+            conversation.unseen.append(prompt)
+        elif isinstance(body, PromptReceipt) and prompt.status != "delivered":
+            self._settle(prompt, body.status, body.reason)
+
+    def _settle(self, prompt: Prompt, status: Receipt, reason: str) -> None:
+        prompt.status, prompt.reason = status, reason
+        if status not in ("queued", "held"):
+            conversation = self.of(prompt.queued.agent)
+            conversation.queue = [other for other in conversation.queue if other is not prompt]
+
+    def _start_turn(self, conversation: Conversation, body: TurnStarted) -> None:
+        conversation.turn, conversation.turn_open, conversation.no_reply = body, True, ""
+        if body.transcript:
+            conversation.transcripts[body.transcript] = None
+        self._answering(conversation, body.turn, body.prompt)
+
+    def _end_turn(self, conversation: Conversation, body: TurnEnded) -> None:
+        conversation.no_reply = body.problem
+        if conversation.turn and conversation.turn.turn == body.turn:
+            conversation.turn_open = False
+        if prompt := self.all.get(body.prompt):
+            prompt.ended = True
+        if body.message is not None:
+            self._answering(conversation, body.turn, body.prompt)
+
+    def _answering(self, conversation: Conversation, turn: str, prompt_id: str) -> None:
+        """The CLI's own word is the best receipt there is, even after an `uncertain`."""
+        if prompt := self.all.get(prompt_id):
+            prompt.turn, conversation.prompt_of[turn] = turn, prompt_id
+            conversation.unseen = [other for other in conversation.unseen if other is not prompt]
+            self._settle(prompt, "delivered", "")

@@ -1,0 +1,104 @@
+"""What can be done to an agent's queue of prompts."""
+
+import secrets
+from typing import Any
+
+from cockpit.agents.prompts import Prompt, PromptEdited, PromptQueued, PromptReceipt, PromptReleased, Prompts, Receipt
+from cockpit.agents.roster import Roster
+from cockpit.agents.sightings import observe
+from cockpit.errors import CockpitError, Refused
+from cockpit.lab.files import MIB
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT
+
+MAX_PROMPT_BYTES = MIB
+
+
+def check_text(text: str) -> None:
+    if not text.strip():
+        raise CockpitError("EMPTY_PROMPT", "The prompt is empty. Give it some text.")
+    if len(text.encode(errors="replace")) > MAX_PROMPT_BYTES:
+        raise CockpitError("TOO_LARGE", "The prompt is over the limit of 1 MiB. Put it in a file and send the path.")
+
+
+def enqueue(lab: Lab, thread: str, agent: str, text: str, actor: str, **details: Any) -> str:
+    """`details` are further fields of PromptQueued. Returns the prompt's id."""
+    check_text(text)
+    queued = PromptQueued(id=f"p-{secrets.token_hex(4)}", agent=agent, text=text, **details)
+    lab.ledger.append(queued, actor=actor, thread=thread)
+    return queued.id
+
+
+def give_receipt(lab: Lab, thread: str, prompt_id: str, status: Receipt, reason: str = "") -> None:
+    """Records only news. A prompt that has left the queue can change only to `delivered`."""
+    with lab.ledger.transaction():
+        prompt = lab.ledger.fold(Prompts, thread).all[prompt_id]
+        open_to_it = prompt.status in ("queued", "held") or (prompt.status, status) == ("uncertain", "delivered")
+        if open_to_it and (prompt.status, prompt.reason) != (status, reason):
+            lab.ledger.append(PromptReceipt(id=prompt_id, status=status, reason=reason), actor=COCKPIT, thread=thread)
+
+
+def find(lab: Lab, prompt_id: str) -> Prompt:
+    roster = lab.ledger.fold(Roster)
+    for thread in dict.fromkeys(thread for agent in roster.agents.values() for thread in agent.roles):
+        if prompt := lab.ledger.fold(Prompts, thread).all.get(prompt_id.lower()):
+            return prompt
+    raise CockpitError("UNKNOWN_PROMPT", f"There is no prompt {prompt_id!r}. `cockpit queue list` shows their ids.")
+
+
+def edit(lab: Lab, prompt_id: str, text: str, actor: str) -> Prompt:
+    check_text(text)
+    with lab.ledger.transaction():
+        prompt = _waiting(lab, prompt_id)
+        lab.ledger.append(PromptEdited(id=prompt.id, text=text), actor=actor, thread=prompt.thread)
+    return find(lab, prompt_id)
+
+
+def cancel(lab: Lab, prompt_id: str, actor: str) -> Prompt:
+    """Also settles an uncertain prompt that the operator has looked into."""
+    with lab.ledger.transaction():
+        prompt = find(lab, prompt_id)
+        reason = "was uncertain, and was set aside" if prompt.status == "uncertain" else "cancelled"
+        prompt = prompt if prompt.status == "uncertain" else _waiting(lab, prompt_id)
+        lab.ledger.append(
+            PromptReceipt(id=prompt.id, status="failed", reason=reason), actor=actor, thread=prompt.thread
+        )
+    return find(lab, prompt_id)
+
+
+def release(lab: Lab, prompt_id: str, actor: str) -> Prompt:
+    """Let a prompt through a rate limit or an unknown screen."""
+    name = _waiting(lab, prompt_id).queued.agent
+    sighting = observe(lab, [lab.ledger.fold(Roster).get(name)])[name]
+    if sighting.state not in ("limited", "unknown") or sighting.forbids_release:
+        cause = f"{name} {sighting.forbids_release or 'is ' + sighting.state}."
+        fix = f"Only a rate limit or an unknown screen can be overridden; see `cockpit agent attach {name}`."
+        raise Refused("NOT_RELEASABLE", f"{cause} {fix}")
+    with lab.ledger.transaction():
+        prompt = _waiting(lab, prompt_id)
+        if (first := lab.ledger.fold(Prompts, prompt.thread).of(name).queue[0]) is not prompt:
+            raise Refused("NOT_RELEASABLE", f"{first.id} is ahead of {prompt.id}. Release or cancel that one first.")
+        lab.ledger.append(PromptReleased(id=prompt.id), actor=actor, thread=prompt.thread)
+    return find(lab, prompt_id)
+
+
+def resend(lab: Lab, prompt_id: str, actor: str) -> Prompt:
+    """Queue an uncertain or failed prompt again, as a new one. Nothing else ever does."""
+    with lab.ledger.transaction():
+        old = find(lab, prompt_id)
+        if old.status not in ("uncertain", "failed"):
+            raise Refused("NOT_RESENDABLE", f"{old.id} is {old.status}. Only an uncertain or failed prompt is resent.")
+        details = old.queued.model_dump(include={"purpose", "round", "batch", "typed", "raw"})
+        new = enqueue(lab, old.thread, old.queued.agent, old.text, actor, **details)
+        lab.ledger.append(
+            PromptReceipt(id=old.id, status="failed", reason=f"resent as {new}"), actor=actor, thread=old.thread
+        )
+    return find(lab, new)
+
+
+def _waiting(lab: Lab, prompt_id: str) -> Prompt:
+    prompt = find(lab, prompt_id)
+    if not prompt.waiting:
+        state = "being typed" if prompt.in_flight else prompt.status
+        raise Refused("NOT_WAITING", f"{prompt.id} is {state}, so it can't be changed. Send a new prompt.")
+    return prompt

@@ -1,0 +1,82 @@
+"""Reads what an agent put in its outbox: Markdown with optional front matter, or JSON."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from cockpit.errors import CockpitError
+from cockpit.lab.names import check_name, split_names
+from cockpit.ledger.canonical import canonical_json
+from cockpit.protocol import front_matter
+from cockpit.protocol.deltas import MAX_NESTING
+from cockpit.protocol.schema import snake
+from corpus.decoding import decode
+from corpus.errors import Unreadable
+
+_SYNONYMS = {"thread": "thread_id", "body_md": "body"}
+
+
+@dataclass
+class Letter:
+    """A message before the cockpit has settled its thread and recipients."""
+
+    body: str
+    subject: str = ""
+    thread: str | None = None
+    to: list[str] = field(default_factory=list)
+    ack_required: bool = False
+    headers: dict[str, Any] = field(default_factory=dict)
+
+
+def read_letter(name: str, data: bytes) -> Letter:
+    try:
+        text = decode(data)
+        written, body = _from_json(text) if name.lower().endswith(".json") else front_matter.split(text)
+        headers = {_SYNONYMS.get(snake(key), snake(key)): value for key, value in (written or {}).items()}
+        if name.lower().endswith(".json"):
+            body = _text(headers, "body")
+        if _depth(headers) > MAX_NESTING:
+            raise ValueError(f"JSON nests deeper than the limit of {MAX_NESTING}")
+        letter = Letter(body, _text(headers, "subject"), _text(headers, "thread_id").strip() or None, _names(headers))
+        letter.ack_required = str(headers.pop("ack_required", "")).lower() in ("true", "yes", "1")
+        letter.headers = json.loads(canonical_json(headers))
+    except Unreadable as error:
+        raise CockpitError("BAD_MAIL", f"The file {error}.") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise CockpitError("BAD_MAIL", f"Its {error}. Correct it and put it in the outbox again.") from error
+    if not letter.body.strip() and not letter.subject:
+        raise CockpitError("BAD_MAIL", "It has no body and no subject. Write the message and send it again.")
+    return letter
+
+
+def _from_json(text: str) -> tuple[dict[str, Any], str]:
+    try:
+        written = json.loads(text)
+    except RecursionError:
+        raise ValueError(f"JSON nests deeper than the limit of {MAX_NESTING}") from None
+    except ValueError as error:
+        raise ValueError(f"JSON can't be read: {error}") from error
+    if not isinstance(written, dict):
+        raise ValueError('JSON is not an object such as {"subject": "…", "body": "…"}')
+    return written, ""
+
+
+def _text(headers: dict[str, Any], key: str) -> str:
+    value = headers.pop(key, None)
+    if isinstance(value, list | dict):
+        raise ValueError(f"{key} is not text; put it in quotes")
+    return "" if value is None else str(value).encode(errors="replace").decode()
+
+
+def _names(headers: dict[str, Any]) -> list[str]:
+    written = headers.pop("to", None) or []
+    parts = written if isinstance(written, list) else [written]
+    return [check_name(name, "a recipient") for part in parts for name in split_names(str(part))]
+
+
+def _depth(value: Any) -> int:
+    level, depth = [value], 0
+    while level := [member for member in level if isinstance(member, dict | list)]:
+        level = [inner for member in level for inner in (member.values() if isinstance(member, dict) else member)]
+        depth += 1
+    return depth

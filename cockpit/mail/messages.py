@@ -1,0 +1,89 @@
+"""A message as an event, and as a file in an inbox."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from cockpit.errors import CockpitError
+from cockpit.lab.files import MIB, write_whole
+from cockpit.lab.lab import Lab
+from cockpit.ledger.events import Body, Event
+
+MAX_MESSAGE_BYTES = 4 * MIB
+
+
+class MessageSent(Body):
+    """The event's actor is the sender, and its `seq` is the message's id. `body` is verbatim."""
+
+    KIND = "mail.sent"
+    to: list[str]
+    subject: str
+    body: str
+    # file, hook, transcript, command, or cockpit for what the cockpit wrote itself
+    source: str
+    ack_required: bool = False
+    headers: dict[str, Any] = {}
+    turn: str = ""
+    prompt: str = ""
+    off_roster: bool = False
+    # Kept from the agents' inboxes until the blind round that it was sent in is revealed.
+    withheld: bool = False
+
+
+@dataclass(frozen=True)
+class Message:
+    id: int
+    time: str
+    sender: str
+    thread: str
+    sent: MessageSent
+
+    @classmethod
+    def of(cls, event: Event) -> Self:
+        return cls(event.seq, event.time, event.actor, event.thread or "", event.body(MessageSent))
+
+    def to_json(self) -> dict[str, Any]:
+        own = {"id": self.id, "time": self.time, "sender": self.sender, "thread_id": self.thread}
+        return own | self.sent.model_dump(exclude={"v"})
+
+
+def record(lab: Lab, thread: str, sender: str, sent: MessageSent, *, once: str | None = None) -> Message:
+    if len(sent.body) > MAX_MESSAGE_BYTES // 4 and len(sent.body.encode(errors="replace")) > MAX_MESSAGE_BYTES:
+        raise CockpitError("TOO_LARGE", "The message is over the limit of 4 MiB. Split it.")
+    event = lab.ledger.append(sent, actor=sender, thread=thread, once=once)
+    return Message(event.seq, event.time, sender, thread, sent)
+
+
+def in_thread(lab: Lab, thread: str, *, after: int = -1) -> list[Message]:
+    return [Message.of(event) for event in lab.ledger.read(after=after, thread=thread, kinds=[MessageSent.KIND])]
+
+
+def by_id(lab: Lab, message_id: int) -> Message:
+    event = lab.ledger.get(message_id)
+    if event is None or event.kind != MessageSent.KIND:
+        raise CockpitError("UNKNOWN_MESSAGE", f"There is no message {message_id}. `cockpit mail thread` lists them.")
+    return Message.of(event)
+
+
+def make_folders(lab: Lab, name: str) -> None:
+    for box in ("inbox", "outbox"):
+        (lab.mail / name / box).mkdir(parents=True, exist_ok=True)
+
+
+def put_in_inboxes(lab: Lab, message: Message, recipients: Iterable[str]) -> None:
+    """Safe to repeat: the file is named by the message's id."""
+    front = {
+        "id": message.id,
+        "thread_id": message.thread,
+        "from": message.sender,
+        "to": message.sent.to,
+        "subject": message.sent.subject,
+        "created": message.time,
+        "ack_required": message.sent.ack_required,
+    }
+    lines = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in front.items())
+    for name in recipients:
+        write_whole(
+            lab.mail / name / "inbox" / f"{message.id:08d}-{message.sender}.md", f"---\n{lines}---\n{message.sent.body}"
+        )

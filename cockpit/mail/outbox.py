@@ -1,0 +1,148 @@
+"""Files waiting in the mail folders: which are ready, reading one safely, and removing it exactly once."""
+
+import fcntl
+import os
+import re
+import signal
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.lab.files import MIB, is_real_folder, write_whole
+
+OUTBOX, SIGNALS, REJECTED = "outbox", "signals", "rejected"
+SETTLE_SECONDS = 0.5
+# A shell's `>` makes the file long before a slow command writes to it.
+_EMPTY_SETTLE_SECONDS = 30
+_NOTE = ".why.txt"
+_LEAVING = re.compile(r"\.(\d+-\d+-\d+)\.leaving(\.json)?")
+
+
+@dataclass(frozen=True)
+class Dropped:
+    path: Path
+    status: os.stat_result
+
+    @property
+    def sender(self) -> str:
+        return self.path.parent.parent.name
+
+    @property
+    def identity(self) -> str:
+        """The same for one file seen twice, and different for two files with one content."""
+        return f"file:{self.sender}/{self.path.name}:{_content_mark(self.status)}:{self.status.st_ctime_ns}"
+
+    def settles_in(self) -> float:
+        """Seconds until it has been still for long enough. Its modification time may be anything, so ctime counts."""
+        patience = (
+            SETTLE_SECONDS if self.status.st_size or not stat.S_ISREG(self.status.st_mode) else _EMPTY_SETTLE_SECONDS
+        )
+        age = time.time() - self.status.st_ctime
+        return 0 if age < -60 else max(0, patience - max(age, 0))
+
+    def read(self, limit: int) -> bytes | None:
+        """None if it is still being written. A link, pipe or device is never opened."""
+        if not stat.S_ISREG(self.status.st_mode):
+            raise CockpitError("BAD_MAIL", "It is not an ordinary file. Put the message itself in the outbox.")
+        if self.status.st_size > limit:
+            raise CockpitError("TOO_LARGE", f"It is over the limit of {limit // MIB} MiB for a message. Split it.")
+        try:
+            with open(os.open(self.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                if not self._unchanged(os.fstat(file.fileno())) or _open_for_writing(file.fileno()):
+                    return None
+                data = file.read(limit + 1)
+                return data if self._unchanged(os.fstat(file.fileno())) else None
+        except PermissionError as error:
+            raise CockpitError("BAD_MAIL", "It may not be read. Make it readable and send it again.") from error
+        except OSError:
+            return None
+
+    def remove(self) -> None:
+        """Renamed first and then checked, so that a new file that has just taken its name is not lost."""
+        suffix = ".json" if self.path.suffix.lower() == ".json" else ""
+        leaving = self.path.with_name(f".{_content_mark(self.status)}.leaving{suffix}")
+        with suppress(FileNotFoundError):
+            self.path.rename(leaving)
+            _finish_removal(leaving)
+
+    def reject(self, reason: str) -> Path:
+        """Move it to `rejected/`, beside a note that says why."""
+        folder = self.path.parent.with_name(REJECTED)
+        name = os.fsdecode(os.fsencode(self.path.name)[-200:])
+        while os.path.lexists(folder / name):
+            name = f"{os.urandom(2).hex()}-{name[-200:]}"
+        write_whole(folder / (name + _NOTE), f"{self.path.name} was not sent. {reason}\n")
+        return self.path.rename(folder / name)
+
+    def _unchanged(self, status: os.stat_result) -> bool:
+        return _content_mark(status) == _content_mark(self.status)
+
+
+def waiting(mail: Path, box: str) -> list[Dropped]:
+    """Every sender's files in one box, by modification time and then name."""
+    found = [
+        dropped
+        for sender in _entries(mail)
+        if sender.is_dir(follow_symlinks=False)
+        for dropped in _in(Path(sender.path, box))
+    ]
+    return sorted(found, key=lambda dropped: (dropped.status.st_mtime_ns, dropped.path.name, dropped.sender))
+
+
+def _in(folder: Path) -> Iterator[Dropped]:
+    for entry in _entries(folder) if is_real_folder(folder) else ():
+        with suppress(FileNotFoundError):
+            if _LEAVING.fullmatch(entry.name) and time.time() - entry.stat().st_ctime > 5:
+                _finish_removal(Path(entry.path))
+            elif not is_ignored(entry.name):
+                yield Dropped(Path(entry.path), entry.stat(follow_symlinks=False))
+
+
+def rejected(mail: Path) -> list[Path]:
+    """The files that are still in `rejected/`. Each has its note beside it."""
+    notes = sorted(mail.glob(f"*/{REJECTED}/*{_NOTE}"))
+    return [path for note in notes if os.path.lexists(path := note.with_name(note.name.removesuffix(_NOTE)))]
+
+
+def is_ignored(name: str) -> bool:
+    return name.startswith(".") or name.lower().endswith(".tmp")
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _content_mark(status: os.stat_result) -> str:
+    return f"{status.st_ino}-{abs(status.st_mtime_ns)}-{status.st_size}"
+
+
+def _finish_removal(leaving: Path) -> None:
+    found = _LEAVING.fullmatch(leaving.name)
+    assert found
+    if _content_mark(leaving.lstat()) == found[1]:
+        leaving.unlink()
+    else:
+        leaving.rename(leaving.with_name(f"{found[1]}{found[2] or '.md'}"))
+
+
+def _open_for_writing(descriptor: int) -> bool:
+    """Linux refuses a read lease on a file that any process has open for writing."""
+    if sys.platform != "linux":
+        return False
+    try:
+        # A writer that arrives during the lease would send SIGIO, which kills; SIGURG is ignored.
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -1,0 +1,60 @@
+"""Hears of new mail at once, through watchdog. Callers also rescan, because watchers can fail without a word."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from cockpit.mail.outbox import OUTBOX, SIGNALS, is_ignored
+
+RESCAN_SECONDS = 2
+
+_WANTED: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileMovedEvent,
+    events.FileClosedEvent,
+    events.DirCreatedEvent,
+    events.EventsLostEvent,
+]
+
+
+class MailWatch(events.FileSystemEventHandler):
+    """Calls `arrived` on the running event loop."""
+
+    def __init__(self, mail: Path, arrived: Callable[[], None]) -> None:
+        self.problem = ""
+        self._renamed: set[Path] = set()
+        self._loop, self._arrived = asyncio.get_running_loop(), arrived
+        try:
+            mail.mkdir(exist_ok=True)
+            self._observer = Observer()
+            # One recursive watch: a move out of a watch would delay later events by half a second.
+            self._observer.schedule(self, str(mail), recursive=True, event_filter=_WANTED)
+            self._observer.start()
+        except OSError as error:
+            self.problem = f"Mail can't be watched ({error.strerror}), so it is looked for every {RESCAN_SECONDS} s."
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        path = Path(os.fsdecode(event.dest_path or event.src_path))
+        is_mail = path.parent.name in (OUTBOX, SIGNALS) and not is_ignored(path.name)
+        if is_mail or event.is_directory or isinstance(event, events.EventsLostEvent):
+            with suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(self._note, path if is_mail and event.dest_path else None)
+
+    def take_renamed(self) -> set[Path]:
+        """Files that were renamed into place, which need no time to settle."""
+        renamed, self._renamed = self._renamed, set()
+        return renamed
+
+    def close(self) -> None:
+        if not self.problem:
+            self._observer.stop()
+
+    def _note(self, renamed: Path | None) -> None:
+        if renamed:
+            self._renamed.add(renamed)
+        self._arrived()
