@@ -1,0 +1,35 @@
+"""`python -m cockpit.supervisor LAB`. It is started on demand, in a window of the lab's tmux server."""
+
+import asyncio
+import logging
+import logging.handlers
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from cockpit.agents import supervision
+from cockpit.lab.files import LockBusy
+from cockpit.lab.lab import Lab
+from cockpit.supervisor.loop import Supervisor
+
+
+def main(root: Path) -> None:
+    lab = Lab(root)
+    log = logging.handlers.RotatingFileHandler(lab.run / "supervisor.log", maxBytes=2**20, backupCount=1, delay=True)
+    logging.basicConfig(handlers=[log], format="%(asctime)s %(message)s")
+    try:
+        while True:
+            with supervision.supervisor_lock(lab):
+                asyncio.run(Supervisor(lab).run())
+            # Whoever started an agent just now saw the lock held, and started no supervisor.
+            if all(pane.dead for pane in lab.tmux.panes()):
+                return
+    except LockBusy:
+        return
+    except Exception:
+        logging.exception("The supervisor failed. The next command starts another.")
+        raise
+
+
+with suppress(KeyboardInterrupt):
+    main(Path(sys.argv[1]))

@@ -1,0 +1,100 @@
+"""Moves each agent's queue: says why its first prompt waits, or types it."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from cockpit.agents import queue
+from cockpit.agents.prompts import Prompt, PromptAttempted, Prompts, Receipt
+from cockpit.agents.roster import Agent
+from cockpit.agents.sightings import Sighting
+from cockpit.errors import CockpitError
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT
+from panes.deliver import Delivery, Outcome, obstacle
+from panes.errors import PaneError
+from panes.framing import to_paste
+from panes.tracker import Tracker
+
+_RETRY_SECONDS = 0.1
+# A CLI reports the end of a turn a moment after its screen shows it.
+_TURN_END_SECONDS = 1
+
+
+class Courier:
+    def __init__(self, lab: Lab, wake: Callable[[], None]) -> None:
+        self._lab, self._wake = lab, wake
+        self.typing: dict[str, asyncio.Task[None]] = {}
+
+    def serve(self, agent: Agent, tracker: Tracker | None, sighting: Sighting, now: float) -> float | None:
+        """Returns a time at which to be asked again, if only time stands in the way."""
+        conversation = self._lab.ledger.fold(Prompts, agent.thread).of(agent.name)
+        if agent.name not in self.typing:
+            for prompt in [prompt for prompt in conversation.queue if prompt.in_flight]:
+                self._receipt(prompt, Outcome("uncertain", "the supervisor stopped while it was being typed"))
+        if not (waiting := [prompt for prompt in conversation.queue if prompt.waiting]):
+            return None
+        first = waiting[0]
+        if tracker is None or tracker.frame is None:
+            reason: str | None = sighting.note or "is starting"
+        else:
+            reason = (
+                "is being sent another prompt"
+                if agent.name in self.typing
+                else obstacle(tracker.verdict, released=first.released)
+            )
+        if reason is None and conversation.turn_open and now < sighting.since + _TURN_END_SECONDS:
+            return sighting.since + _TURN_END_SECONDS
+        if reason is None:
+            assert tracker
+            self.typing[agent.name] = asyncio.create_task(self._deliver(agent, first, tracker))
+            return None
+        in_due_course = sighting.state in ("starting", "working") or agent.name in self.typing
+        # One reason for all the ways of being busy, or each flicker of a screen would be an event.
+        reason = "is busy" if in_due_course else reason
+        for prompt in waiting:
+            status: Receipt = "queued" if in_due_course else "held"
+            if (prompt.status, prompt.reason) != (status, reason):
+                queue.give_receipt(self._lab, prompt.thread, prompt.id, status, reason)
+        return None
+
+    async def _deliver(self, agent: Agent, prompt: Prompt, tracker: Tracker) -> None:
+        lab, text, profile, frame = self._lab, prompt.text, tracker.profile, tracker.frame
+        assert frame
+
+        def current() -> Prompt:
+            return lab.ledger.fold(Prompts, prompt.thread).all[prompt.id]
+
+        def begin() -> bool:
+            with lab.ledger.transaction():
+                if unchanged := current().waiting and current().text == text:
+                    lab.ledger.append(PromptAttempted(id=prompt.id), actor=COCKPIT, thread=prompt.thread)
+            return unchanged
+
+        def reported() -> bool:
+            self._wake()
+            return current().status == "delivered"
+
+        reports = profile.replies.source != "outbox" and profile.typing.framed and not prompt.queued.raw
+        pasted = to_paste(text, prompt.id, profile.typing, typed=prompt.queued.typed, raw=prompt.queued.raw)
+        delivery = Delivery(
+            lab.tmux, profile, frame.pane, pasted, prompt.released, begin, reported if reports else None
+        )
+        try:
+            try:
+                outcome = await delivery.run(frame)
+            except PaneError as error:
+                outcome = Outcome("uncertain", str(error)) if current().in_flight else None
+            if outcome:
+                self._receipt(prompt, outcome)
+            # The next prompt must be judged on a frame from after this one.
+            await asyncio.sleep(_RETRY_SECONDS)
+        except (CockpitError, OSError):
+            logging.exception("%s could not be delivered", prompt.id)
+            await asyncio.sleep(1)
+        finally:
+            del self.typing[agent.name]
+            self._wake()
+
+    def _receipt(self, prompt: Prompt, outcome: Outcome) -> None:
+        queue.give_receipt(self._lab, prompt.thread, prompt.id, outcome.status, outcome.reason)

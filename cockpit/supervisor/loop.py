@@ -1,0 +1,192 @@
+"""The supervisor's loop. It sleeps until a pane, the mail folder or the ledger changes, or a timer is due."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cockpit.agents import sightings, signals, supervision
+from cockpit.agents.notify import notify
+from cockpit.agents.prompts import Prompts
+from cockpit.agents.roster import Agent, Roster
+from cockpit.agents.sightings import Sighting, profile_of
+from cockpit.errors import CockpitError
+from cockpit.lab.files import LockBusy
+from cockpit.lab.lab import Lab
+from cockpit.mail.watch import RESCAN_SECONDS, MailWatch
+from cockpit.supervisor.courier import Courier
+from cockpit.threads import turns
+from cockpit.threads.attention import need_of
+from cockpit.threads.directory import state_of
+from cockpit.threads.intake import Intake
+from panes.errors import PaneError
+from panes.tracker import Tracker
+from panes.watch import wait_for, watch
+
+_FILES_A_PASS = 50
+_ROLLOUT_SECONDS = 0.2
+_SILENCE_SECONDS = 3
+_HEARTBEAT_SECONDS = sightings.PRESENCE_SECONDS / 3
+_RELOAD_SECONDS = 5
+
+
+class Supervisor:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        lab.reload_settings()
+        self._wake = asyncio.Event()
+        self._intake = Intake(lab)
+        self._courier = Courier(lab, self._mail_arrived)
+        self._watcher = watch(lab.tmux, lab.settings.panes.watch, self._wake.set)
+        self._trackers: dict[str, Tracker] = {}
+        self._published: dict[str, Sighting] = {}
+        self._needs: dict[str, str] = {}
+        self._notices: set[asyncio.Task[None]] = set()
+        self._intake_due = self._heartbeat_due = self._reload_due = self._taken_at = 0.0
+        self._last_error = ""
+
+    async def run(self) -> None:
+        """Returns when no agent is alive."""
+        store = self._lab.ledger.store
+        store.announce(supervision.STARTING, False, seconds=0, wake=False)
+        mail, unsubscribe = MailWatch(self._lab.mail, self._mail_arrived), store.subscribe(self._wake.set)
+        watching = asyncio.create_task(self._watcher.run())
+        try:
+            while not watching.done() and self._lab.folder.exists():
+                self._wake.clear()
+                due = self._step(mail)
+                if self._is_alone() and not self._notices:
+                    return
+                await wait_for(self._wake, max(0.005, due - time.time()))
+            if watching.done():
+                watching.result()
+            else:
+                # The lab was deleted, so nothing else could ever find these agents to stop them.
+                supervision.server(self._lab).shut_down()
+        finally:
+            watching.cancel()
+            unsubscribe()
+            mail.close()
+            await asyncio.wait([watching])
+
+    def _mail_arrived(self) -> None:
+        self._intake_due = min(self._intake_due, self._taken_at + 0.02)
+        self._wake.set()
+
+    def _step(self, mail: MailWatch) -> float:
+        """Returns when the next step is due. A fault is logged, and the rest keeps running."""
+        due = [time.time() + RESCAN_SECONDS]
+        with self._logged():
+            self._take_in(mail)
+        with self._logged():
+            due += self._tend()
+        return min(*due, self._intake_due)
+
+    @contextmanager
+    def _logged(self) -> Iterator[None]:
+        try:
+            yield
+        except LockBusy:
+            self._intake_due = time.time() + 0.1
+        except (CockpitError, PaneError, OSError) as error:
+            if str(error) != self._last_error:
+                logging.exception("%s", error)
+            self._last_error = str(error)
+
+    def _take_in(self, mail: MailWatch) -> None:
+        if (now := time.time()) >= self._intake_due:
+            self._taken_at, self._intake_due = now, now + RESCAN_SECONDS
+            taken = self._intake.run(renamed=mail.take_renamed(), most=_FILES_A_PASS, lock_seconds=0)
+            if taken.again_in is not None:
+                self._intake_due = min(self._intake_due, time.time() + taken.again_in)
+            if taken.count:
+                self._hear_signals()
+
+    def _hear_signals(self) -> None:
+        for agent in self._lab.ledger.fold(Roster).agents.values():
+            if tracker := self._trackers.get(agent.launch):
+                signal = signals.latest(self._lab, agent)
+                tracker.signal = (signal.kind, signal.time) if signal else None
+
+    def _tend(self) -> list[float]:
+        lab, now = self._lab, time.time()
+        roster = lab.ledger.fold(Roster)
+        if now >= self._reload_due:
+            self._reload_due = now + _RELOAD_SECONDS
+            lab.reload_settings()
+            lab.profiles.reload_changed()
+        agents = [agent for agent in roster.agents.values() if agent.spec.pane]
+        self._trackers = {agent.launch: self._track(agent, now) for agent in agents}
+        if not self._watcher.ready and not self._watcher.problem:
+            return []
+        seen = {agent.name: self._sight(agent, now) for agent in agents}
+        if seen != self._published or now >= self._heartbeat_due:
+            sightings.publish(lab, seen, wake=seen != self._published)
+            self._published, self._heartbeat_due = seen, now + _HEARTBEAT_SECONDS
+        due: list[float | None] = []
+        for agent in agents:
+            tracker = self._trackers[agent.launch]
+            if tracker.frame is None and seen[agent.name].state == "starting":
+                self._watcher.poke()
+                due.append(now + 0.05)
+            due += [tracker.next_look(now), self._follow_turn(agent, tracker, now)]
+            if not agent.stopped:
+                due.append(
+                    self._courier.serve(agent, None if self._watcher.problem else tracker, seen[agent.name], now)
+                )
+            self._call_operator(agent, seen[agent.name])
+        return [moment for moment in due if moment]
+
+    def _track(self, agent: Agent, now: float) -> Tracker:
+        profile = profile_of(self._lab, agent)
+        tracker = self._trackers.get(agent.launch) or Tracker(profile, agent.launched_at)
+        tracker.profile, frame = profile, self._watcher.frames.get(agent.name)
+        if frame is None or frame.pane.launch != agent.launch:
+            tracker.frame = None
+        elif frame is not tracker.frame:
+            tracker.see(frame, now)
+            if profile.replies.source == "codex-rollout":
+                self._intake_due = min(self._intake_due, max(now + 0.05, self._taken_at + _ROLLOUT_SECONDS))
+        return tracker
+
+    def _sight(self, agent: Agent, now: float) -> Sighting:
+        if problem := self._watcher.problem:
+            earlier = self._published.get(agent.name)
+            since = earlier.since if earlier and earlier.note == problem else now
+            return Sighting("unknown", since, agent.launch, note=problem, forbids_release=problem)
+        return sightings.sight(self._lab, agent, self._trackers[agent.launch], now)
+
+    def _follow_turn(self, agent: Agent, tracker: Tracker, now: float) -> float | None:
+        """Notice a turn that has ended with no word from the CLI, as after an interrupt."""
+        prompt = turns.unanswered(self._lab.ledger.fold(Prompts, agent.thread).of(agent.name))
+        if not prompt or tracker.profile.replies.source == "outbox" or tracker.verdict.state not in ("idle", "dead"):
+            return None
+        due = max(tracker.since, tracker.changed_at, prompt.attempted_at or 0) + _SILENCE_SECONDS
+        if now < due or agent.name in self._courier.typing:
+            return max(due, now + 0.1)
+        turns.close_unanswered(self._lab, agent)
+        return None
+
+    def _call_operator(self, agent: Agent, sighting: Sighting) -> None:
+        lab = self._lab
+        if not (lab.settings.notify.command or lab.settings.notify.desktop):
+            return
+        conversation = lab.ledger.fold(Prompts, agent.thread).of(agent.name)
+        need = need_of(agent, sighting, conversation, state_of(lab, agent.thread).round)
+        if need and need.kind != self._needs.get(agent.name):
+            task = asyncio.create_task(notify(lab, agent.thread, agent.name, need.reason))
+            self._notices.add(task)
+            task.add_done_callback(self._notices.discard)
+        self._needs[agent.name] = need.kind if need else ""
+
+    def _is_alone(self) -> bool:
+        states = {sighting.state for sighting in self._published.values()}
+        panes_gone = all(frame.pane.dead for frame in self._watcher.frames.values())
+        return (
+            self._watcher.ready
+            and not self._watcher.problem
+            and panes_gone
+            and states <= {"dead"}
+            and not self._courier.typing
+        )

@@ -1,0 +1,1 @@
+"""Research threads: starting one, composing prompts, taking in replies, rounds, publishing, evidence, experiments."""

@@ -1,0 +1,55 @@
+"""Whether an agent needs a human, and why."""
+
+import time
+from typing import NamedTuple
+
+from cockpit.agents.prompts import Conversation
+from cockpit.agents.roster import Agent
+from cockpit.agents.sightings import Sighting
+from cockpit.threads.state import Round
+
+# A CLI passes through screens that no rule knows while it redraws.
+_UNKNOWN_SECONDS = 3
+
+
+class Need(NamedTuple):
+    """`kind` stays the same for as long as the need lasts; `reason` follows the agent's name."""
+
+    kind: str
+    reason: str
+
+
+def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, current: Round) -> Need | None:
+    state, name = sighting.state, agent.name
+    if agent.stopped:
+        return None
+    if state == "approval":
+        return Need(state, "asks for an approval")
+    if state == "blocked":
+        return Need(state, sighting.note or "shows a dialog")
+    if state == "dead":
+        fix = f"agent restart {name}" if sighting.pane else "session resume"
+        return Need(state, f"{sighting.note}; `cockpit {fix}` brings it back")
+    if state == "limited":
+        return Need(state, "is rate-limited" + (f", and may go on {_when(sighting.reset)}" if sighting.reset else ""))
+    if state == "unknown" and (sighting.note or time.time() - sighting.since > _UNKNOWN_SECONDS):
+        return Need(state, f"can't be seen: {sighting.note}" if sighting.note else "shows a screen that no rule knows")
+    if sighting.stalled:
+        return Need("stalled", "is stalled: it is working, but its screen shows no progress")
+    if uncertain := next((prompt for prompt in conversation.unseen if prompt.status == "uncertain"), None):
+        return Need("uncertain", f"may not have got {uncertain.id}: {uncertain.reason}")
+    if sighting.draft and state == "idle" and conversation.queue and conversation.queue[0].waiting:
+        return Need("draft", "has half-typed text in its input box, which holds its queue")
+    if state not in ("idle", "external") or conversation.queue:
+        return None
+    if current.trouble.get(name) == "given up":
+        return Need("rejected", "sent deltas that were rejected, and has had its tries at mending them")
+    return (
+        Need("no-reply", f"ended its turn without an answer: {conversation.no_reply}")
+        if conversation.no_reply
+        else None
+    )
+
+
+def _when(reset: str) -> str:
+    return reset if reset.startswith(("in ", "at ")) else f"at {reset}"

@@ -1,0 +1,162 @@
+"""Writes the prompts that the cockpit sends, from templates that a lab or a user may replace."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.lab import places
+from cockpit.lab.files import MIB, read_text
+from cockpit.lab.lab import FOLDER, Lab
+from cockpit.lab.settings import Settings
+from cockpit.protocol.artifact import Artifact
+from cockpit.protocol.deltas import Rejection
+from cockpit.protocol.diff import diff
+from cockpit.protocol.lint import Violation
+from cockpit.protocol.render import render_sections
+from cockpit.threads import evidence, review
+from cockpit.threads.events import ThreadOpened
+from cockpit.threads.roles import ROLES
+from cockpit.threads.state import ThreadState
+from corpus.decoding import unix_lines
+
+_PLACEHOLDER = re.compile(r"(\n\n)?\{\{\s*(\w+)\s*\}\}")
+_BUILT_IN = Path(__file__).with_name("templates")
+_MAX_PART_BYTES = 200_000
+_MAX_LINES = 60
+# Who hears of a finding that is about a section and not about one author's item, by the second letter of its rule.
+_OWNERS = {"R": ROLES[0], "H": ROLES[0], "P": ROLES[0], "T": ROLES[1], "A": ROLES[2], "X": ROLES[2], "C": ROLES[2]}
+
+
+@dataclass(frozen=True)
+class Addressee:
+    name: str
+    role: str | None
+    # None if its replies are heard by hook or transcript.
+    outbox: Path | None = None
+
+
+@dataclass(frozen=True)
+class Desk:
+    """All that a kickoff needs of a lab, so that one can be composed with no lab at all."""
+
+    root: Path | None
+    settings: Settings
+
+
+def read_template(path: Path) -> str:
+    return unix_lines(read_text(path, MIB, "a template"))
+
+
+def kickoff(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -> str:
+    template = opened.template or _template(lab, "kickoff")
+    # A user's template need only say what is its own.
+    used = {found[2].lower() for found in _PLACEHOLDER.finditer(template)}
+    template += "".join(
+        f"\n\n{{{{{name}}}}}" for name in ("question", "excerpt", "format", "delivery") if name not in used
+    )
+    return _fill(template, _common(lab, thread, opened, to))
+
+
+def next_round(lab: Lab, state: ThreadState, to: Addressee, note: str) -> str:
+    """Called once the new round is open."""
+    since = state.rounds[-2].seq if len(state.rounds) > 1 else 0
+    before = state.merge_only(lambda step: step.stamp.seq < since or step.seed).artifact
+    findings = [found for found in review.lint(lab, state).violations if _concerns(found, state, to)]
+    pack = evidence.summary(lab, state.id)
+    values = {
+        "round": str(state.round.number),
+        "note": note and f"From the operator: {note}",
+        "changes": _bullets([change.summary() for change in diff(before, state.artifact)], "Nothing."),
+        "findings": _bullets([f"{found.id}: {found.message}. {found.fix}" for found in findings], "None."),
+        "evidence": pack and f"# Evidence\n\n{_bounded(pack, 'cockpit evidence render')}",
+        "artifact": _artifact(state.artifact),
+    }
+    return _fill(_template(lab, "round"), _common(lab, state.id, state.opened, to) | values)
+
+
+def repair(
+    lab: Lab, state: ThreadState, to: Addressee, message: int, applied: int, rejected: Sequence[Rejection]
+) -> str:
+    problems = [f"Line {found.line}, {found.code}: {found.message}. Fix: {found.fix}" for found in rejected]
+    values = {"message": str(message), "applied": str(applied or "none"), "problems": _bullets(problems, "")}
+    return _fill(_template(lab, "repair"), _common(lab, state.id, state.opened, to) | values)
+
+
+def brief(lab: Lab, state: ThreadState, to: Addressee, *, wants_answer: bool) -> str:
+    """For an agent that joins midway, changes role, or has lost its conversation."""
+    unseen = state.round.seq if state.round.sealed else None
+    shown = state.merge_only(lambda step: unseen is None or step.stamp.seq < unseen or step.stamp.message is None)
+    note = (
+        "Now give your deltas for this round."
+        if wants_answer
+        else "No deltas are needed yet. Wait for the next prompt."
+    )
+    values = {"round": str(state.round.number), "artifact": _artifact(shown.artifact), "note": note}
+    return _fill(_template(lab, "brief"), _common(lab, state.id, state.opened, to) | values)
+
+
+def format_guide(lab: Lab | Desk) -> str:
+    return _template(lab, "format").strip()
+
+
+def _common(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -> dict[str, str]:
+    limits = {name: str(getattr(lab.settings.lint, name)) for name in ("min_hypotheses", "max_hypotheses")}
+    role = "unified" if opened.unified or to.role is None else to.role
+    delivery = f"Put your answer in a new .md file in {to.outbox}/. Write it as NAME.tmp, then rename it."
+    return limits | {
+        "agent": to.name,
+        "role": "researcher" if role == "unified" else role.replace("_", " "),
+        "thread_id": thread,
+        "question": opened.question,
+        "context": opened.context,
+        "excerpt": opened.excerpt.strip(),
+        "role_brief": _fill(_template(lab, role), limits).strip(),
+        "format": format_guide(lab),
+        "delivery": delivery if to.outbox else "Your final message is recorded as your answer.",
+    }
+
+
+def _concerns(finding: Violation, state: ThreadState, to: Addressee) -> bool:
+    if finding.id[1] == "M" or finding.id in ("IP-P03", "WS-001"):
+        return False
+    item = state.artifact.items.get(finding.item or "")
+    if finding.id == "WH-005":
+        return state.opened.unified or to.role == ROLES[1]
+    if item and item.id != "RT" and item.added.message is not None:
+        return to.name in (item.added.author, *(stamp.author for stamp in item.sources.values()))
+    return state.opened.unified or to.role == _OWNERS.get(finding.id[1])
+
+
+def _template(lab: Lab | Desk, name: str) -> str:
+    folders = (*([lab.root / FOLDER / "templates"] if lab.root else []), places.user_config() / "templates", _BUILT_IN)
+    return read_template(next(path for folder in folders if (path := folder / f"{name}.md").exists()))
+
+
+def _fill(template: str, values: Mapping[str, str]) -> str:
+    """One pass, so that a value which holds `{{…}}` stays text."""
+
+    def value(found: re.Match[str]) -> str:
+        if (name := found[2].lower()) not in values:
+            known = ", ".join(f"{{{{{name}}}}}" for name in values)
+            raise CockpitError("BAD_TEMPLATE", f"A template holds the unknown {found[0].strip()}. Use: {known}.")
+        return (found[1] or "") + values[name] if values[name] else ""
+
+    return _PLACEHOLDER.sub(value, template)
+
+
+def _artifact(artifact: Artifact) -> str:
+    return _bounded(render_sections(artifact), "cockpit session compile").strip()
+
+
+def _bounded(text: str, command: str) -> str:
+    data = text.encode(errors="replace")
+    if len(data) <= _MAX_PART_BYTES:
+        return text
+    return data[:_MAX_PART_BYTES].decode(errors="ignore") + f"\n\n[Cut here. `{command}` prints all of it.]"
+
+
+def _bullets(lines: Sequence[str], empty: str) -> str:
+    more = [f"… and {len(lines) - _MAX_LINES} more"] if len(lines) > _MAX_LINES else []
+    return "\n".join(f"- {' '.join(line.split())[:600]}" for line in (*lines[:_MAX_LINES], *more)) or empty

@@ -1,0 +1,96 @@
+"""Checks what the cockpit needs. It runs no agent CLI, and changes nothing."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from cockpit.errors import CockpitError
+from cockpit.lab.lab import FOLDER, Lab, is_lab
+from cockpit.lab.profiles import Profiles
+from cockpit.lab.settings import load_settings
+from cockpit.ledger.verify import Verifier
+from cockpit.mail import outbox
+from cockpit.threads.directory import Directory
+from cockpit.threads.review import rule_named
+from cockpit.threads.roles import PREFERRED_PROFILE
+from cockpit.threads.status import agent_statuses
+from panes.errors import PaneError
+from panes.tmux import Tmux
+
+
+@dataclass
+class Check:
+    name: str
+    status: Literal["ok", "warn", "fail"]
+    detail: str
+    fix: str = ""
+
+
+def examine(root: Path | None) -> Iterator[Check]:
+    yield _attempt("tmux", _tmux)
+    yield _attempt("settings", partial(_settings, root))
+    profiles = Profiles(root / FOLDER if root else None)
+    for name in profiles.names():
+        if (loaded := _attempt(f"profile {name}", partial(_profile, profiles, name))).status == "fail":
+            yield loaded
+        elif command := profiles.get(name).launch.command[:1] if name in PREFERRED_PROFILE.values() else ():
+            found, fix = shutil.which(command[0]), f"Install it: {profiles.get(name).launch.install_hint}"
+            yield Check(name, "ok", found) if found else Check(name, "warn", f"{command[0]} is not on PATH.", fix)
+    if root is None or not is_lab(root):
+        yield Check("lab", "warn", "There is no lab here.", "Run `cockpit init`.")
+        return
+    yield (ledger := _attempt("ledger", partial(_ledger, root)))
+    if ledger.status == "ok":
+        yield from _in_lab(Lab(root))
+
+
+def _attempt(name: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check(name, "ok", check())
+    except (CockpitError, PaneError, OSError) as error:
+        cause, _, fix = str(error).rpartition(". ")
+        return Check(name, "fail", f"{cause}." if cause else fix, fix if cause else "Correct it.")
+
+
+def _tmux() -> str:
+    tmux = Tmux(Path("/nonexistent"))
+    tmux.require_version()
+    return f"{'.'.join(map(str, tmux.version))} at {tmux.program}"
+
+
+def _settings(root: Path | None) -> str:
+    for rule_id in load_settings(root).lint.severity:
+        rule_named(rule_id)
+    return "valid"
+
+
+def _profile(profiles: Profiles, name: str) -> str:
+    return profiles.get(name).description
+
+
+def _ledger(root: Path) -> str:
+    verifier = Verifier()
+    verifier.check(Lab(root).ledger.store.read())
+    if verifier.problems:
+        first = verifier.problems[0]
+        raise CockpitError("LEDGER_DAMAGED", f"Event {first.seq}: {first.message}. Restore the lab from a backup.")
+    return f"{verifier.events} events verify, in {root}"
+
+
+def _key(lab: Lab) -> str:
+    with lab.ledger.transaction():
+        return "this account can sign"
+
+
+def _in_lab(lab: Lab) -> Iterator[Check]:
+    lab.reload_settings()
+    yield _attempt("key", partial(_key, lab))
+    for file in outbox.rejected(lab.mail):
+        yield Check("mail", "warn", f"{file} could not be read.", "The note beside it says why; delete it when done.")
+    for thread in lab.ledger.fold(Directory).open():
+        for agent in agent_statuses(lab, thread):
+            if agent.need:
+                yield Check(agent.name, "warn", f"{agent.need.reason}.", "Open `cockpit` and press n.")

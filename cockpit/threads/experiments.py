@@ -1,0 +1,283 @@
+"""Experiments: capturing a result, encoding it as a delta on its test, and posting it to the group."""
+
+import json
+import platform
+import re
+import sys
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from cockpit.agents.roster import Roster
+from cockpit.errors import CockpitError, NewerFormat, Refused
+from cockpit.lab.files import MIB, read_json, write_whole
+from cockpit.lab.lab import Lab
+from cockpit.lab.tomlfile import describe
+from cockpit.ledger.events import Body, timestamp
+from cockpit.mail.messages import Message
+from cockpit.protocol.schema import TESTS, short_id
+from cockpit.threads import sending
+from cockpit.threads.changes import Author, change, delta, find_item
+from cockpit.threads.directory import open_state
+from cockpit.threads.running import CUT_MARK, MAX_OUTPUT_BYTES, git_state, run_command
+from corpus.decoding import decode
+from corpus.errors import Unreadable
+
+SCHEMA = "experiment_result_v0.1"
+DEFAULT_TIMEOUT = 900
+_SUMMARY_CHARACTERS = 300
+_POSTED_CHARACTERS = 4000
+
+
+class Result(BaseModel):
+    """The file format, shared with Brenner Bot."""
+
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+    schema_version: str = SCHEMA
+    result_id: str
+    capture_mode: str = "record"
+    thread_id: str
+    test_id: str
+    created_at: str = ""
+    cwd: str = ""
+    argv: list[str] | None = None
+    timeout_seconds: float | None = None
+    started_at: str | None = None
+    finished_at: str | None = None
+    duration_ms: int | None = None
+    exit_code: int
+    timed_out: bool
+    git: dict[str, Any] | None = None
+    runtime: dict[str, Any] | None = None
+    output_cut: bool = False
+    stdout: str = ""
+    stderr: str = ""
+
+    @property
+    def status(self) -> str:
+        """A time-out says nothing about any hypothesis."""
+        return "blocked" if self.timed_out else "passed" if self.exit_code == 0 else "failed"
+
+    @property
+    def summary(self) -> str:
+        last = (self.stdout.strip() or self.stderr.strip())[-4 * _SUMMARY_CHARACTERS :].rpartition("\n")[2]
+        outcome = "Timed out" if self.timed_out else f"Exit code {self.exit_code}"
+        return f"{outcome}: {last[:_SUMMARY_CHARACTERS]}" if last else outcome
+
+
+class ExperimentOutput(Body):
+    """An event of its own, so that folds never have to read it."""
+
+    KIND = "experiment.output"
+    stdout: str
+    stderr: str
+
+
+class ExperimentCaptured(Body):
+    KIND = "experiment.captured"
+    result: dict[str, Any]
+    output_seq: int
+    path: str
+
+
+@dataclass
+class Captured:
+    result: Result
+    path: Path
+    # False if the thread has no live test with that id to take the result.
+    applied: bool
+
+
+def proposed_command(lab: Lab, thread: str, test_id: str) -> tuple[str, str]:
+    """The shell command that a test proposes, and who wrote it."""
+    test = find_item(open_state(lab, thread), test_id, TESTS)
+    if not test.text("command"):
+        fix = f"Give one: `cockpit experiment run --test-id {test.id} -- COMMAND`."
+        raise CockpitError("NO_COMMAND", f"{test.id} proposes no command. {fix}")
+    return test.text("command"), test.sources.get("command", test.added).author
+
+
+def run_proposed(lab: Lab, thread: str, actor: str, test_id: str, approved: str, **options: Any) -> Captured:
+    """`approved` is the command as the operator read it. If it has changed since, nothing runs."""
+    if lab.ledger.fold(Roster).find(actor):
+        raise Refused("OPERATOR_ONLY", "A proposed command runs only on the operator's word. Ask the operator.")
+    if proposed_command(lab, thread, test_id)[0] != approved:
+        raise Refused("COMMAND_CHANGED", f"{test_id}'s command has just changed, so it was not run. Read it again.")
+    return run(lab, thread, actor, test_id, ["/bin/sh", "-c", approved], **options)
+
+
+def run(
+    lab: Lab,
+    thread: str,
+    actor: str,
+    test_id: str,
+    argv: Sequence[str],
+    *,
+    cwd: Path | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    out: Path | None = None,
+) -> Captured:
+    test_id, cwd = _test_id(lab, thread, test_id), (cwd or lab.root).resolve()
+    git, started_at, start = git_state(cwd), timestamp(), time.monotonic()
+    ran = run_command(argv, cwd, timeout)
+    result = Result(
+        **_identity(thread, test_id, cwd, "run"),
+        argv=list(argv),
+        timeout_seconds=timeout,
+        started_at=started_at,
+        finished_at=timestamp(),
+        duration_ms=round((time.monotonic() - start) * 1000),
+        exit_code=ran.exit_code,
+        timed_out=ran.timed_out,
+        git=git,
+        output_cut=ran.cut,
+        stdout=ran.stdout,
+        stderr=ran.stderr,
+    )
+    return _keep(lab, actor, result, out)
+
+
+def record(
+    lab: Lab,
+    thread: str,
+    actor: str,
+    test_id: str,
+    *,
+    cwd: Path,
+    out: Path | None,
+    stdout: str,
+    stderr: str,
+    **facts: Any,
+) -> Captured:
+    """For an experiment that was run elsewhere. `facts` are fields of Result."""
+    identity = _identity(thread, _test_id(lab, thread, test_id), cwd.resolve(), "record")
+    cut = stdout.endswith(CUT_MARK) or stderr.endswith(CUT_MARK)
+    return _keep(
+        lab, actor, Result(**identity, **facts, git=git_state(cwd), output_cut=cut, stdout=stdout, stderr=stderr), out
+    )
+
+
+def read_output(path: Path) -> str:
+    """A log may hold anything, so what can't be decoded is replaced and never refused."""
+    with path.open("rb") as file:
+        data, mark = file.read(MAX_OUTPUT_BYTES), CUT_MARK if file.read(1) else ""
+    try:
+        return (data.decode(errors="replace") if mark else decode(data)) + mark
+    except Unreadable:
+        return data.decode(errors="replace")
+
+
+def read_result(path: Path) -> tuple[Result, str]:
+    """From a result file, or from what `encode` wrote. Also returns the path by which the result is known."""
+    data, known_as = read_json(path, 512 * MIB, "a result"), str(path)
+    if isinstance(data, dict) and isinstance(data.get("result"), dict):
+        data, known_as = data["result"], str(data.get("result_path", path))
+    found = re.fullmatch(
+        r"experiment_result_v(\d{1,9})\.(\d{1,9})", str(data.get("schema_version")) if isinstance(data, dict) else ""
+    )
+    if found and (int(found[1]), int(found[2])) > (0, 1):
+        raise NewerFormat(str(path), found[0], SCHEMA)
+    try:
+        return Result.model_validate(data), known_as
+    except ValidationError as error:
+        location, problem = describe(error, Result)
+        raise CockpitError("BAD_RESULT", f"{path}: {'.'.join(map(str, location)) or 'it'} {problem}.") from error
+
+
+def encode(result: Result, path: str) -> dict[str, Any]:
+    """The delta that puts a result on its test, and the message that carries it. No hypothesis changes."""
+    last_run = {
+        "result_id": result.result_id,
+        "result_path": path,
+        "run_at": result.started_at or result.created_at,
+        "exit_code": result.exit_code,
+        "timed_out": result.timed_out,
+        **({} if result.duration_ms is None else {"duration_ms": result.duration_ms}),
+        "summary": result.summary,
+    }
+    target = short_id(result.test_id) or result.test_id
+    edit = delta("EDIT", TESTS, target, {"test_id": result.test_id, "status": result.status, "last_run": last_run})
+    tails = {"stdout": result.stdout[-_POSTED_CHARACTERS:], "stderr": result.stderr[-_POSTED_CHARACTERS:]}
+    # Quoted, so that nothing which a program printed can be read as a delta.
+    quoted = [
+        f"The end of its {name}:\n\n" + "".join(f"> {line}\n" for line in text.splitlines())
+        for name, text in tails.items()
+        if text.strip()
+    ]
+    body = [
+        f"{result.test_id} was run, and its status is {result.status}.\n",
+        *quoted,
+        f"```delta\n{json.dumps(edit, indent=2)}\n```\n",
+    ]
+    return {
+        "subject": f"DELTA[results]: {result.test_id} {result.status}",
+        "delta": edit,
+        "markdown": "\n".join(body),
+        "result": result.model_dump() | tails,
+        "result_path": path,
+    }
+
+
+def post(lab: Lab, thread: str, actor: str, result: Result, path: str, to: Sequence[str]) -> Message:
+    """Put the result on its test, if it is not there yet, and tell the agents."""
+    encoded = encode(result, path)
+    with lab.ledger.transaction():
+        state = open_state(lab, thread)
+        if find_item(state, result.test_id, TESTS).mapping("last_run").get("result_id") != result.result_id:
+            change(lab, thread, Author(actor), [encoded["delta"]], routine=True)
+        ask = "That delta is already merged. If the result refutes a hypothesis, say so with a KILL."
+        text = f"{encoded['markdown']}\n{ask}"
+        return sending.post(lab, thread, to, encoded["subject"], text, actor)
+
+
+def _identity(thread: str, test_id: str, cwd: Path, mode: str) -> dict[str, Any]:
+    own = {"result_id": str(uuid.uuid4()), "capture_mode": mode, "thread_id": thread, "test_id": test_id}
+    return own | {
+        "created_at": timestamp(),
+        "cwd": str(cwd),
+        "runtime": {"platform": sys.platform, "arch": platform.machine()},
+    }
+
+
+def _test_id(lab: Lab, thread: str, written: str) -> str:
+    """A test that is not in the artifact yet may still be run."""
+    open_state(lab, thread)
+    if not (test_id := short_id(written) or "").startswith(TESTS.prefix):
+        raise CockpitError("UNKNOWN_ITEM", f"{written!r} is not a test's id. Give one such as T1.")
+    return test_id
+
+
+def _keep(lab: Lab, actor: str, result: Result, out: Path | None) -> Captured:
+    """The file comes first: a long run must not be lost to a ledger that is busy."""
+    thread, text = result.thread_id, json.dumps(result.model_dump(), indent=2, ensure_ascii=False) + "\n"
+    path = (
+        lab.artifacts(thread)
+        / "experiments"
+        / result.test_id
+        / f"{re.sub('[-:.]', '', result.created_at)}_{result.result_id}.json"
+    )
+    write_whole(path, text)
+    known_as = str(path.relative_to(lab.root))
+    with lab.ledger.transaction():
+        output = lab.ledger.append(
+            ExperimentOutput(stdout=result.stdout, stderr=result.stderr), actor=actor, thread=thread
+        )
+        facts = result.model_dump(exclude={"stdout", "stderr"})
+        lab.ledger.append(
+            ExperimentCaptured(result=facts, output_seq=output.seq, path=known_as), actor=actor, thread=thread
+        )
+        test = open_state(lab, thread).artifact.items.get(result.test_id)
+        if applied := test is not None and not test.killed:
+            edit = encode(result, known_as)["delta"]
+            # What was concluded from an earlier run says nothing about this one.
+            edit["payload"] |= dict.fromkeys(("verdicts", "actual_outcomes", "potency_result", "result"), "")
+            change(lab, thread, Author(actor), [edit], routine=True)
+    if out:
+        write_whole(out, text)
+    return Captured(result, out or path, applied)

@@ -1,0 +1,114 @@
+"""A thread's past: the artifact at any point, who wrote each field, and the record step by step."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from cockpit.errors import CockpitError
+from cockpit.lab.lab import Lab
+from cockpit.ledger.events import Event
+from cockpit.protocol.artifact import Change, Item
+from cockpit.protocol.diff import ItemDiff, diff
+from cockpit.threads.directory import state_of
+from cockpit.threads.state import ThreadState
+
+# What a step of each kind says, from its body. Other kinds are bookkeeping.
+_SUMMARIES = {
+    "thread.opened": "opened the thread: {question}",
+    "thread.closed": "closed the thread",
+    "thread.reopened": "reopened the thread",
+    "agent.added": "added {name} ({profile})",
+    "agent.removed": "removed {name}",
+    "agent.role_assigned": "made {name} the {role}",
+    "round.opened": "opened round {round}",
+    "round.revealed": "revealed the round: {reason}",
+    "round.stopped": "stopped the rounds: {reason}",
+    "prompt.queued": "prompted {agent} ({purpose})",
+    "approval.decided": "answered {agent}: {choice}",
+    "mail.sent": "wrote: {subject}",
+    "message.read": "message {message} was read",
+    "artifact.changed": "changed the artifact",
+    "artifact.inherited": "copied the parent's artifact",
+    "artifact.toggled": "{action} of deltas from event {step}",
+    "artifact.published": "published v{version}",
+    "intervention.recorded": "intervened ({intervention[type]}): {intervention[rationale]}",
+    "evidence.recorded": "recorded {record[id]}: {record[title]}",
+    "experiment.captured": "captured a result of {result[test_id]}",
+    "prediction.locked": "locked {id} on {test}: {text}",
+    "prediction.revealed": "revealed {id} as {outcome}",
+    "prediction.amended": "amended {id} ({type}): {reason}",
+}
+
+
+def seq_at(lab: Lab, thread: str, point: str) -> int:
+    """`v2` is a version, `r1` the end of a round, `57` an event, and `now` the present."""
+    state, head = state_of(lab, thread), lab.ledger.head()
+    found = re.fullmatch(r"(v|r|#|)(\d{1,18})", point.strip().lower())
+    places = {f"v{version.number}": version.seq for version in state.versions}
+    ends = [*(later.seq - 1 for later in state.rounds[1:]), head]
+    places |= {f"r{one.number}": end for one, end in zip(state.rounds, ends, strict=False)} | {"now": head}
+    if found and found[1] in ("", "#") and int(found[2]) <= head:
+        return int(found[2])
+    if point.strip().lower() not in places:
+        fix = f"Use one of {', '.join(places)}, or an event's number up to {head}."
+        raise CockpitError("BAD_POINT", f"{point!r} is not a point in {thread}. {fix}")
+    return places[point.strip().lower()]
+
+
+def state_at(lab: Lab, thread: str, point: str) -> ThreadState:
+    return lab.ledger.fold_until(ThreadState, thread, seq_at(lab, thread, point))
+
+
+def blame(state: ThreadState, item: Item, field: str | None = None) -> list[Change]:
+    """Every change to an item, or to one of its fields, oldest first."""
+    changes = [change for change in state.artifact.history if change.item == item.id]
+    if field is None:
+        return changes
+    name, dot, key = field.partition(".")
+    path = (item.section.field_named(name) or name) + dot + key
+    if chosen := [change for change in changes if change.field == path or change.field.startswith(f"{path}.")]:
+        return chosen
+    known = ", ".join(dict.fromkeys(change.field for change in changes))
+    raise CockpitError("UNKNOWN_FIELD", f"{item.id} never had a field {field!r}. Use one of: {known}.")
+
+
+def change_json(change: Change) -> dict[str, Any]:
+    stamp = change.stamp
+    source = {
+        "author": stamp.author,
+        "message_id": stamp.message,
+        "seq": stamp.seq,
+        "time": stamp.time,
+        "round": stamp.round,
+    }
+    return {"item": change.item, "field": change.field, "before": change.before, "value": change.after} | source
+
+
+@dataclass
+class TraceStep:
+    event: Event
+    summary: str
+    effects: list[ItemDiff]
+
+    def to_json(self) -> dict[str, Any]:
+        event = self.event
+        own = {"seq": event.seq, "time": event.time, "actor": event.actor, "kind": event.kind, "summary": self.summary}
+        return own | {"changes": [effect.to_json() for effect in self.effects]}
+
+
+def trace(lab: Lab, thread: str) -> Iterator[TraceStep]:
+    """The record in order, with what each event did to the artifact. Nothing is run."""
+    state, models = ThreadState(), {model.KIND: model for model in ThreadState.READS}
+    for event in list(lab.ledger.read(thread=thread, kinds={*_SUMMARIES, *models})):
+        body, effects = json.loads(event.raw_body or b"{}"), []
+        if event.kind in models:
+            before = state.artifact.scratch()
+            state.apply(event, event.body(models[event.kind]))
+            effects = diff(before, state.artifact) if body.get("deltas") or event.kind.startswith("artifact.") else []
+        if event.kind in _SUMMARIES and (event.kind != "message.read" or body["deltas"] or body["rejections"]):
+            summary = _SUMMARIES[event.kind].format_map(body)
+            if event.kind == "message.read":
+                summary += f": {len(body['deltas'])} applied, {len(body['rejections'])} rejected"
+            yield TraceStep(event, " ".join(summary[:400].split()), effects)

@@ -1,0 +1,156 @@
+"""Takes in what is waiting: files in the outboxes, the hooks' signals, and Codex's rollout files.
+
+Any process may do this at any time. Each thing has an idempotency key and leaves its place only after its
+commit, so a kill at any moment loses nothing and doubles nothing.
+"""
+
+import json
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from pathlib import Path
+
+from cockpit.agents import signals
+from cockpit.agents.prompts import Prompts
+from cockpit.agents.roster import Agent, Roster
+from cockpit.agents.sightings import profile_of
+from cockpit.errors import CockpitError
+from cockpit.lab.files import locked, write_whole
+from cockpit.lab.lab import Lab
+from cockpit.mail import outbox
+from cockpit.mail.letters import read_letter
+from cockpit.mail.messages import MAX_MESSAGE_BYTES
+from cockpit.mail.outbox import Dropped
+from cockpit.threads import rounds, turns
+from cockpit.threads.receiving import Origin, receive
+from panes.rollouts import Rollout, RolloutFinder
+
+# What is wrong with the file itself. Any other error is the lab's, and the file must wait for it to be mended.
+_FAULTS_OF_THE_FILE = ("BAD_MAIL", "BAD_NAME", "BAD_SIGNAL", "TOO_LARGE")
+# A payload holds the reply as escaped JSON, and Gemini's holds it twice.
+_MAX_SIGNAL_BYTES = 16 * MAX_MESSAGE_BYTES
+_RETRY_SECONDS = 0.25
+
+
+@dataclass
+class Taken:
+    count: int = 0
+    # Seconds after which another pass may find more.
+    again_in: float | None = None
+    refused: list[str] = field(default_factory=list)
+
+    def retry(self, seconds: float) -> None:
+        self.again_in = min(seconds, self.again_in) if self.again_in is not None else seconds
+
+
+def take_in(lab: Lab) -> Taken:
+    """For a command that is about to read: wait briefly for fresh files rather than miss them."""
+    fresh = [dropped.settles_in() for dropped in outbox.waiting(lab.mail, outbox.OUTBOX)]
+    if pause := max((seconds for seconds in fresh if seconds <= outbox.SETTLE_SECONDS), default=0):
+        time.sleep(pause + 0.01)
+    return Intake(lab).run()
+
+
+class Intake:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._finder = RolloutFinder()
+
+    def run(self, *, renamed: Collection[Path] = (), most: int | None = None, lock_seconds: float = 60) -> Taken:
+        """`renamed` files are known to be whole. `most` bounds one pass, for a caller with other duties."""
+        lab, taken = self._lab, Taken()
+        with locked(lab.run / "intake.lock", seconds=lock_seconds):
+            cursors = self._cursors()
+            places = {path: asdict(rollout) for path, rollout in cursors.items()}
+            files = [*self._letters(renamed, taken), *self._signals(taken)]
+            # By time, so that mail sent during a turn falls inside that turn.
+            work = sorted([*files, *self._rollouts(cursors)], key=lambda job: job[0])
+            for _, job in work[:most]:
+                job()
+            if most is not None and len(work) > most:
+                taken.retry(0)
+            elif places != (now := {path: asdict(rollout) for path, rollout in cursors.items()}):
+                write_whole(lab.cache / "rollouts.json", json.dumps(now, default=str))
+        rounds.move_on(lab)
+        return taken
+
+    def _letters(self, renamed: Collection[Path], taken: Taken) -> Iterator[tuple[float, Callable[[], None]]]:
+        for dropped in outbox.waiting(self._lab.mail, outbox.OUTBOX):
+            if dropped.path not in renamed and (seconds := dropped.settles_in()):
+                taken.retry(seconds)
+            else:
+                yield dropped.status.st_mtime, partial(self._guarded, self._take_letter, dropped, taken)
+
+    def _signals(self, taken: Taken) -> Iterator[tuple[float, Callable[[], None]]]:
+        for dropped in outbox.waiting(self._lab.mail, outbox.SIGNALS):
+            yield dropped.status.st_mtime, partial(self._guarded, self._take_signal, dropped, taken)
+
+    def _guarded(self, take: Callable[[Dropped], bool], dropped: Dropped, taken: Taken) -> None:
+        try:
+            if take(dropped):
+                taken.count += 1
+            else:
+                taken.retry(_RETRY_SECONDS)
+        except CockpitError as error:
+            if error.code not in _FAULTS_OF_THE_FILE:
+                raise
+            with suppress(FileNotFoundError):
+                taken.refused.append(f"{dropped.reject(str(error))} was not sent. {error}")
+
+    def _take_letter(self, dropped: Dropped) -> bool:
+        if (data := dropped.read(MAX_MESSAGE_BYTES)) is None:
+            return False
+        receive(self._lab, dropped.sender, read_letter(dropped.path.name, data), Origin("file", dropped.identity))
+        dropped.remove()
+        return True
+
+    def _take_signal(self, dropped: Dropped) -> bool:
+        lab = self._lab
+        if (agent := lab.ledger.fold(Roster).find(dropped.sender)) is None:
+            raise CockpitError("BAD_SIGNAL", f"{dropped.sender} is not on the roster, so its hook can't be read.")
+        try:
+            profile = lab.profiles.get(agent.spec.profile)
+        except CockpitError:
+            return False  # it waits for the profile to be mended
+        if (data := dropped.read(_MAX_SIGNAL_BYTES)) is None:
+            return False
+        if signal := signals.read_signal(profile, data, dropped.status.st_mtime)[1]:
+            turns.record_signal(lab, agent, signal, "hook", f"signal:{agent.name}/{dropped.path.name}")
+        latest = signals.latest_path(lab, agent.name)
+        latest.parent.mkdir(exist_ok=True)
+        if signal and signal.kind in ("submitted", "approval"):
+            dropped.path.replace(latest)
+        else:
+            latest.unlink(missing_ok=True)
+            dropped.path.unlink()
+        return True
+
+    def _rollouts(self, cursors: dict[str, Rollout]) -> Iterator[tuple[float, Callable[[], None]]]:
+        for agent in self._lab.ledger.fold(Roster).agents.values():
+            if agent.stopped or profile_of(self._lab, agent).replies.source != "codex-rollout":
+                continue
+            for path in self._rollout_paths(agent):
+                for signal in cursors.setdefault(path, Rollout(Path(path))).read():
+                    once = f"rollout:{agent.name}:{signal.session_id}:{signal.turn}:{signal.kind}:{signal.prompts[:1]}"
+                    yield signal.time, partial(turns.record_or_give_up, self._lab, agent, signal, once)
+
+    def _rollout_paths(self, agent: Agent) -> list[str]:
+        """Its known files, and a new one if a prompt has gone where none of them shows it, as after `/new`."""
+        conversation = self._lab.ledger.fold(Prompts, agent.thread).of(agent.name)
+        paths = dict(conversation.transcripts)
+        unseen = [prompt for prompt in conversation.unseen if not prompt.queued.raw and prompt.status != "failed"]
+        if unseen and agent.launched:
+            since = min(prompt.attempted_at or 0 for prompt in unseen) - 2
+            ids = [prompt.id for prompt in unseen]
+            if found := self._finder.find(Path(agent.launched.codex_home), ids, agent.launched_at, since):
+                paths[str(found)] = None
+        return list(paths)
+
+    def _cursors(self) -> dict[str, Rollout]:
+        try:
+            saved = json.loads((self._lab.cache / "rollouts.json").read_bytes())
+            return {path: Rollout(**place | {"path": Path(path)}) for path, place in saved.items()}
+        except (OSError, ValueError, TypeError, AttributeError):
+            return {}

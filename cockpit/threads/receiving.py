@@ -1,0 +1,153 @@
+"""Enters one message: records it verbatim, reads it once, and sends its rejections back to their author."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cockpit.agents.prompts import ASKS_FOR_DELTAS, Prompt, Prompts
+from cockpit.agents.roster import Agent, Roster
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT, OPERATOR, check_name
+from cockpit.mail import messages
+from cockpit.mail.letters import Letter
+from cockpit.mail.messages import Message, MessageSent
+from cockpit.protocol import reading
+from cockpit.protocol.deltas import Rejection
+from cockpit.threads import compose, sending
+from cockpit.threads.directory import GENERAL_THREAD, Directory, state_of
+from cockpit.threads.events import MessageRead, ThreadOpened
+from cockpit.threads.opening import open_thread
+from cockpit.threads.roles import role_in_subject
+from cockpit.threads.state import ThreadState
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a message came. Only a reply that was captured from a CLI has a turn of its own and answers a prompt."""
+
+    source: str
+    once: str | None = None
+    turn: str = ""
+    prompt: Prompt | None = None
+
+
+def receive(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
+    """The message, its reading and any repair prompt are one transaction. A second try with one `once` adds nothing."""
+    with lab.ledger.transaction():
+        if origin.once and (earlier := lab.ledger.find(origin.once)):
+            message = Message.of(earlier)
+        else:
+            message = _enter(lab, sender, letter, origin)
+        lab.ledger.after_commit(lambda: messages.put_in_inboxes(lab, message, inboxes_for(message)))
+    return message
+
+
+def inboxes_for(message: Message) -> list[str]:
+    return [name for name in message.sent.to if name == OPERATOR or not message.sent.withheld]
+
+
+def thread_for(lab: Lab, sender: str, named: str | None) -> str:
+    """The thread that mail goes to. It is opened if it is new."""
+    directory, agent = lab.ledger.fold(Directory), lab.ledger.fold(Roster).find(sender)
+    own = [thread for thread in directory.threads if agent and thread in agent.roles]
+    still_open = [thread for thread in own if not directory.threads[thread].closed]
+    name = named or (still_open or directory.open() or own or list(directory.threads) or [GENERAL_THREAD])[-1]
+    if found := directory.find(name):
+        return found
+    open_thread(lab, name, ThreadOpened(by_mail=True), check_name(sender, "a sender"))
+    return name
+
+
+def _enter(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
+    roster = lab.ledger.fold(Roster)
+    sender = _proper_name(roster, check_name(sender, "a sender"))
+    thread = thread_for(lab, sender, letter.thread)
+    state, agent = state_of(lab, thread), roster.find(sender)
+    agent = agent if agent and thread in agent.roles else None
+    turn = origin.turn or (_open_turn(lab, thread, sender) if agent else "")
+    to = [_proper_name(roster, name) for name in letter.to] or [OPERATOR]
+    sent = MessageSent(
+        to=list(dict.fromkeys(to)),
+        subject=letter.subject or sending.subject_line(letter.body),
+        body=letter.body,
+        source=origin.source,
+        ack_required=letter.ack_required,
+        headers=letter.headers,
+        turn=turn,
+        prompt=origin.prompt.id if origin.prompt else "",
+        off_roster=agent is None and sender != OPERATOR,
+        withheld=state.round.sealed and sender != OPERATOR,
+    )
+    message = messages.record(lab, thread, sender, sent, once=origin.once)
+    _read(lab, state, agent, message, letter.subject, origin.prompt)
+    return message
+
+
+def _read(
+    lab: Lab, state: ThreadState, agent: Agent | None, message: Message, subject: str, prompt: Prompt | None
+) -> None:
+    sender, sent = message.sender, message.sent
+    asked = prompt.queued if prompt and prompt.queued.purpose in ASKS_FOR_DELTAS else None
+    by_turn = state.round.digests.get(sender, {})
+    this_turn = by_turn.get(sent.turn, set()) if sent.turn else set()
+    # An author who is mending one delta often sends the good ones again.
+    mending = state.round.trouble.get(sender) == "repairing"
+    setting = reading.Setting(
+        state.artifact,
+        state.ids,
+        sender,
+        asked.round if asked else state.round.number,
+        expected=bool(asked and not this_turn) or reading.looks_like_attempt(subject, sent.body),
+        applied=this_turn.union(*by_turn.values()) if mending else this_turn,
+        examples=_examples(lab, message),
+    )
+    found = reading.Reading() if reading.holds_only_examples(subject) else reading.read_message(sent.body, setting)
+    if state.closed and found.deltas:
+        closed = Rejection(
+            line=1, code="THREAD_CLOSED", message=f"{state.id} is closed", fix="Ask the operator to reopen it."
+        )
+        found = reading.Reading(rejections=[closed])
+    returnable = agent is not None and not state.closed and setting.round == state.round.number
+    returned = (
+        returnable and bool(found.rejections) and state.round.returns.get(sender, 0) < lab.settings.rounds.repairs
+    )
+    read = MessageRead(
+        message=message.id,
+        parser=reading.PARSER_VERSION,
+        round=setting.round,
+        turn=sent.turn,
+        deltas=found.deltas,
+        repairs=found.repairs,
+        rejections=found.rejections,
+        passed=found.passed,
+        returned=returned,
+        stranger=sent.off_roster,
+        claimed_role=role_in_subject(subject) if sent.off_roster else None,
+    )
+    lab.ledger.append(read, actor=sender, thread=state.id)
+    if agent and returned:
+        text = compose.repair(
+            lab, state, sending.addressee(lab, agent, state.id), message.id, len(found.deltas), found.rejections
+        )
+        sending.prompt(lab, state.id, agent, text, COCKPIT, purpose="repair", round=setting.round)
+
+
+def _examples(lab: Lab, message: Message) -> set[str]:
+    if "section" not in message.sent.body.lower() and "target" not in message.sent.body.lower():
+        return set()
+    shown = lab.ledger.fold(Prompts, message.thread).of(message.sender).sent
+    return _digests_in(compose.format_guide(lab)).union(*(_digests_in(prompt.text) for prompt in shown))
+
+
+@lru_cache(maxsize=256)
+def _digests_in(prompt: str) -> set[str]:
+    return reading.digests_in(prompt)
+
+
+def _open_turn(lab: Lab, thread: str, sender: str) -> str:
+    conversation = lab.ledger.fold(Prompts, thread).of(sender)
+    return conversation.turn.turn if conversation.turn and conversation.turn_open else ""
+
+
+def _proper_name(roster: Roster, name: str) -> str:
+    agent = roster.find(name)
+    return agent.name if agent else OPERATOR if name.lower() == OPERATOR else name

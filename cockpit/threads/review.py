@@ -1,0 +1,94 @@
+"""A thread's artifact as a document: its metadata, its lint, and what went into it."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from cockpit.errors import CockpitError
+from cockpit.lab.files import MIB, read_text
+from cockpit.lab.lab import Lab
+from cockpit.lab.library import Catalogue
+from cockpit.lab.settings import Settings
+from cockpit.protocol import lint as linter
+from cockpit.protocol.document import Document
+from cockpit.protocol.parse import ARTIFACT_FORMAT, parse_artifact
+from cockpit.protocol.render import render
+from cockpit.threads import evidence, interventions, predictions
+from cockpit.threads.state import ThreadState
+
+
+def document(state: ThreadState, *, version: int | None = None) -> Document:
+    """Without a version, it is the working draft that would become the next one."""
+    unchanged = state.versions and state.versions[-1].time >= state.updated_at
+    meta = {
+        "session_id": state.id,
+        "created_at": state.created_at,
+        "updated_at": state.updated_at,
+        "version": version or len(state.versions) + (not unchanged),
+        "contributors": [{"agent": name, "contributed_at": time} for name, time in state.merged.contributors.items()],
+        "status": "closed" if state.closed else "active" if version or unchanged else "draft",
+        "format": ARTIFACT_FORMAT,
+    }
+    return Document(meta, state.artifact)
+
+
+def markdown(state: ThreadState, *, version: int | None = None) -> str:
+    return render(document(state, version=version)) + interventions.render_summary(state)
+
+
+def compiled_json(state: ThreadState) -> dict[str, Any]:
+    conflicts = [
+        {
+            "item": conflict.item,
+            "field": conflict.field,
+            "earlier": {"author": conflict.earlier_author, "value": conflict.earlier},
+            "later": {"author": conflict.stamp.author, "value": conflict.later, "message_id": conflict.stamp.message},
+        }
+        for conflict in state.artifact.conflicts
+    ]
+    return {
+        "artifact": document(state).to_json(),
+        "applied": state.merged.applied,
+        "rejected": [remark.to_json() for remark in (*state.rejections, *state.merged.orphans)],
+        "repairs": [remark.to_json() for remark in state.repairs],
+        "conflicts": conflicts,
+        "interventions": interventions.summary(state),
+    }
+
+
+def lint(lab: Lab, state: ThreadState) -> linter.Report:
+    context = _context(lab.settings, lab, evidence.anchors(evidence.pack(lab, state.id).records.values()))
+    context.late_predictions = predictions.changed_late(lab, state)
+    return linter.lint(document(state), context)
+
+
+def lint_file(path: Path, settings: Settings, lab: Lab | None) -> linter.Report:
+    """EV ids are held against the evidence.json beside the file, if it is that artifact's."""
+    try:
+        parsed = parse_artifact(read_text(path, 64 * MIB, "an artifact"))
+    except CockpitError as error:
+        raise CockpitError(error.code, str(error) if str(path) in str(error) else f"{path}: {error}") from error
+    known = None
+    if (beside := path.with_name("evidence.json")).exists():
+        pack = evidence.read_pack(beside)
+        if pack.thread_id in ("", parsed.meta.get("session_id", pack.thread_id)):
+            known = evidence.anchors(pack.records)
+    return linter.lint(parsed, _context(settings, lab, known))
+
+
+def rule_named(written: str) -> linter.Rule:
+    if rule := next((rule for rule in linter.RULES.values() if rule.id.upper() == written.upper()), None):
+        return rule
+    raise CockpitError("UNKNOWN_RULE", f"There is no lint rule {written!r}. `cockpit lint --rules` lists them.")
+
+
+def _context(settings: Settings, lab: Lab | None, known_evidence: Collection[str] | None) -> linter.Context:
+    catalogue = lab.ledger.fold(Catalogue) if lab else None
+    return linter.Context(
+        transcript=set(catalogue.transcript.sections) if catalogue and catalogue.transcript else None,
+        evidence=known_evidence,
+        passage_exists=catalogue.has_passage if catalogue else None,
+        min_hypotheses=settings.lint.min_hypotheses,
+        max_hypotheses=settings.lint.max_hypotheses,
+        severity={rule_id.upper(): severity for rule_id, severity in settings.lint.severity.items()},
+    )

@@ -1,0 +1,135 @@
+"""Who should be on a thread: from a roster file, from flags, or from the CLIs that are installed."""
+
+import shlex
+import shutil
+from collections.abc import Sequence
+from itertools import count, islice
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, ValidationError
+
+from cockpit.agents.roster import Roster
+from cockpit.errors import CockpitError
+from cockpit.lab.files import MIB, read_json
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import check_name
+from cockpit.lab.settings import Table
+from cockpit.lab.tomlfile import TomlFile, describe
+from cockpit.threads.roles import PREFERRED_PROFILE, ROLES, check_role
+
+_FIRST_NAMES = ("BlueLake", "RedForest", "GreenValley")
+_COLOURS = ("Amber", "Silver", "Violet", "Coral", "Olive", "Indigo", "Copper", "Ivory")
+_PLACES = ("Creek", "Ridge", "Marsh", "Harbor", "Meadow", "Canyon")
+
+
+def _checked(check: Any) -> AfterValidator:
+    def validate(value: str | None) -> str | None:
+        try:
+            return check(value) if value is not None else None
+        except CockpitError as error:
+            raise ValueError(str(error).rstrip(".")) from error
+
+    return AfterValidator(validate)
+
+
+Words = Annotated[list[str], BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value)]
+
+
+class Member(Table):
+    name: Annotated[str, _checked(lambda name: check_name(name, "an agent"))]
+    profile: str = ""
+    role: Annotated[str | None, _checked(check_role)] = None
+    model: str = ""
+    command: Words = []
+    args: Words = []
+    env: dict[str, str] = {}
+    cwd: str = "."
+    worktree: bool = False
+    scripted: bool = False
+
+
+class RosterFile(Table):
+    unified: bool = False
+    agent: list[Member]
+
+
+def read_roster(path: Path) -> RosterFile:
+    """Ours is TOML. JSON is read as Brenner Bot's roster."""
+    if path.suffix.lower() != ".json":
+        return TomlFile.read(path).validate(RosterFile)
+    data = read_json(path, MIB, "a roster")
+    try:
+        members = [
+            {"name": entry["agentName"], "role": entry["role"], "profile": _profile_for(entry.get("program") or "")}
+            for entry in data["entries"]
+        ]
+        return RosterFile.model_validate({"unified": data.get("mode") == "unified", "agent": members})
+    except ValidationError as error:
+        location, problem = describe(error, RosterFile)
+        raise CockpitError("BAD_ROSTER", f"{path}: the {location[-1]} of an entry {problem}.") from error
+    except (KeyError, TypeError, AttributeError) as error:
+        shape = '{"entries": [{"agentName": "BlueLake", "role": "test_designer"}]}'
+        raise CockpitError("BAD_ROSTER", f"{path} is not a roster. It should look like {shape}.") from error
+
+
+def from_flag(written: str) -> Member:
+    """`NAME=PROFILE:ROLE`, where the role may be left out."""
+    name, equals, rest = written.partition("=")
+    profile, _, role = rest.partition(":")
+    if not equals or not profile:
+        raise CockpitError("BAD_AGENT", f"{written!r} is not NAME=PROFILE:ROLE, such as BlueLake=claude:test_designer.")
+    return Member(name=check_name(name, "an agent"), profile=profile, role=check_role(role) if role else None)
+
+
+def with_roles(members: Sequence[Member], to: Sequence[str], role_map: str, *, unified: bool) -> list[Member]:
+    """Apply `--to` and `--role-map`. A recipient that nothing else describes is `external`."""
+    roles = {}
+    for pair in filter(None, map(str.strip, role_map.split(","))):
+        name, equals, role = map(str.strip, pair.partition("="))
+        if not equals:
+            raise CockpitError("BAD_ROLE_MAP", f"{pair!r} is not NAME=ROLE. Write BlueLake=test_designer,RedForest=….")
+        roles[name] = check_role(role)
+    described = {member.name: member for member in members}
+    names = to or list(described) or list(roles)
+    chosen = [described.get(name) or Member(name=check_name(name, "an agent"), profile="external") for name in names]
+    chosen = chosen if to or len(described) == len(members) else list(members)
+    for place, member in enumerate(chosen):
+        member.role = roles.get(member.name, member.role)
+        if member.role is None and (unified or (to and not roles)):
+            member.role = ROLES[place % len(ROLES)]
+        elif member.role is None and roles:
+            raise CockpitError("UNMAPPED_AGENT", f"{member.name} has no role. Add it to --role-map, or use --unified.")
+    return chosen
+
+
+def installed_profiles(lab: Lab) -> list[str]:
+    return [name for name in PREFERRED_PROFILE.values() if shutil.which(lab.profiles.get(name).launch.command[0])]
+
+
+def from_installed(lab: Lab) -> list[Member]:
+    """One agent for each role. A CLI takes several roles when the others are missing."""
+    if not (installed := installed_profiles(lab)):
+        hints = "; ".join(lab.profiles.get(name).launch.install_hint for name in PREFERRED_PROFILE.values())
+        fix = f"Install one ({hints}), name agents with --agent, or try `cockpit demo`."
+        raise CockpitError("NO_CLI", f"None of claude, codex and gemini is on PATH. {fix}")
+    return [
+        Member(name=name, profile=profile if profile in installed else installed[place % len(installed)], role=role)
+        for place, (name, (role, profile)) in enumerate(
+            zip(_unused_names(lab), PREFERRED_PROFILE.items(), strict=False)
+        )
+    ]
+
+
+def _unused_names(lab: Lab) -> list[str]:
+    used = {name.casefold() for name in lab.ledger.fold(Roster).specs}
+    stems = [
+        *_FIRST_NAMES,
+        *("".join(pair) for pair in zip(_COLOURS * len(_PLACES), _PLACES * len(_COLOURS), strict=True)),
+    ]
+    names = (f"{stem}{number or ''}" for number in count() for stem in dict.fromkeys(stems))
+    return list(islice((name for name in names if name.casefold() not in used), len(ROLES)))
+
+
+def _profile_for(program: str) -> str:
+    return next((name for name in PREFERRED_PROFILE.values() if name in program.lower()), "external")

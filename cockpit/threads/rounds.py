@@ -1,0 +1,134 @@
+"""Rounds: when one is complete, revealing a blind one, and opening the next, by hand or unattended."""
+
+import time
+
+from cockpit.agents.prompts import Prompts
+from cockpit.agents.roster import Agent, Roster
+from cockpit.errors import Refused
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT
+from cockpit.mail import messages
+from cockpit.protocol.status import convergence
+from cockpit.threads import compose, interventions, sending
+from cockpit.threads.directory import Directory, open_state, state_of
+from cockpit.threads.events import PolicySet, RoundPolicy, RoundRevealed, RoundsStopped
+from cockpit.threads.opening import open_round
+from cockpit.threads.state import ThreadState
+
+
+def members(lab: Lab, thread: str) -> list[Agent]:
+    """The agents that a round asks: those with a role."""
+    return [agent for agent in lab.ledger.fold(Roster).on(thread) if agent.roles[thread]]
+
+
+def answered(lab: Lab, state: ThreadState) -> set[str]:
+    """The members who have answered. A stranger who claims a role answers for it."""
+    claimed = {role for name, role in state.strangers.items() if name in state.round.answered}
+    return {a.name for a in members(lab, state.id) if a.name in state.round.answered or a.roles[state.id] in claimed}
+
+
+def waiting_for(lab: Lab, state: ThreadState) -> list[str]:
+    """The members who have not answered, or who are mending a rejected delta."""
+    done = answered(lab, state) - {name for name, trouble in state.round.trouble.items() if trouble == "repairing"}
+    return [agent.name for agent in members(lab, state.id) if agent.name not in done]
+
+
+def is_done(lab: Lab, state: ThreadState) -> bool:
+    """Nothing more will happen without the operator."""
+    if state.closed or state.round.stopped:
+        return True
+    return state.policy.max_rounds is None and (not waiting_for(lab, state) or _overdue(state))
+
+
+def advance(lab: Lab, thread: str, actor: str, *, note: str = "", force: str = "") -> int:
+    """Open the next round and prompt every member. `force` is the reason for cutting a blind round short."""
+    with lab.ledger.transaction():
+        state = open_state(lab, thread)
+        if state.round.sealed and (waiting := waiting_for(lab, state)) and not _overdue(state):
+            if not force:
+                cause = f"Round {state.round.number} is blind, and {', '.join(waiting)} would see the rivals' answers."
+                raise Refused("ROUND_BLIND", f"{cause} Wait, or give a reason to go on: --force REASON.")
+            interventions.record(lab, thread, actor, "decision_override", force, target=f"round {state.round.number}")
+        if state.round.sealed:
+            _reveal(lab, state, "the next round was opened")
+        number = state.round.number + 1
+        open_round(lab, thread, number, actor)
+        for agent in members(lab, thread):
+            prompt_for_round(lab, thread, agent, actor, note)
+    return number
+
+
+def prompt_for_round(lab: Lab, thread: str, agent: Agent, actor: str, note: str = "") -> None:
+    state, conversation = state_of(lab, thread), lab.ledger.fold(Prompts, thread).of(agent.name)
+    to = sending.addressee(lab, agent, thread)
+    briefed = any(one.queued.purpose in ("kickoff", "brief") for one in conversation.sent)
+    text = compose.next_round(lab, state, to, note) if briefed else compose.brief(lab, state, to, wants_answer=True)
+    subject = f"ROUND {state.round.number}: [{thread}]"
+    purpose = "round" if briefed else "kickoff"
+    sending.prompt(lab, thread, agent, text, actor, subject=subject, purpose=purpose, round=state.round.number)
+
+
+def set_policy(lab: Lab, thread: str, actor: str, **changes: object) -> RoundPolicy:
+    """Blindness and the deadline hold from the next round; the limit holds at once."""
+    with lab.ledger.transaction():
+        policy = RoundPolicy.model_validate(open_state(lab, thread).policy.model_dump() | changes)
+        lab.ledger.append(PolicySet(policy=policy), actor=actor, thread=thread)
+    return policy
+
+
+def move_on(lab: Lab) -> None:
+    """Do whatever the rounds of any thread are due to do."""
+    directory = lab.ledger.fold(Directory)
+    for thread in directory.open():
+        if directory.threads[thread].managed and _due(lab, state_of(lab, thread)):
+            with lab.ledger.transaction():
+                if why := _due(lab, state := state_of(lab, thread)):
+                    _finish(lab, state, why)
+
+
+def _due(lab: Lab, state: ThreadState) -> str:
+    """Why the round is over, if that calls for any action."""
+    unattended = state.policy.max_rounds is not None and not state.round.stopped
+    if state.closed or not (state.round.sealed or unattended) or not members(lab, state.id):
+        return ""
+    if not waiting_for(lab, state):
+        return "everyone answered"
+    return "the deadline passed" if _overdue(state) else ""
+
+
+def _overdue(state: ThreadState) -> bool:
+    return state.round.deadline is not None and time.time() >= state.round.deadline
+
+
+def _finish(lab: Lab, state: ThreadState, why: str) -> None:
+    if state.round.sealed:
+        _reveal(lab, state, why)
+    number, limit = state.round.number, state.policy.max_rounds
+    if limit is None or state.round.stopped:
+        return
+    if not answered(lab, state):
+        reason = f"nobody answered round {number} before its deadline"
+    elif converged := convergence(state.artifact, number):
+        reason = f"converged: {converged}"
+    elif number >= limit:
+        reason = f"reached the limit of {limit} round{'s' if limit > 1 else ''}"
+    else:
+        advance(lab, state.id, COCKPIT)
+        return
+    lab.ledger.append(RoundsStopped(reason=reason), actor=COCKPIT, thread=state.id)
+
+
+def _reveal(lab: Lab, state: ThreadState, why: str) -> None:
+    # The inboxes come first: writing them again is harmless, and a kill in between must not strand them.
+    for message in messages.in_thread(lab, state.id, after=state.round.seq):
+        if message.sent.withheld:
+            messages.put_in_inboxes(lab, message, message.sent.to)
+    lab.ledger.append(RoundRevealed(reason=why), actor=COCKPIT, thread=state.id)
+
+
+def check_may_look(lab: Lab, thread: str, reader: str) -> None:
+    """A member's own commands must not show it the rivals' answers during a blind round."""
+    state = state_of(lab, thread)
+    if state.round.sealed and any(agent.name == reader for agent in members(lab, thread)):
+        cause = f"Round {state.round.number} is blind, and this would show the others' answers."
+        raise Refused("ROUND_BLIND", f"{cause} Try again when everyone has answered.")

@@ -1,0 +1,115 @@
+"""Runs an experiment's command in a process group of its own, and captures what it prints."""
+
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cockpit.errors import CockpitError
+from cockpit.lab.files import MIB
+
+MAX_OUTPUT_BYTES = 64 * MIB
+CUT_MARK = "\n[cut: the output passed the limit of 64 MiB]\n"
+_GRACE_SECONDS = 1
+
+
+@dataclass
+class Ran:
+    exit_code: int
+    timed_out: bool
+    stdout: str
+    stderr: str
+    cut: bool
+
+
+def run_command(argv: Sequence[str], cwd: Path, seconds: float) -> Ran:
+    """At the time-out, or on ctrl+c, the whole group is ended."""
+    try:
+        process = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    except OSError as error:
+        fix = "Check the command and the folder."
+        raise CockpitError("CANNOT_RUN", f"`{argv[0]}` can't be run in {cwd}: {error.strerror}. {fix}") from error
+    with process:
+        capture = _Capture(process)
+        try:
+            timed_out = not capture.until_exit(seconds)
+            if timed_out:
+                _signal_group(process, signal.SIGTERM)
+                capture.until_exit(_GRACE_SECONDS)
+        except BaseException:
+            _signal_group(process, signal.SIGKILL)
+            raise
+        if timed_out:
+            _signal_group(process, signal.SIGKILL)
+        code = process.wait()
+    stdout, stderr = (data.decode(errors="replace") + (CUT_MARK if cut else "") for data, cut in capture.streams())
+    return Ran(code if code >= 0 else 128 - code, timed_out, stdout, stderr, bool(capture.cut))
+
+
+def git_state(cwd: Path) -> dict[str, Any] | None:
+    def git(*arguments: str) -> str:
+        return subprocess.check_output(["git", *arguments], cwd=cwd, stderr=subprocess.DEVNULL, timeout=30).decode(
+            errors="replace"
+        )
+
+    try:
+        sha, changed = git("rev-parse", "HEAD").strip(), git("status", "--porcelain").splitlines()
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return {"sha": sha, "dirty": bool(changed), "status_porcelain": changed[:1000]}
+
+
+class _Capture:
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdout and process.stderr
+        self._process = process
+        self._kept = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}
+        self._open = set(self._kept)
+        self.cut: set[int] = set()
+
+    def streams(self) -> list[tuple[bytearray, bool]]:
+        return [(data, pipe in self.cut) for pipe, data in self._kept.items()]
+
+    def until_exit(self, seconds: float) -> bool:
+        """False if the time ran out. A child that is left holding the pipes does not keep us waiting."""
+        deadline, exited = time.monotonic() + seconds, False
+        with selectors.DefaultSelector() as selector:
+            for pipe in self._open:
+                selector.register(pipe, selectors.EVENT_READ)
+            while self._open and time.monotonic() < deadline:
+                if not exited and self._process.poll() is not None:
+                    exited, deadline = True, time.monotonic() + 0.3
+                for key, _ in selector.select(min(0.1, max(0, deadline - time.monotonic()))):
+                    if not self._read(key.fd):
+                        selector.unregister(key.fd)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(max(0, deadline - time.monotonic()))
+        return self._process.poll() is not None
+
+    def _read(self, pipe: int) -> bool:
+        data = os.read(pipe, MIB)
+        room = MAX_OUTPUT_BYTES - sum(map(len, self._kept.values()))
+        self._kept[pipe] += data[:room]
+        if len(data) > room:
+            self.cut.add(pipe)
+        if not data:
+            self._open.discard(pipe)
+        return bool(data)
+
+
+def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, number)

@@ -1,0 +1,142 @@
+"""Sends prompts: through the queue to an agent with a pane, and as mail to one without."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cockpit.agents import queue, supervision
+from cockpit.agents.prompts import Prompt, Prompts, Receipt
+from cockpit.agents.roster import Agent, Roster
+from cockpit.agents.sightings import observe, profile_of
+from cockpit.errors import CockpitError
+from cockpit.lab.lab import Lab
+from cockpit.mail import messages
+from cockpit.mail.messages import Message, MessageSent
+from cockpit.protocol.schema import snake
+from cockpit.threads.compose import Addressee
+from cockpit.threads.directory import open_state
+from cockpit.threads.roles import ROLES, check_role
+
+_SUBJECT_CHARACTERS = 120
+_LOOK_SECONDS = 0.02
+
+
+def addressee(lab: Lab, agent: Agent, thread: str) -> Addressee:
+    by_file = profile_of(lab, agent).replies.source == "outbox"
+    return Addressee(agent.name, agent.roles[thread], lab.mail / agent.name / "outbox" if by_file else None)
+
+
+def recipients(lab: Lab, thread: str, names: Sequence[str]) -> list[Agent]:
+    """Agents by name or by role. No name, or `all`, means everyone on the thread."""
+    roster = lab.ledger.fold(Roster)
+    chosen: list[Agent] = []
+    for name in names or ["all"]:
+        if roster.find(name) is None and name.lower() == "all":
+            chosen += roster.on(thread)
+        elif roster.find(name) is None and any(
+            role.endswith(f"_{snake(name)}") or role == snake(name) for role in ROLES
+        ):
+            chosen += [agent for agent in roster.on(thread) if agent.roles[thread] == check_role(name)]
+        else:
+            chosen.append(roster.get(name, thread))
+    if not chosen:
+        who = f"is {' or '.join(names)}" if names else "is on the roster"
+        raise CockpitError("NO_AGENTS", f"Nobody in {thread} {who}. Add an agent with `cockpit agent add`.")
+    return list({agent.name: agent for agent in chosen}.values())
+
+
+def prompt(lab: Lab, thread: str, agent: Agent, text: str, actor: str, *, subject: str = "", **details: Any) -> str:
+    """Queue one prompt. With a subject, or for an agent with no pane, it is mail too. Returns its id."""
+    with lab.ledger.transaction():
+        prompt_id = queue.enqueue(lab, thread, agent.name, text, actor, **details)
+        if subject or not agent.spec.pane:
+            sent = MessageSent(
+                to=[agent.name], subject=subject_line(subject or text), body=text, source="cockpit", prompt=prompt_id
+            )
+            message = messages.record(lab, thread, actor, sent)
+            lab.ledger.after_commit(lambda: messages.put_in_inboxes(lab, message, [agent.name]))
+        if not agent.spec.pane:
+            queue.give_receipt(lab, thread, prompt_id, "delivered", "in its inbox")
+    return prompt_id
+
+
+def post(lab: Lab, thread: str, names: Sequence[str], subject: str, text: str, actor: str) -> Message:
+    """One message to several agents, which those with a pane also get as a prompt."""
+    with lab.ledger.transaction():
+        number, agents = open_state(lab, thread).round.number, recipients(lab, thread, names)
+        sent = MessageSent(
+            to=[agent.name for agent in agents], subject=subject_line(subject), body=text, source="cockpit"
+        )
+        message = messages.record(lab, thread, actor, sent)
+        for agent in agents:
+            if agent.spec.pane:
+                queue.enqueue(lab, thread, agent.name, text, actor, round=number)
+        lab.ledger.after_commit(lambda: messages.put_in_inboxes(lab, message, sent.to))
+    return message
+
+
+def subject_line(text: str) -> str:
+    line = " ".join(text.lstrip()[: 4 * _SUBJECT_CHARACTERS].partition("\n")[0].strip("# ").split())
+    return line if len(line) <= _SUBJECT_CHARACTERS else line[: _SUBJECT_CHARACTERS - 1] + "…"
+
+
+def broadcast(
+    lab: Lab, thread: str, names: Sequence[str], text: str, actor: str, *, typed: bool, raw: bool = False
+) -> list[str]:
+    """Returns the prompts' ids. One for an agent whose program has ended fails at once."""
+    queue.check_text(text)
+    agents = recipients(lab, thread, names)
+    sightings, batch, sent = observe(lab, agents), secrets.token_hex(4), []
+    with lab.ledger.transaction():
+        details: dict[str, Any] = {
+            "batch": batch,
+            "typed": typed,
+            "raw": raw,
+            "round": open_state(lab, thread).round.number,
+        }
+        for agent in agents:
+            sent.append(prompt(lab, thread, agent, text, actor, **details))
+            if (sighting := sightings[agent.name]).state == "dead":
+                fix = f"`cockpit agent restart {agent.name}`" if sighting.pane else "`cockpit session resume`"
+                status: Receipt = "failed" if sighting.pane else "held"
+                queue.give_receipt(lab, thread, sent[-1], status, f"{sighting.note}; bring it back with {fix}")
+    return sent
+
+
+def await_receipts(lab: Lab, thread: str, prompt_ids: Sequence[str], seconds: float, *, patient: bool) -> list[Prompt]:
+    """Wait for each prompt's last receipt; if not patient, only until it is known why each one waits."""
+    deadline, checked = time.monotonic() + seconds, time.monotonic()
+    while True:
+        prompts = [lab.ledger.fold(Prompts, thread).all[prompt_id] for prompt_id in prompt_ids]
+        open_ones = [one for one in prompts if one.in_flight or (one.waiting and (patient or not one.reason))]
+        if not open_ones or time.monotonic() >= deadline:
+            return prompts
+        if time.monotonic() - checked > 1:
+            supervision.ensure_running(lab)
+            checked = time.monotonic()
+        time.sleep(_LOOK_SECONDS)
+
+
+@dataclass
+class Broadcast:
+    text: str
+    prompts: list[Prompt]
+
+
+def history(lab: Lab, thread: str) -> list[Broadcast]:
+    """What was sent by hand, oldest first."""
+    batches: dict[str, Broadcast] = {}
+    for one in lab.ledger.fold(Prompts, thread).all.values():
+        if one.queued.batch:
+            batches.setdefault(one.queued.batch, Broadcast(one.queued.text, [])).prompts.append(one)
+    return list(batches.values())
+
+
+def snippet(lab: Lab, name: str) -> str:
+    if name not in lab.settings.snippets:
+        known = ", ".join(lab.settings.snippets)
+        fix = f"Use one of: {known}." if known else 'Save one in cockpit.toml, under [snippets], as name = "text".'
+        raise CockpitError("UNKNOWN_SNIPPET", f"There is no snippet {name!r}. {fix}")
+    return lab.settings.snippets[name]

@@ -1,0 +1,220 @@
+"""Putting agents on a thread, bringing them back, and taking them off."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cockpit.agents import launch, queue, supervision, worktrees
+from cockpit.agents.prompts import Prompts
+from cockpit.agents.roster import MAX_AGENTS, Agent, AgentAdded, AgentRemoved, RoleAssigned, Roster
+from cockpit.errors import CockpitError, Refused
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT, OPERATOR
+from cockpit.mail import messages
+from cockpit.threads import compose, interventions, sending
+from cockpit.threads.directory import open_state, state_of
+from cockpit.threads.intake import Intake
+from cockpit.threads.roster_file import Member
+from panes.errors import PaneError
+
+
+@dataclass
+class Hire:
+    """An agent that has passed every check, and can be added."""
+
+    spec: AgentAdded
+    env: dict[str, str]
+
+
+def vet(lab: Lab, thread: str, members: Sequence[Member]) -> list[Hire]:
+    """Find everything that would stop an agent from starting, before anything is recorded or started."""
+    hires = []
+    for member in members:
+        profile = lab.profiles.get(member.profile or ("generic" if member.command else "external"))
+        if not profile.pane and (member.command or member.worktree):
+            raise CockpitError(
+                "BAD_AGENT", f"{member.name} is external, so it runs no command. Use the profile generic."
+            )
+        spec = AgentAdded(
+            **member.model_dump(include={"name", "role", "command", "args", "model", "scripted"}),
+            profile=profile.name,
+            pane=profile.pane,
+            cwd=_relative(lab, member.cwd),
+            env_names=sorted(member.env),
+        )
+        if profile.pane:
+            launch.check_startable(lab, spec, os.environ | member.env)
+        if member.worktree and spec.cwd != ".":
+            raise CockpitError("BAD_AGENT", f"{member.name} can't have both a worktree and a cwd. Leave one out.")
+        if member.worktree:
+            spec.cwd, spec.branch = worktrees.plan(lab, member.name, thread)
+        hires.append(Hire(spec, member.env))
+    _check_names(lab, thread, hires)
+    return hires
+
+
+def enrol(lab: Lab, thread: str, hires: Sequence[Hire], actor: str) -> None:
+    """Record the agents, and queue a kickoff for each that has a role."""
+    with lab.ledger.transaction():
+        _check_names(lab, thread, hires)
+        for hire in hires:
+            launch.keep_environment(lab, hire.spec.name, hire.env)
+            messages.make_folders(lab, hire.spec.name)
+            lab.ledger.append(hire.spec, actor=actor, thread=thread)
+            if hire.spec.role:
+                _kick_off(lab, thread, lab.ledger.fold(Roster).get(hire.spec.name), actor)
+
+
+def start_all(lab: Lab, hires: Sequence[Hire], actor: str) -> None:
+    """One that fails does not stop the others."""
+    failures = []
+    for hire in hires:
+        try:
+            if hire.spec.pane:
+                _start(lab, lab.ledger.fold(Roster).get(hire.spec.name), actor, "")
+        except (CockpitError, PaneError) as error:
+            failures.append(CockpitError(error.code, f"{error} Then run `cockpit agent restart {hire.spec.name}`."))
+    supervision.ensure_running(lab)
+    if failures:
+        raise failures[0]
+
+
+def add(lab: Lab, thread: str, member: Member, actor: str) -> None:
+    open_state(lab, thread)
+    hires = vet(lab, thread, [member])
+    enrol(lab, thread, hires, actor)
+    start_all(lab, hires, actor)
+
+
+def restart(lab: Lab, name: str, actor: str, *, fresh: bool = False) -> dict[str, str]:
+    """Back in its own conversation where its CLI can do that; otherwise in a new one, with a brief."""
+    Intake(lab).run()
+    agent = lab.ledger.fold(Roster).get(name)
+    if not agent.spec.pane:
+        raise Refused("NO_PANE", f"{agent.name} is external, so there is nothing to restart.")
+    state, conversation = open_state(lab, agent.thread), lab.ledger.fold(Prompts, agent.thread).of(agent.name)
+    resume = "" if fresh else launch.can_resume(lab, agent)
+    _start(lab, agent, actor, resume)
+    report = {"agent": agent.name, "outcome": "resumed", "detail": "back in its own conversation"}
+    if not resume:
+        kept = lab.profiles.get(agent.spec.profile).launch.resume_args
+        why = "as asked" if fresh else "its CLI has no conversation to resume" if kept else "its profile can't resume"
+        report |= {"outcome": "restarted", "detail": f"in a new conversation: {why}"}
+        unbriefed = not any(one.queued.purpose in ("kickoff", "brief") and one.waiting for one in conversation.queue)
+        if agent.roles[agent.thread] and unbriefed:
+            asked = any(one.queued.purpose == "round" for one in conversation.queue)
+            _brief(lab, agent, agent.thread, actor, wants_answer=agent.name not in state.round.answered and not asked)
+            report |= {"outcome": "briefed", "detail": f"{report['detail']}; it is sent a catch-up brief"}
+    supervision.ensure_running(lab)
+    return report
+
+
+def resume(lab: Lab, thread: str, actor: str) -> list[dict[str, str]]:
+    """Bring back each of a thread's agents that is not running. One that fails does not stop the others."""
+    alive = {pane.launch for pane in lab.tmux.panes() if not pane.dead}
+    reports = []
+    for agent in lab.ledger.fold(Roster).on(thread):
+        try:
+            if agent.spec.pane:
+                running = {"agent": agent.name, "outcome": "running", "detail": "was still running"}
+                reports.append(running if agent.launch in alive else restart(lab, agent.name, actor))
+        except (CockpitError, PaneError) as error:
+            reports.append({"agent": agent.name, "outcome": "failed", "detail": str(error)})
+    supervision.ensure_running(lab)
+    return reports
+
+
+def stop(lab: Lab, agents: Sequence[Agent], actor: str) -> list[str]:
+    """Returns the names of those that were running."""
+    running = [agent for agent in agents if agent.spec.pane and not agent.stopped]
+    if running:
+        Intake(lab).run()
+    for agent in running:
+        launch.stop(lab, agent, actor)
+    return [agent.name for agent in running]
+
+
+def shut_down(lab: Lab, actor: str) -> list[str]:
+    """Stop every agent, the supervisor and the tmux server; the processes even if the ledger can't be written."""
+    try:
+        return stop(lab, list(lab.ledger.fold(Roster).agents.values()), actor)
+    finally:
+        supervision.shut_down(lab)
+
+
+def remove(lab: Lab, thread: str, name: str, actor: str) -> str:
+    """Its messages stay in the record. Returns a note if its worktree had to be kept."""
+    agent = lab.ledger.fold(Roster).get(name, thread)
+    stop(lab, [agent], actor)
+    with lab.ledger.transaction():
+        for prompt in list(lab.ledger.fold(Prompts, thread).of(agent.name).queue):
+            queue.give_receipt(
+                lab, thread, prompt.id, "uncertain" if prompt.in_flight else "failed", "its agent was removed"
+            )
+        lab.ledger.append(AgentRemoved(name=agent.name), actor=actor, thread=thread)
+    try:
+        if worktrees.exists(lab, agent.spec):
+            worktrees.remove(lab, agent.spec)
+    except Refused as kept:
+        return str(kept)
+    return ""
+
+
+def reassign(lab: Lab, thread: str, name: str, role: str, actor: str, reason: str) -> None:
+    with lab.ledger.transaction():
+        open_state(lab, thread)
+        agent = lab.ledger.fold(Roster).get(name, thread)
+        if agent.roles[thread] == role:
+            raise Refused("NO_CHANGE", f"{agent.name} is already the {role}.")
+        event = lab.ledger.append(RoleAssigned(name=agent.name, role=role), actor=actor, thread=thread)
+        interventions.record(
+            lab, thread, actor, "role_reassignment", reason, target=f"{agent.name}: {role}", event=event.seq
+        )
+        _brief(lab, lab.ledger.fold(Roster).get(name), thread, actor, wants_answer=True, first=False)
+
+
+def _start(lab: Lab, agent: Agent, actor: str, resume: str) -> None:
+    if agent.spec.branch:
+        worktrees.create(lab, agent.spec)
+    launch.start(lab, agent, actor, resume=resume)
+
+
+def _kick_off(lab: Lab, thread: str, agent: Agent, actor: str) -> None:
+    state, to = state_of(lab, thread), sending.addressee(lab, agent, thread)
+    midway = state.round.number > 1 or any(not step.seed for step in state.steps.values())
+    text = (
+        compose.brief(lab, state, to, wants_answer=True) if midway else compose.kickoff(lab, thread, state.opened, to)
+    )
+    subject = f"KICKOFF: [{thread}] {state.opened.question}"
+    sending.prompt(lab, thread, agent, text, actor, subject=subject, purpose="kickoff", round=state.round.number)
+
+
+def _brief(lab: Lab, agent: Agent, thread: str, actor: str, *, wants_answer: bool, first: bool = True) -> None:
+    state = state_of(lab, thread)
+    text = compose.brief(lab, state, sending.addressee(lab, agent, thread), wants_answer=wants_answer)
+    purpose = "kickoff" if wants_answer else "brief"
+    sending.prompt(lab, thread, agent, text, actor, purpose=purpose, round=state.round.number, first=first)
+
+
+def _check_names(lab: Lab, thread: str, hires: Sequence[Hire]) -> None:
+    roster, seen = lab.ledger.fold(Roster), set()
+    for hire in hires:
+        name, other = hire.spec.name, roster.find(hire.spec.name)
+        if name.casefold() in (OPERATOR, COCKPIT, "all"):
+            raise CockpitError("BAD_NAME", f"{name!r} is reserved. Give the agent another name.")
+        shareable = other and other.name == name and not (other.spec.pane or hire.spec.pane or thread in other.roles)
+        if name.casefold() in seen or (other and not shareable):
+            where = f", on {other.thread}" if other else ""
+            fix = "Choose another name" + (f", or run `cockpit agent remove {other.name}`." if other else ".")
+            raise CockpitError("NAME_TAKEN", f"There is already an agent {other.name if other else name}{where}. {fix}")
+        seen.add(name.casefold())
+    if len(seen | {name.casefold() for name in roster.agents}) > MAX_AGENTS:
+        raise CockpitError(
+            "TOO_MANY_AGENTS", f"A lab has a limit of {MAX_AGENTS} agents. Remove some, or use another lab."
+        )
+
+
+def _relative(lab: Lab, folder: str) -> str:
+    path = (lab.root / Path(folder).expanduser()).resolve()
+    return str(path.relative_to(lab.root) if path.is_relative_to(lab.root) else path)

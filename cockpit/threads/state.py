@@ -1,0 +1,216 @@
+"""A thread's research, as a fold over its events."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from cockpit.ledger.events import Event
+from cockpit.ledger.ledger import Fold
+from cockpit.protocol import merge
+from cockpit.protocol.artifact import Artifact, Stamp
+from cockpit.protocol.deltas import BadDelta, Delta, Rejection, Repair
+from cockpit.protocol.ids import IdBook
+from cockpit.protocol.schema import CRITIQUES, TESTS
+from cockpit.threads import events as e
+
+
+@dataclass
+class Step:
+    """The deltas of one message or one command."""
+
+    stamp: Stamp
+    deltas: list[Delta]
+    excluded: set[int] = field(default_factory=set)
+    seed: bool = False
+
+
+class Remark(NamedTuple):
+    """A repair or a rejection, with the message that it is about."""
+
+    sender: str
+    message: int | None
+    about: Repair | Rejection
+
+    def to_json(self) -> dict[str, Any]:
+        return {"sender": self.sender, "message_id": self.message, **self.about.model_dump()}
+
+
+@dataclass
+class Merged:
+    artifact: Artifact = field(default_factory=Artifact)
+    # Deltas from messages; and deltas that no longer apply, since what they built on was left out.
+    applied: int = 0
+    orphans: list[Remark] = field(default_factory=list)
+    contributors: dict[str, str] = field(default_factory=dict)
+
+    def take(self, step: Step) -> None:
+        for index, delta in enumerate(step.deltas):
+            if index in step.excluded:
+                continue
+            try:
+                merge.apply(self.artifact, delta, step.stamp)
+            except BadDelta as error:
+                self.orphans.append(Remark(step.stamp.author, step.stamp.message, error.at(delta.line)))
+            else:
+                self.applied += step.stamp.message is not None
+                self.contributors |= {} if step.seed else {step.stamp.author: step.stamp.time}
+
+
+@dataclass
+class Round:
+    number: int = 1
+    seq: int = 0
+    blind: bool = False
+    deadline: float | None = None
+    revealed: bool = False
+    answered: set[str] = field(default_factory=set)
+    published: bool = False
+    critiqued: bool = False
+    stopped: str = ""
+    # By sender: how often their deltas were sent back, and whether the latest is "repairing" or "given up".
+    returns: dict[str, int] = field(default_factory=dict)
+    trouble: dict[str, str] = field(default_factory=dict)
+    # By sender, then by turn: the deltas that have been applied.
+    digests: dict[str, dict[str, set[str]]] = field(default_factory=dict)
+
+    @property
+    def sealed(self) -> bool:
+        return self.blind and not self.revealed
+
+
+class Version(NamedTuple):
+    number: int
+    seq: int
+    time: str
+
+
+class Toggle(NamedTuple):
+    step: int
+    indexes: list[int]
+    included: bool
+
+
+class ThreadState(Fold):
+    READS = (
+        *(e.ThreadOpened, e.ThreadClosed, e.ThreadReopened, e.PolicySet, e.RoundOpened, e.RoundRevealed),
+        *(e.RoundsStopped, e.MessageRead, e.ArtifactChanged, e.ArtifactInherited, e.DeltasToggled),
+        *(e.ArtifactPublished, e.InterventionRecorded),
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.id = self.created_at = self.updated_at = ""
+        self.opened = e.ThreadOpened()
+        self.closed = False
+        self.policy = e.RoundPolicy()
+        self.rounds: list[Round] = []
+        self.steps: dict[int, Step] = {}
+        self.ids = IdBook()
+        self.repairs: list[Remark] = []
+        self.rejections: list[Remark] = []
+        self.strangers: dict[str, str | None] = {}
+        self.versions: list[Version] = []
+        self.interventions: list[tuple[Event, e.InterventionRecorded]] = []
+        self.undo_stack: list[Toggle] = []
+        self.redo_stack: list[Toggle] = []
+        # When each test's result was first known. An undo does not make it unknown again.
+        self.first_result: dict[str, int] = {}
+        self._merged: Merged | None = Merged()
+
+    @property
+    def round(self) -> Round:
+        return self.rounds[-1] if self.rounds else Round()
+
+    @property
+    def merged(self) -> Merged:
+        if self._merged is None:
+            self._merged = self.merge_only(lambda step: True)
+        return self._merged
+
+    @property
+    def artifact(self) -> Artifact:
+        return self.merged.artifact
+
+    def merge_only(self, wanted: Callable[[Step], bool]) -> Merged:
+        merged = Merged()
+        for step in filter(wanted, self.steps.values()):
+            merged.take(step)
+        return merged
+
+    def apply(self, event: Event, body: Any) -> None:
+        match body:
+            case e.MessageRead():
+                self._read(event, body)
+            case e.ThreadOpened():
+                self.id, self.opened = event.thread or "", body
+                self.created_at = self.updated_at = event.time
+            case e.ThreadClosed() | e.ThreadReopened():
+                self.closed = isinstance(body, e.ThreadClosed)
+            case e.PolicySet():
+                self.policy, self.round.stopped = body.policy, ""
+            case e.RoundOpened():
+                self.rounds.append(Round(body.round, event.seq, body.blind, body.deadline))
+            case e.RoundRevealed():
+                self.round.revealed = True
+            case e.RoundsStopped():
+                self.round.stopped = body.reason
+            case e.ArtifactChanged():
+                self._add(
+                    Step(Stamp(event.seq, event.actor, event.time, self.round.number), body.deltas, seed=body.seed)
+                )
+                if not body.seed:
+                    self._remember(Toggle(event.seq, list(range(len(body.deltas))), True), "do")
+            case e.ArtifactInherited():
+                for step in body.steps:
+                    self._add(Step(step.stamp, step.deltas, set(step.excluded), step.seed))
+            case e.DeltasToggled():
+                self._toggle(event, body)
+            case e.ArtifactPublished():
+                self.versions.append(Version(body.version, event.seq, event.time))
+                self.round.published, self.round.critiqued = True, False
+            case e.InterventionRecorded():
+                self.interventions.append((event, body))
+
+    def _read(self, event: Event, body: e.MessageRead) -> None:
+        sender, current = event.actor, self.round
+        self.repairs += [Remark(sender, body.message, repair) for repair in body.repairs]
+        self.rejections += [Remark(sender, body.message, rejection) for rejection in body.rejections]
+        if body.stranger:
+            self.strangers[sender] = body.claimed_role or self.strangers.get(sender)
+        if body.deltas:
+            self._add(Step(Stamp(event.seq, sender, event.time, body.round, body.message), body.deltas))
+            current.digests.setdefault(sender, {}).setdefault(body.turn, set()).update(d.digest for d in body.deltas)
+        if body.round != current.number:
+            return
+        if body.deltas or body.passed:
+            current.answered.add(sender)
+        if body.rejections:
+            current.returns[sender] = current.returns.get(sender, 0) + body.returned
+            current.trouble[sender] = "repairing" if body.returned else "given up"
+        elif body.deltas or body.passed or body.repairs:
+            current.trouble.pop(sender, None)
+
+    def _add(self, step: Step) -> None:
+        self.steps[step.stamp.seq] = step
+        self.updated_at = max(self.updated_at, step.stamp.time)
+        for delta in step.deltas:
+            self.ids.note(delta, step.stamp.author, step.stamp.round)
+            if delta.section == TESTS.name and delta.payload.get("status") in ("passed", "failed"):
+                self.first_result.setdefault(delta.target, step.stamp.seq)
+            self.round.critiqued |= delta.section == CRITIQUES.name and delta.operation == "ADD"
+        if self._merged is not None:
+            self._merged.take(step)
+
+    def _toggle(self, event: Event, body: e.DeltasToggled) -> None:
+        step = self.steps[body.step]
+        step.excluded = step.excluded - set(body.indexes) if body.included else step.excluded | set(body.indexes)
+        self._merged, self.updated_at = None, max(self.updated_at, event.time)
+        self._remember(Toggle(body.step, body.indexes, body.included), body.action)
+
+    def _remember(self, toggle: Toggle, action: str) -> None:
+        if action == "undo":
+            self.undo_stack.pop()
+            self.redo_stack.append(toggle)
+        else:
+            self.undo_stack.append(toggle)
+            self.redo_stack = self.redo_stack[:-1] if action == "redo" else []

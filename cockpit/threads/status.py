@@ -1,0 +1,153 @@
+"""Where a thread stands now: what `session status` prints and the TUI shows."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from cockpit.agents.prompts import Conversation, Prompt, Prompts
+from cockpit.agents.roster import Agent, Roster
+from cockpit.agents.sightings import Sighting, observe
+from cockpit.lab.lab import Lab
+from cockpit.mail import outbox
+from cockpit.protocol import status as protocol
+from cockpit.protocol.artifact import Item
+from cockpit.protocol.lint import Report
+from cockpit.threads import review, rounds
+from cockpit.threads.attention import Need, need_of
+from cockpit.threads.directory import state_of
+from cockpit.threads.state import ThreadState
+
+
+@dataclass
+class AgentStatus:
+    agent: Agent
+    thread: str
+    sighting: Sighting
+    responded: bool
+    queue: list[Prompt]
+    need: Need | None
+    # A prompt is due, or was typed so lately that the screen may not show it yet.
+    about_to_work: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.agent.name
+
+    @property
+    def role(self) -> str | None:
+        return self.agent.roles.get(self.thread)
+
+    def to_json(self) -> dict[str, Any]:
+        sighting, spec = self.sighting, self.agent.spec
+        return {
+            "name": self.name,
+            "thread_id": self.thread,
+            "role": self.role,
+            "profile": spec.profile,
+            "scripted": spec.scripted,
+            "state": sighting.state,
+            "state_seconds": round(max(0, time.time() - sighting.since), 1) if sighting.since else None,
+            "pane": sighting.pane,
+            "responded": self.responded,
+            "queued": len(self.queue),
+            "needs_you": self.need.reason if self.need else None,
+            "note": sighting.note,
+            "stalled": sighting.stalled,
+            "reset": sighting.reset,
+            "last_lines": sighting.last_lines,
+            "branch": spec.branch,
+        }
+
+
+@dataclass
+class ThreadStatus:
+    state: ThreadState
+    phase: protocol.Phase
+    agents: list[AgentStatus]
+    funnel: dict[str, list[Item]]
+    lint: Report
+    notices: list[str]
+
+    @property
+    def answers(self) -> tuple[int, int]:
+        members = [agent for agent in self.agents if agent.role]
+        return sum(agent.responded for agent in members), len(members)
+
+    def to_json(self) -> dict[str, Any]:
+        state = self.state
+        return {
+            "thread_id": state.id,
+            "question": state.opened.question,
+            "phase": self.phase,
+            "round": state.round.number,
+            "blind": state.round.sealed,
+            "stopped": state.round.stopped or None,
+            "version": len(state.versions),
+            "agents": [agent.to_json() for agent in self.agents],
+            "funnel": {name: len(items) for name, items in self.funnel.items()},
+            "lint": self.lint.summary,
+            "applied": state.merged.applied,
+            "rejected": len(state.rejections),
+            "notices": self.notices,
+        }
+
+
+def agent_statuses(lab: Lab, thread: str) -> list[AgentStatus]:
+    agents, state = lab.ledger.fold(Roster).on(thread), state_of(lab, thread)
+    sightings, prompts = observe(lab, agents), lab.ledger.fold(Prompts, thread)
+    answered = rounds.answered(lab, state) | state.round.answered
+    return [
+        AgentStatus(
+            agent,
+            thread,
+            sightings[agent.name],
+            agent.name in answered,
+            list(prompts.of(agent.name).queue),
+            need_of(agent, sightings[agent.name], prompts.of(agent.name), state.round),
+            _about_to_work(prompts.of(agent.name)),
+        )
+        for agent in agents
+    ]
+
+
+def _about_to_work(conversation: Conversation) -> bool:
+    last = conversation.last_typed
+    recent = last is not None and not last.ended and time.time() - (last.attempted_at or 0) < 1
+    return recent or any(prompt.status == "queued" for prompt in conversation.queue)
+
+
+def thread_status(lab: Lab, thread: str, lint: Report | None = None) -> ThreadStatus:
+    """`lint` is a report that is known to be current."""
+    agents, state = agent_statuses(lab, thread), state_of(lab, thread)
+    phase = protocol.phase(
+        closed=state.closed,
+        published=state.round.published,
+        critiqued=state.round.critiqued,
+        asked=[agent.name for agent in agents if agent.role],
+        answered=rounds.answered(lab, state) | state.round.answered,
+    )
+    report = lint or review.lint(lab, state)
+    return ThreadStatus(state, phase, agents, protocol.funnel(state.artifact), report, _notices(lab, state, agents))
+
+
+def _notices(lab: Lab, state: ThreadState, agents: list[AgentStatus]) -> list[str]:
+    notices = [f"Rounds stopped: {state.round.stopped}."] if state.round.stopped else []
+    if state.opened.by_mail:
+        notices.append("This thread was created by mail that named it.")
+    if strangers := sorted(state.strangers.keys() - {agent.name for agent in agents}):
+        notices.append(f"Heard from outside the roster: {', '.join(strangers[:20])}.")
+    if files := outbox.rejected(lab.mail):
+        first = files[0].relative_to(lab.root)
+        notices.append(
+            f"Unreadable mail: {first}"
+            + (f" and {len(files) - 1} more" if files[1:] else "")
+            + "; the note beside it says why."
+        )
+    return notices
+
+
+def duration(seconds: float) -> str:
+    whole = max(0, int(seconds))
+    return (
+        f"{whole}s" if whole < 60 else f"{whole // 60}m" if whole < 3600 else f"{whole // 3600}h{whole // 60 % 60:02d}"
+    )
