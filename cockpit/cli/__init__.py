@@ -1,0 +1,71 @@
+"""The `cockpit` command. Each noun has a module, which is imported only when it is called."""
+
+import sys
+
+from cockpit import __version__
+
+# Heading -> command -> (its module, what it does)
+COMMANDS = {
+    "Start": {
+        "demo": ("setup", "Watch three scripted agents chase a real bug"),
+        "init": ("setup", "Make a lab in this folder"),
+        "doctor": ("setup", "Check tmux, the agent CLIs and the lab"),
+    },
+    "The main job": {
+        "session": ("session", "Start, watch, advance, compile, publish and stop a thread"),
+        "send": ("send", "Prompt some agents, or all"),
+        "approvals": ("approvals", "See and answer what agents ask permission for"),
+        "lint": ("lint", "Check a thread's artifact, or an artifact file"),
+        "corpus": ("corpus", "Add documents and search them"),
+        "down": ("setup", "Stop the lab's agents, supervisor and tmux server"),
+    },
+    "Agents": {
+        "agent": ("agent", "Add, list, wait for, attach to, restart and remove agents"),
+        "queue": ("queue", "See, edit, cancel, release and resend prompts"),
+        "mail": ("mail", "Send and read a thread's messages"),
+        "worktree": ("worktree", "Review and clean up agents' git worktrees"),
+        "prompt": ("prompt", "Print a kickoff, from your own template if you like"),
+        "tmux": ("setup", "Run tmux on the lab's server"),
+    },
+    "Research": {
+        "hypothesis": ("hypothesis", "Create, refine, kill and validate hypotheses"),
+        "test": ("test", "Record a test's result and bind it to hypotheses"),
+        "assumption": ("registers", "Challenge, verify and falsify assumptions"),
+        "anomaly": ("registers", "Resolve, defer and build on anomalies"),
+        "critique": ("registers", "Raise and answer critiques"),
+        "evidence": ("evidence", "Keep the sources that items cite"),
+        "experiment": ("experiment", "Run a test's command and share its result"),
+        "prediction": ("prediction", "Lock a prediction before its evidence"),
+    },
+    "Stepping in": {
+        "delta": ("delta", "List, exclude and inject deltas; edit or kill any item"),
+        "undo": ("delta", "Take back the last change made by a command"),
+        "redo": ("delta", "Put it back"),
+        "intervention": ("delta", "List the times the operator stepped in"),
+    },
+    "The record": {
+        "blame": ("history", "Trace an item's fields to the messages that wrote them"),
+        "ledger": ("ledger", "Export the signed ledger"),
+        "verify": ("ledger", "Check the ledger, or an export of it"),
+    },
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    if arguments in (["--help"], ["-h"], ["help"]):
+        print(overview())
+        return 0
+    if arguments == ["--version"]:
+        print(f"cockpit {__version__}")
+        return 0
+    from cockpit.cli.dispatch import dispatch
+
+    return dispatch(arguments)
+
+
+def overview() -> str:
+    lines = ["usage: cockpit [COMMAND] [--lab DIR] [--thread-id T] [--json]", "", "With no command, opens the cockpit."]
+    for heading, commands in COMMANDS.items():
+        lines += ["", f"{heading}:", *(f"  {name:<14}{summary}" for name, (_, summary) in commands.items())]
+    return "\n".join([*lines, "", "`cockpit COMMAND --help` tells more."])

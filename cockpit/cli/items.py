@@ -1,0 +1,109 @@
+"""What the lifecycle nouns share: list, show, and a command for each move."""
+
+import argparse
+from typing import Any, get_args
+
+from cockpit.cli.framework import SENDER, Answer, Argument, Call, arg, clipped, command, table
+from cockpit.cli.views import effect_lines
+from cockpit.lab.names import split_names
+from cockpit.protocol.artifact import Item
+from cockpit.protocol.lifecycle import LIFECYCLES, state_of
+from cockpit.protocol.render import render_item
+from cockpit.protocol.schema import Section
+from cockpit.threads import lifecycles
+from cockpit.threads.changes import Author, Changed, find_item, session_of
+from cockpit.threads.directory import session_id
+from cockpit.threads.events import InterventionSeverity
+
+ID = arg("id", "a short id such as H2, or a compound one such as H-RS20260115-002")
+REASON = arg("--reason", "why; it is recorded")
+NEEDED_REASON = arg("--reason", "why; it is recorded", required=True)
+WEIGHT = arg("--intervention-severity", "how grave an intervention this is", choices=get_args(InterventionSeverity))
+NAME = arg("--name", "a short name (default: its first words)")
+ANCHORS = arg("--anchors", "its sources, comma-separated, such as §58,EV-001#E1")
+
+
+def ids(flag_name: str, about: str, **options: Any) -> Argument:
+    return arg(flag_name, about, type=split_names, action="extend", metavar="ID,ID", **options)
+
+
+def item_thread(call: Call) -> str:
+    """A compound id names its own thread."""
+    call.args.thread_id = call.args.thread_id or session_of(getattr(call.args, "id", None) or "") or None
+    return call.thread
+
+
+def author(call: Call, *reasons: str | None) -> Author:
+    rationale = next(filter(None, (getattr(call.args, "reason", None), *reasons)), "")
+    return Author(call.actor, rationale, getattr(call.args, "intervention_severity", None))
+
+
+def given(call: Call, arguments: tuple[Argument, ...]) -> dict[str, Any]:
+    """The values of these flags, by the name of the field that each one sets."""
+    fields = [options.get("dest") or names[0][2:].replace("-", "_") for names, options in arguments]
+    return {name: getattr(call.args, name) for name in fields}
+
+
+def changed_answer(changed: Changed) -> Answer:
+    return Answer(changed.to_json(), effect_lines(changed.effects))
+
+
+def item_json(thread: str, item: Item) -> dict[str, Any]:
+    compound = f"{item.section.prefix}-{session_id(thread)}-{item.id[1:].zfill(3)}"
+    return item.to_json() | {
+        "compound_id": compound,
+        str(item.section.state): item.state or state_of(item),
+        "author": item.added.author,
+    }
+
+
+def define_reading(noun: str, section: Section) -> None:
+    states = LIFECYCLES[section.name].states
+
+    @command(
+        f"{noun} list",
+        f"List a thread's {section.title.lower()}",
+        arg("--state --status", "only those in this state", choices=states),
+    )
+    def list_items(call: Call) -> Answer:
+        items = [item for item in call.state.artifact.section(section) if call.args.state in (None, state_of(item))]
+        rows = (
+            [item.id, "killed" if item.killed else state_of(item), item.added.author, clipped(item.title)]
+            for item in items
+        )
+        return Answer([item_json(call.thread, item) for item in items], table(rows, "None."))
+
+    @command(f"{noun} show", "Show one, with its lineage and its legal moves", ID)
+    def show(call: Call) -> Answer:
+        thread = item_thread(call)
+        item = find_item(call.state, call.args.id, section)
+        moves = list(dict.fromkeys(move.verb for move in LIFECYCLES[section.name].open_to(item)))
+        related = lifecycles.lineage(call.state, item)
+        extra = table(
+            [f"{name}:", ", ".join(values)] for name, values in (related | {"legal moves": moves}).items() if values
+        )
+        return Answer(
+            item_json(thread, item) | {"lineage": related, "legal_moves": moves}, f"{render_item(item)}\n\n{extra}"
+        )
+
+
+def define_creation(noun: str, section: Section, *arguments: Argument) -> None:
+    @command(f"{noun} create", f"Add to the {section.title.lower()}", *arguments, REASON, SENDER, WEIGHT)
+    def create(call: Call) -> Answer:
+        return changed_answer(lifecycles.create(call.lab, call.thread, author(call), section, given(call, arguments)))
+
+
+def define_move(noun: str, section: Section, verb: str, summary: str, *arguments: Argument) -> None:
+    """Each of `arguments` is a flag whose value is recorded in a field of the item."""
+    flags = [name for names, _ in arguments for name in names]
+    speaker = arg("--sender", argparse.SUPPRESS) if "--by" in flags else SENDER
+
+    @command(f"{noun} {verb}", summary, ID, *arguments, *([] if "--reason" in flags else [REASON]), speaker, WEIGHT)
+    def move(call: Call) -> Answer:
+        fields = {"reason": getattr(call.args, "reason", None)} | given(call, arguments)
+        why = author(
+            call,
+            *(value for value in fields.values() if isinstance(value, str) and " " in value),
+            f"{verb} {call.args.id}",
+        )
+        return changed_answer(lifecycles.move(call.lab, item_thread(call), why, section, call.args.id, verb, fields))

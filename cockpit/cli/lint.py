@@ -1,0 +1,34 @@
+"""`cockpit lint`."""
+
+from cockpit.cli.framework import Answer, Call, arg, command, flag, path, table
+from cockpit.lab.lab import find_root, is_lab
+from cockpit.lab.settings import load_settings
+from cockpit.protocol.lint import RULES, Rule
+from cockpit.threads import review
+
+
+@command(
+    "lint",
+    "Check a thread's artifact, or a Markdown or JSON artifact file",
+    arg("file", "an artifact file", nargs="?", type=path),
+    arg("--explain", "say what a rule demands", metavar="ID"),
+    flag("--rules", "list the rules"),
+)
+def lint(call: Call) -> Answer:
+    if call.args.explain:
+        rule = review.rule_named(call.args.explain)
+        return Answer(_rule_json(rule), f"{rule.id} ({rule.severity})\n{rule.demand}\nFix: {rule.fix}")
+    if call.args.rules:
+        rules = sorted(RULES.values(), key=lambda rule: (rule.id[1], "EWI".index(rule.id[0]), rule.id))
+        return Answer(list(map(_rule_json, rules)), table([rule.id, rule.demand] for rule in rules))
+    if call.args.file:
+        root = find_root(call.args.lab)
+        report = review.lint_file(call.args.file, load_settings(root), call.lab if is_lab(root) else None)
+    else:
+        report = review.lint(call.lab, call.state)
+    lines = table([found.severity, found.id, f"{found.message}. {found.fix}"] for found in report.violations)
+    return Answer(report.to_json(), f"{lines}\n{report.tally()}".strip(), int(not report.valid))
+
+
+def _rule_json(rule: Rule) -> dict[str, str]:
+    return {"id": rule.id, "severity": rule.severity, "demand": rule.demand, "fix": rule.fix}

@@ -1,0 +1,1 @@
+"""The demo: three scripted agents and the small bug that they investigate."""

@@ -1,0 +1,80 @@
+"""Every test gets its own user folders and tmux sockets, and a PATH with no agent CLI on it."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from cockpit.lab.lab import Lab
+from tests.support import THREAD, Cockpit, isolated_environment
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tool_folder(tmp_path_factory):
+    """Links to the system's programs, without the agent CLIs."""
+    folder = tmp_path_factory.mktemp("bin")
+    tmux = Path(shutil.which("tmux") or "tmux")
+    for program in [tmux, *Path("/usr/bin").iterdir(), *Path("/bin").iterdir()]:
+        link = folder / program.name
+        if program.name not in ("claude", "codex", "gemini") and not os.path.lexists(link):
+            link.symlink_to(program)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def isolation(tmp_path, tool_folder, monkeypatch):
+    # Not under tmp_path: a socket's path must be short.
+    runtime = Path(tempfile.mkdtemp(prefix="ck-", dir="/tmp"))
+    wanted = isolated_environment(tmp_path / "home", runtime, tool_folder)
+    for name in os.environ.keys() - wanted.keys():
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in wanted.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+    yield
+    for socket in runtime.rglob("*"):
+        if socket.is_socket():
+            subprocess.run([tool_folder / "tmux", "-S", socket, "kill-server"], capture_output=True, timeout=20)
+    shutil.rmtree(runtime, ignore_errors=True)
+
+
+@pytest.fixture
+def lab(tmp_path, isolation):
+    lab = Lab.create(tmp_path / "lab")
+    yield lab
+    lab.close()
+
+
+@pytest.fixture
+def cockpit(lab):
+    return Cockpit(lab.root)
+
+
+@pytest.fixture
+def thread(cockpit):
+    """A thread of three external agents, which needs no tmux."""
+    cockpit.json(
+        *(
+            "session",
+            "start",
+            "--thread-id",
+            THREAD,
+            "--question",
+            "Why is the build slow?",
+            "--context",
+            "It was fast.",
+        ),
+        *("--agent", "BlueLake=external:hypothesis_generator", "--agent", "RedForest=external:test_designer"),
+        *("--agent", "GreenValley=external:adversarial_critic"),
+    )
+    return THREAD
