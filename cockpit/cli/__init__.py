@@ -12,7 +12,7 @@ COMMANDS = {
         "doctor": ("setup", "Check tmux, the agent CLIs and the lab"),
     },
     "The main job": {
-        "session": ("session", "Start, watch, advance, compile, publish and stop a thread"),
+        "session": ("export", "Start, watch, advance, compile, publish and stop a thread"),
         "send": ("send", "Prompt some agents, or all"),
         "approvals": ("approvals", "See and answer what agents ask permission for"),
         "lint": ("lint", "Check a thread's artifact, or an artifact file"),
@@ -39,6 +39,7 @@ COMMANDS = {
     },
     "Stepping in": {
         "delta": ("delta", "List, exclude and inject deltas; edit or kill any item"),
+        "comment": ("comment", "Gather review comments, and send them to the authors"),
         "undo": ("delta", "Take back the last change made by a command"),
         "redo": ("delta", "Put it back"),
         "intervention": ("delta", "List the times the operator stepped in"),

@@ -101,15 +101,21 @@ class Demo:
         lab = Lab(self.lab.root)
         steps: list[tuple[str, Callable[[ThreadState], bool]]] = [
             ("The scripted agents are answering their kickoffs.", lambda state: rounds.is_done(lab, state)),
-            ("All three have answered. Press N for the next round.", lambda state: "T1" in state.artifact.items),
-            ("There are tests now. Press x to run T1 and share its result.", _has_kill),
-            ("A hypothesis is dead. Press r to review, and P to publish.", lambda state: bool(state.versions)),
+            (
+                "All three have answered. Press {advance} for the next round.",
+                lambda state: "T1" in state.artifact.items,
+            ),
+            ("There are tests now. Press {run_test} to run T1 and share its result.", _has_kill),
+            (
+                "A hypothesis is dead. Press {review} to review, and {publish} to publish.",
+                lambda state: bool(state.versions),
+            ),
         ]
         try:
             for hint, done in steps:
                 say(hint)
                 self._until(lab, done, seconds=float("inf"))
-            say("Published. That is the whole job; q quits.")
+            say("Published. That is the whole job; {quit} quits.")
         except _Stopped:
             return
 
@@ -140,7 +146,7 @@ class Demo:
         published = sessions.publish(lab, thread, OPERATOR)
         say(
             f"{', '.join(sorted(killed))} is killed, and v{published.version} is published"
-            + (". Now try r, b and ?" if self._pace else f": {published.path}")
+            + (". Now try {review}, {broadcast} and {help}" if self._pace else f": {published.path}")
         )
 
     def _pause(self, seconds: float) -> None:

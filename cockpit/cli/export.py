@@ -1,0 +1,28 @@
+"""`cockpit session export`."""
+
+from cockpit.cli import session  # noqa: F401
+from cockpit.cli.framework import Answer, Call, arg, command, path
+from cockpit.threads import report
+
+_SUFFIXES = {".md": "md", ".markdown": "md", ".json": "json"}
+
+
+@command(
+    "session export",
+    "Write one self-contained report: the artifact, funnel, evidence and history",
+    arg("--format", "default: by the file's ending, else html", choices=(*report.FORMATS, "markdown"), type=str.lower),
+    arg(
+        "--out-file --out --output -o",
+        "default: artifacts/<thread>/report.<format>; - prints it",
+        type=path,
+        metavar="FILE",
+    ),
+)
+def export(call: Call) -> Answer:
+    out, thread = call.args.out_file, call.state.id
+    form = (call.args.format or _SUFFIXES.get(out.suffix.lower() if out else "", "html")).replace("markdown", "md")
+    if str(out) == "-":
+        text = report.render(call.lab, thread, form)
+        return Answer({"format": form, "text": text}, text)
+    written = report.write(call.lab, thread, form, out)
+    return Answer({"format": form, "path": str(written.absolute())}, f"Wrote {written}")

@@ -1,0 +1,93 @@
+"""A thread's report, for people who don't use the cockpit: one file of HTML, Markdown or JSON."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from cockpit.agents.roster import Roster
+from cockpit.lab.files import write_whole
+from cockpit.lab.lab import Lab
+from cockpit.protocol import tables
+from cockpit.protocol.lifecycle import FUNNEL_STATES
+from cockpit.protocol.notation import write_cell
+from cockpit.protocol.status import funnel
+from cockpit.threads import evidence, history, interventions, predictions, review
+from cockpit.threads.directory import state_of
+from cockpit.threads.report_html import to_html
+
+FORMATS = ("html", "md", "json")
+REPORT_FORMAT = 1
+# Who was prompted when is of no use to a reader.
+_BOOKKEEPING = ("prompt.queued", "agent.added")
+
+
+def gather(lab: Lab, thread: str) -> dict[str, Any]:
+    """Everything that a report says. The HTML is made from this alone."""
+    state, roster = state_of(lab, thread), lab.ledger.fold(Roster)
+    by_round = tables.funnel_by_round(state.artifact, [one.number for one in state.rounds])
+    names = dict.fromkeys([*(agent.name for agent in roster.on(thread)), *state.merged.contributors])
+    return {
+        "format": REPORT_FORMAT,
+        "thread_id": thread,
+        "question": state.artifact.items["RT"].text("statement") if "RT" in state.artifact.items else "",
+        "ledger_seq": lab.ledger.head(),
+        "agents": [
+            {"name": name, "role": (name in roster.agents and roster.agents[name].roles.get(thread)) or None}
+            | roster.specs[name].model_dump(include={"profile", "scripted"})
+            for name in names
+            if name in roster.specs
+        ],
+        "artifact": review.document(state).to_json(),
+        "lint": review.lint(lab, state).to_json(),
+        "funnel": {name: len(items) for name, items in funnel(state.artifact).items()},
+        "funnel_by_round": [
+            {"round": number, **{name: counts[name] for name in FUNNEL_STATES}} for number, counts in by_round.items()
+        ],
+        "matrix": [
+            {"hypothesis": item.id, "tests": [{"test": test.id, **cell._asdict()} for test, cell in cells]}
+            for item, cells in tables.matrix(state.artifact)
+        ],
+        "locks": [lock.to_json(state) for lock in predictions.locks(lab, thread).all.values()],
+        "evidence": evidence.to_json(lab, thread)["records"],
+        "interventions": interventions.listing(state),
+        "history": [step.to_json() for step in history.trace(lab, thread) if step.event.kind not in _BOOKKEEPING],
+    }
+
+
+def render(lab: Lab, thread: str, form: str) -> str:
+    data = gather(lab, thread)
+    if form == "json":
+        return json.dumps(data, indent=2) + "\n"
+    return to_html(data) if form == "html" else _markdown(lab, thread, data)
+
+
+def write(lab: Lab, thread: str, form: str, path: Path | None) -> Path:
+    path = path or lab.artifacts(thread) / f"report.{form}"
+    write_whole(path, render(lab, thread, form))
+    return path
+
+
+def _markdown(lab: Lab, thread: str, data: dict[str, Any]) -> str:
+    states = [name for name in FUNNEL_STATES if any(row[name] for row in data["funnel_by_round"])]
+    parts = {
+        "Agents": _table(
+            ["Name", "Role", "Run by"],
+            [[one["name"], one["role"], "a script" if one["scripted"] else one["profile"]] for one in data["agents"]],
+        ),
+        "Funnel": _table(
+            ["Round", *states], [[row["round"], *(row[name] for name in states)] for row in data["funnel_by_round"]]
+        ),
+        "Evidence": ("\n" + evidence.summary(lab, thread)).replace("\n## ", "\n### ").strip(),
+        "History": _table(
+            ["Event", "Time", "By", "What"],
+            [[step["seq"], step["time"], step["actor"], step["summary"]] for step in data["history"]],
+        ),
+    }
+    return review.markdown(state_of(lab, thread)) + "".join(
+        f"\n## {title}\n\n{text or 'None.'}\n" for title, text in parts.items()
+    )
+
+
+def _table(heads: list[str], rows: list[list[Any]]) -> str:
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "\n".join(f"| {' | '.join(map(write_cell, line))} |" for line in lines) if rows else ""

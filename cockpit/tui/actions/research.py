@@ -1,0 +1,248 @@
+"""Steering the research: rounds, tests, kills, edits, undo, publishing."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+from cockpit.errors import Refused
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR
+from cockpit.protocol.artifact import Item, as_text
+from cockpit.protocol.lifecycle import LIFECYCLES, state_of
+from cockpit.protocol.schema import TESTS
+from cockpit.threads import changes, directory, experiments, lifecycles, report, review, rounds, sessions
+from cockpit.threads.changes import Author, Changed, find_item
+from cockpit.tui.actions.prompting import edit_prompt
+from cockpit.tui.actions.table import Group
+from cockpit.tui.pages.artifact import shown_value
+from cockpit.tui.pages.context import prose, words
+from cockpit.tui.text import counted, spans
+
+if TYPE_CHECKING:
+    from cockpit.tui.main import MainScreen
+
+actions = Group("Research")
+_NOT_BY_HAND = ("kill", "refine", "execute")
+
+
+def _on_item(main: MainScreen) -> str:
+    return main.line.item if main.line else ""
+
+
+async def _item(main: MainScreen) -> Item | None:
+    item_id = _on_item(main)
+    return await main.attempt(lambda lab: find_item(directory.state_of(lab, main.thread), item_id))
+
+
+def _report(main: MainScreen, changed: Changed | None) -> None:
+    if changed:
+        summary = "; ".join(effect.summary() for effect in changed.effects[:3]) or "Nothing changed"
+        main.say(f"{summary[:300]}." + main.with_keys(" {undo} undoes it."))
+
+
+@actions.add("advance", "N", "Open the next round")
+async def advance(main: MainScreen) -> None:
+    def waiting(lab: Lab) -> tuple[list[str], bool]:
+        state = directory.state_of(lab, main.thread)
+        return rounds.waiting_for(lab, state), state.round.sealed
+
+    late, blind = await main.model.do(waiting)
+    number = main.model.snapshot.round + 1
+    about = "Each role gets the artifact, what changed and its lint findings. Add a note if you like."
+    if late:
+        about = f"{', '.join(late)} did not answer yet. " + (
+            "This round is blind, so give your reason for cutting it short." if blind else about
+        )
+    note = await main.ask(f"Open round {number}", "round", about=list(prose(about, look="warn" if late else "muted")))
+    if note is not None:
+        details = {"force": note} if late and blind else {"note": note}
+        await main.attempt(
+            lambda lab: rounds.advance(lab, main.thread, OPERATOR, **details), "Opening the round", draft="round"
+        )
+
+
+@actions.add("publish", "P", "Publish the artifact")
+async def publish(main: MainScreen) -> None:
+    found = await main.model.do(lambda lab: review.lint(lab, directory.state_of(lab, main.thread)))
+    errors = [line for one in found.violations if one.severity == "error" for line in prose(one.message, ("✗ ", "bad"))]
+    if errors:
+        reason = await main.ask(f"Why publish with {counted(len(errors), 'lint error')}?", "publish", about=errors)
+    else:
+        reason = (
+            ""
+            if await main.confirm("Publish?", f"Lint: {found.tally()}. A version is recorded, written out and mailed.")
+            else None
+        )
+    if reason is not None:
+        done = await main.attempt(
+            lambda lab: sessions.publish(lab, main.thread, OPERATOR, reason=reason), "Publishing", draft="publish"
+        )
+        if done:
+            main.say(
+                f"Published v{done.version}: {done.path}"
+                + (f". Your edited copy is {done.kept.name}." if done.kept else "")
+            )
+
+
+@actions.add("run_test", "x", "Run a test")
+async def run_test(main: MainScreen) -> None:
+    thread = main.thread
+    tests = await main.model.do(lambda lab: directory.state_of(lab, thread).artifact.live(TESTS))
+    options = [(spans(f"{test.id} {test.title}", (f"  {state_of(test)}", "muted")), test) for test in tests]
+    empty = main.with_keys("There is no test yet. {advance} opens a round to get some.")
+    test = next((test for test in tests if test.id == _on_item(main)), None) or await main.pick(
+        "Run a test", options, empty=empty
+    )
+    if test is None:
+        return
+    if command := test.text("command"):
+        author = test.sources.get("command", test.added).author
+        lines = [
+            *prose(f"{author} proposes this command. It runs as you, in {main.model.lab.root}.", look="muted"),
+            *prose(f"\n{command}", look="bold"),
+        ]
+        if await main.tell(f"Run {test.id}?", lines, {"y": "Run it", "n": "Not now"}) != "y":
+            return
+        job = partial(experiments.run_proposed, thread=thread, actor=OPERATOR, test_id=test.id, approved=command)
+    elif own := await main.ask(
+        f"The shell command for {test.id}", f"run:{test.id}", about=list(prose(test.text("procedure"), look="muted"))
+    ):
+        job = partial(experiments.run, thread=thread, actor=OPERATOR, test_id=test.id, argv=["/bin/sh", "-c", own])
+    else:
+        return
+    if captured := await main.attempt(job, f"Running {test.id}"):
+        result = captured.result
+        lines = [
+            *prose(result.summary, look="bold"),
+            *prose("\n" + (result.stdout + result.stderr)[-4000:].strip(), look="muted"),
+        ]
+        choices = {"s": "Share it with the agents", "k": "Keep it on the test, and tell nobody"}
+        if await main.tell(f"{test.id} {result.status}", lines, choices, guarded=True) == "s":
+            await main.attempt(lambda lab: experiments.post(lab, thread, OPERATOR, result, str(captured.path), []))
+
+
+@actions.add("kill", "K", "Kill this item", lambda main: _on_item(main) not in ("", "RT"), "kill")
+async def kill(main: MainScreen) -> None:
+    item_id = _on_item(main)
+    if reason := await main.ask(f"What refutes {item_id}?", draft := f"kill:{item_id}"):
+        _report(
+            main,
+            await main.attempt(
+                lambda lab: lifecycles.kill(lab, main.thread, Author(OPERATOR, reason), item_id, None), draft=draft
+            ),
+        )
+
+
+@actions.add(
+    "edit", "e", "Edit this field or prompt", lambda main: main.line and (main.line.item or main.line.prompt), "edit"
+)
+async def edit(main: MainScreen) -> None:
+    assert main.line
+    if main.line.prompt:
+        await edit_prompt(main)
+        return
+    path = main.line.field
+    if (item := await _item(main)) is None:
+        return
+    name, _, key = (path := path or item.section.main).partition(".")
+    value = item.mapping(name).get(key) if key else item.fields.get(name)
+    if isinstance(value, dict):
+        options = [(spans(f"{inner}  ", (as_text(text), "muted")), inner) for inner, text in value.items()]
+        if (inner := await main.pick(f"Edit which of {item.id}'s {words(name)}?", options)) is None:
+            return
+        path, value = f"{name}.{inner}", value[inner]
+    old, draft = "" if value is None else shown_value(value), f"edit:{item.id}:{path}"
+    text = await main.ask(f"Edit {item.id} {words(path)}", draft, text=old)
+    if text is not None and text != old and (reason := await main.ask("Why? It is recorded", "")) is not None:
+        author = Author(OPERATOR, reason)
+        _report(
+            main,
+            await main.attempt(
+                lambda lab: lifecycles.edit(lab, main.thread, author, item.id, {path: text}), draft=draft
+            ),
+        )
+
+
+@actions.add(
+    "move", "w", "Move this item to another state", lambda main: _on_item(main)[:1] in ("H", "A", "X", "C"), "state"
+)
+async def move(main: MainScreen) -> None:
+    if (item := await _item(main)) is None:
+        return
+    legal = [one for one in LIFECYCLES[item.section.name].open_to(item) if one.verb not in _NOT_BY_HAND]
+    options = [(spans(one.verb, (f"  to {words(one.target)}", "muted")), one.verb) for one in legal]
+    verb = await main.pick(f"{item.id} is {words(state_of(item))}", options, empty="No move is legal from here.")
+    if verb and (reason := await main.ask(f"Why {verb} {item.id}?", draft := f"move:{item.id}")) is not None:
+        job = partial(
+            lifecycles.move,
+            thread=main.thread,
+            author=Author(OPERATOR, reason),
+            section=item.section,
+            item_id=item.id,
+            verb=verb,
+            fields={"reason": reason or None},
+        )
+        _report(main, await main.attempt(job, draft=draft))
+
+
+@actions.add(
+    "exclude",
+    "X",
+    "Exclude this delta or message, or restore it",
+    lambda main: main.line and (main.line.message or main.line.item),
+    "exclude",
+)
+async def exclude(main: MainScreen) -> None:
+    assert main.line
+    line = main.line
+
+    def which(lab: Lab) -> tuple[int, int | None, bool]:
+        """On an item, it is the delta that last wrote the field under the cursor, or else the one that added it."""
+        state, message, number = directory.state_of(lab, main.thread), line.message, line.delta
+        if message is None:
+            item = find_item(state, line.item)
+            stamp = item.sources.get(line.field, item.added)
+            if (message := stamp.message) is None:
+                raise Refused(
+                    "NO_DELTA", f"A command wrote that, not a message. {main.with_keys('{undo}')} undoes commands."
+                )
+            own = [n for n, one in enumerate(state.steps[stamp.seq].deltas, 1) if one.target == item.id]
+            number = own[0] if own else None
+        step = changes.step_of(state, message)
+        return message, number, number - 1 in step.excluded if number else len(step.excluded) == len(step.deltas)
+
+    if (found := await main.attempt(which)) is None:
+        return
+    message, number, restoring = found
+    what = f"delta {number} of message {message}" if number else f"every delta of message {message}"
+    if reason := await main.ask(f"Why {'restore' if restoring else 'exclude'} {what}?", "exclude"):
+        job = partial(
+            changes.toggle,
+            thread=main.thread,
+            author=Author(OPERATOR, reason),
+            message=message,
+            number=number,
+            included=restoring,
+        )
+        _report(main, await main.attempt(job, draft="exclude"))
+
+
+async def _undo(action: Literal["undo", "redo"], main: MainScreen) -> None:
+    if changed := await main.attempt(lambda lab: changes.undo(lab, main.thread, Author(OPERATOR), action)):
+        main.say(f"{action.capitalize()}: " + "; ".join(effect.summary() for effect in changed.effects[:3])[:300])
+
+
+actions.add("undo", "u", "Undo your last change")(partial(_undo, "undo"))
+actions.add("redo", "U", "Redo it")(partial(_undo, "redo"))
+
+
+@actions.add("export", "", "Export an HTML report")
+async def export(main: MainScreen) -> None:
+    if path := await main.attempt(lambda lab: report.write(lab, main.thread, "html", None), "Exporting"):
+        main.say(f"Wrote {path}")
+
+
+@actions.add("new_thread", "", "Start a new thread")
+def new_thread(main: MainScreen) -> None:
+    main.cockpit.ask_for_thread()

@@ -1,0 +1,152 @@
+"""The app: which screen is up, and what all screens share."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from textual import events
+from textual.app import App
+from textual.filter import LineFilter
+
+from cockpit.errors import CockpitError
+from cockpit.lab.lab import Lab, is_lab
+from cockpit.mail.watch import RESCAN_SECONDS
+from cockpit.threads.directory import Directory, choose
+from cockpit.tui import Guide
+from cockpit.tui.actions import ACTIONS
+from cockpit.tui.glyphs import AsciiOnly
+from cockpit.tui.main import MainScreen
+from cockpit.tui.model import FAULTS
+from cockpit.tui.preferences import Preferences
+from cockpit.tui.text import clean
+from cockpit.tui.themes import Paint
+from cockpit.tui.type_ahead import TypeAhead
+
+
+class CockpitApp(App[None], inherit_bindings=False):
+    TITLE = "Brenner Cockpit"
+    CSS_PATH = "cockpit.tcss"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, root: Path, thread: str | None = None, *, guide: Guide | None = None) -> None:
+        self._ascii = AsciiOnly(enabled=False)
+        super().__init__()
+        self.animation_level = "none"
+        self.root, self._guide = root, guide
+        self._thread, self._several = _first_thread(root, thread)
+        self.preferences = Preferences(root, {action.id: action.keys for action in ACTIONS.values()})
+        self.main: MainScreen | None = None
+        # The latest line from the guide.
+        self.guidance = ""
+        self._chosen_theme, self._themes_made = "", 0
+        self._apply_theme()
+        self.type_ahead = TypeAhead(self, super().on_event, self.is_ready)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.type_ahead.waiting.put_nowait(event)
+        else:
+            await super().on_event(event)
+
+    def is_ready(self) -> bool:
+        """Whether the next key would land where the operator expects it to."""
+        screen = self.screen
+        return screen.is_mounted and getattr(screen, "is_ready", True)
+
+    def on_mount(self) -> None:
+        self.run_worker(self.type_ahead.run(), group="model")
+        if self._thread:
+            self.show_thread(self._thread, overview=self._several)
+        else:
+            self.ask_for_thread()
+        self.set_interval(RESCAN_SECONDS / 2, self.reload_preferences)
+        if self._guide:
+            threading.Thread(target=self._follow, args=[self._guide], daemon=True).start()
+
+    def show_thread(self, thread: str, agent: str = "", *, overview: bool = False) -> None:
+        earlier, self.main = self.main, MainScreen(self, thread, agent, overview=overview)
+        if earlier:
+            self.switch_screen(self.main)
+        else:
+            self.push_screen(self.main)
+
+    def ask_for_thread(self) -> None:
+        from cockpit.tui.start import StartForm
+
+        def started(thread: str | None) -> None:
+            if thread:
+                self.show_thread(thread)
+            elif self.main is None:
+                self.exit()
+
+        self.push_screen(StartForm(self.paint, self.root), started)
+
+    def use_theme(self, name: str) -> None:
+        self._chosen_theme = name
+        self._apply_theme()
+        if self.main:
+            self.main.preferences_changed(layouts_too=False)
+
+    def reload_preferences(self) -> None:
+        preferences = self.preferences
+        layouts, chosen = preferences.layouts, preferences.settings.ui.layout
+        if preferences.reload():
+            self._apply_theme()
+            if self.main:
+                self.main.preferences_changed(
+                    layouts_too=(layouts, chosen) != (preferences.layouts, preferences.settings.ui.layout)
+                )
+
+    def alert(self, message: str) -> None:
+        """Someone has just come to need the operator. The supervisor sends the desktop's notification."""
+        settings = self.preferences.settings.notify
+        if settings.bell:
+            self.bell()
+        if settings.terminal and self._driver:
+            text = clean(message).replace("\n", " ")[:200]
+            self._driver.write(f"\x1b]9;cockpit: {text}\x07")
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *([self._ascii] if self._ascii.enabled else [])]
+
+    def _apply_theme(self) -> None:
+        themes, ui = self.preferences.themes, self.preferences.settings.ui
+        theme = themes.get(self._chosen_theme) or themes.get(ui.theme) or themes["dark"]
+        self.paint, self._ascii.enabled = Paint(theme, colourless=self.no_color), ui.ascii
+        # Under a new name each time, since Textual restyles only when the name changes.
+        self._themes_made += 1
+        self.register_theme(self.paint.for_textual(name := f"cockpit-{self._themes_made}"))
+        self.ansi_theme_dark = self.ansi_theme_light = self.paint.for_ansi()
+        self.theme = name
+
+    def _follow(self, guide: Guide) -> None:
+        def show(line: str) -> None:
+            self.guidance = line
+            if self.main:
+                self.main.redraw()
+
+        def say(line: str) -> None:
+            with suppress(RuntimeError):
+                self.call_from_thread(show, line)
+
+        try:
+            guide(say)
+        except FAULTS as error:
+            say(str(error))
+
+
+def _first_thread(root: Path, named: str | None) -> tuple[str | None, bool]:
+    """The thread to open with, if there is any; and whether it was only the newest of several."""
+    if not is_lab(root):
+        return None, False
+    lab = Lab(root)
+    try:
+        return choose(lab, named), False
+    except CockpitError as error:
+        if error.code not in ("NO_THREAD", "WHICH_THREAD") or named:
+            raise
+        directory = lab.ledger.fold(Directory)
+        return next(reversed(directory.open() or list(directory.threads)), None), True
+    finally:
+        lab.close()

@@ -1,0 +1,95 @@
+"""The one-line bars around the workspace. Whatever they show can also be clicked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textual import events
+from textual.message import Message
+
+from cockpit.tui.panels import Rows
+from cockpit.tui.snapshot import Snapshot
+from cockpit.tui.text import Spans, clipped, counted, spans, width_of
+
+# Some text, and the action that a click on it runs.
+Piece = tuple[Spans, str]
+
+
+class Bar(Rows):
+    @dataclass
+    class Clicked(Message):
+        action: str
+
+    _zones: Sequence[tuple[range, str]] = ()
+
+    def show(self, left: Sequence[Piece], right: Sequence[Piece] = (), *, ground: str = "background") -> None:
+        """When they don't both fit, the left is cut."""
+        width = self.app.size.width
+        room = max(0, width - sum(width_of(text) for text, _ in right))
+        text = clipped(tuple(span for piece, _ in left for span in piece), room)
+        line = (*text, *spans(" " * (room - width_of(text))), *(span for piece, _ in right for span in piece))
+        self.draw([(clipped(line, width), ground)], ground)
+        self._zones = [*_zones(right, room), *_zones(left, 0)]
+
+    def on_click(self, event: events.Click) -> None:
+        if action := next((action for zone, action in self._zones if event.x in zone), ""):
+            self.post_message(self.Clicked(action))
+
+
+def _zones(pieces: Sequence[Piece], start: int) -> list[tuple[range, str]]:
+    zones = []
+    for text, action in pieces:
+        zones.append((range(start, start := start + width_of(text)), action))
+    return zones
+
+
+def header(snapshot: Snapshot, busy: Sequence[str]) -> tuple[list[Piece], list[Piece]]:
+    needy = len(snapshot.needy)
+    right: list[Piece] = [(spans((f" {busy[-1]}… ", "accent")), "")] if busy else []
+    right += (
+        [(spans(f" round {snapshot.round} · {snapshot.progress} "), "timeline")]
+        if snapshot.progress and not busy
+        else []
+    )
+    right += [(spans((f" {needy} need{'s' * (needy == 1)} you ", "bold reverse warn")), "attend")] if needy else []
+    return [(spans((f" {snapshot.thread}", "bold")), "threads")], right
+
+
+def roster(snapshot: Snapshot, selected: str, width: int) -> list[Piece]:
+    """Each agent and its state. With too many for the line, those around the selected one."""
+    pieces: list[Piece] = []
+    for number, agent in enumerate(snapshot.agents, 1):
+        name = spans(
+            (f" {number} " if number < 10 else " ", "muted"),
+            (agent.name, "bold underline" if agent.name == selected else ""),
+            " ",
+        )
+        answered = spans((" ✓", "good")) if agent.responded else ()
+        pieces.append(((*name, *agent.state[: 1 if width < 120 else 2], *answered, *spans(" ")), f"agent:{agent.name}"))
+    place = next((place for place, agent in enumerate(snapshot.agents) if agent.name == selected), 0)
+    first = 0
+    while first < place and sum(width_of(text) for text, _ in pieces[first : place + 1]) > width - 6:
+        first += 1
+    return [*([(spans((f" +{first}", "muted")), "agents")] if first else []), *pieces[first:]]
+
+
+def prompt_line(snapshot: Snapshot, to: str, draft: str, key: str, width: int) -> tuple[list[Piece], list[Piece]]:
+    hint = (f"{draft[:200]}  (draft)", "") if draft else (f"press {key} to write", "muted")
+    comments = (
+        spans((f"  ✎ {counted(snapshot.unsent_comments, 'comment')} to send", "info"))
+        if snapshot.unsent_comments
+        else ()
+    )
+    right = [
+        (clipped(snapshot.receipts, max(0, width - 12 - width_of(comments))), "queue"),
+        (comments, "comments"),
+        (spans(" "), ""),
+    ]
+    return [(spans((f" to {to} › ", "accent"), hint), "broadcast")], right
+
+
+def footer(hints: Sequence[tuple[str, str, str]], width: int) -> list[Piece]:
+    """`hints` are (key, word, action). The last two always show; of the rest, as many as fit."""
+    pieces = [(spans((f" {key}", "bold accent"), f" {word} "), action) for key, word, action in hints]
+    while len(pieces) > 2 and sum(width_of(text) for text, _ in pieces) > width:
+        del pieces[-3]
+    return pieces

@@ -1,0 +1,265 @@
+"""The main screen of one thread. It turns keys into actions, and snapshots into bars and panels."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import re
+from typing import TYPE_CHECKING, cast
+
+from textual import events
+from textual.app import ComposeResult
+
+from cockpit.tui import bars, keyboard
+from cockpit.tui.actions import ACTIONS
+from cockpit.tui.bars import Bar, Piece
+from cockpit.tui.drafts import Drafts
+from cockpit.tui.model import Model
+from cockpit.tui.navigator import Navigator
+from cockpit.tui.page import Ref
+from cockpit.tui.panels import Rows
+from cockpit.tui.prompt_box import PromptBox
+from cockpit.tui.text import spans, wrapped
+from cockpit.tui.workspace import JUMP_LABELS, Workspace
+
+if TYPE_CHECKING:
+    from cockpit.tui.app import CockpitApp
+    from cockpit.tui.composer import Composer
+    from cockpit.tui.editing import Editor
+
+SMALLEST = (40, 12)
+_WARM_UP_SECONDS = 0.3
+_KEY_WORDS = {"escape": "esc", "down": "↓", "up": "↑"}
+_ALWAYS = (("broadcast", "broadcast"), ("approvals", "approvals"), ("review", "review"), ("search", "search"))
+_IF_ROOM = (
+    ("advance", "next round"),
+    ("run_test", "run test"),
+    ("publish", "publish"),
+    ("mail", "mail"),
+    ("view", "view"),
+    ("zoom", "zoom"),
+    ("quit", "quit"),
+)
+
+
+class MainScreen(Navigator, inherit_bindings=False):
+    actions = ACTIONS
+
+    def __init__(self, app: CockpitApp, thread: str, agent: str = "", *, overview: bool = False) -> None:
+        super().__init__()
+        self.thread, self.paint, self.preferences = thread, app.paint, app.preferences
+        self.model = Model(app.root, thread, self._snapshot_changed, self._panes_changed)
+        self.drafts = Drafts(self.model.lab.private / "drafts.json")
+        self.prompt_box = PromptBox(self)
+        self.attended = agent
+        self.notices: list[tuple[str, str]] = []
+        self._overview, self._keyboard = overview, keyboard.Keyboard(self.model.lab.tmux)
+        self._needs: set[tuple[str, str]] | None = None
+        self._bars = {name: Bar(self.paint, id=name) for name in ("header", "roster", "notice", "prompt", "footer")}
+        self._too_small = Rows(self.paint, id="too-small")
+
+    @property
+    def cockpit(self) -> CockpitApp:
+        return cast("CockpitApp", self.app)
+
+    @property
+    def is_ready(self) -> bool:
+        wanted = self.workspace.arrangement.focused.ref
+        loaded = self.model.snapshot.progress and (self.page is None or wanted in self.model.snapshot.pages)
+        box = self.prompt_box.composer
+        return bool(loaded) and not self.is_between_steps and (not self.prompt_box.is_open or self.focused is box)
+
+    def compose(self) -> ComposeResult:
+        self.workspace = Workspace(self.model, self.home(), self.paint, self.with_keys)
+        self.select(self.attended)
+        header, roster, *below = self._bars.values()
+        yield from (self._too_small, header, roster, self.workspace, *below)
+
+    def on_mount(self) -> None:
+        if self._overview:
+            self.split(Ref("threads"), Ref("agents"))
+        self.redraw()
+        self.run_worker(self.model.run(), group="model")
+        self.set_timer(_WARM_UP_SECONDS, self._warm_up)
+
+    def _warm_up(self) -> None:
+        """Import the dialogs and make the broadcast box after the first frame, so that neither is waited for."""
+        importlib.import_module("cockpit.tui.dialogs")
+        self.prompt_box.prepare()
+
+    def switch_thread(self, thread: str) -> None:
+        if thread == self.thread:
+            self.back()
+        else:
+            self.cockpit.show_thread(thread)
+
+    def key_for(self, action: str) -> str:
+        key = next(iter(self.preferences.keys[action]), "")
+        return _KEY_WORDS.get(key, key)
+
+    def with_keys(self, text: str) -> str:
+        """Put each action's key in place of `{action}`."""
+
+        def key(found: re.Match[str]) -> str:
+            return (
+                self.key_for(found[1]) or f"“{ACTIONS[found[1]].title}” in the palette"
+                if found[1] in ACTIONS
+                else found[0]
+            )
+
+        return re.sub(r"\{(\w+)\}", key, text)
+
+    def run(self, action_id: str) -> None:
+        if action_id.startswith("agent:"):
+            self.select(action_id.removeprefix("agent:"))
+        elif action_id not in ACTIONS:
+            self.work(self.prompt_box.handle(action_id))
+        elif ACTIONS[action_id].applies(self) and inspect.isawaitable(job := ACTIONS[action_id].run(self)):
+            self.work(job)
+        self.redraw()
+
+    def on_key(self, event: events.Key) -> None:
+        if self.prompt_box.is_open:
+            return
+        event.stop()
+        event.prevent_default()
+        pointing, agents = self.workspace.pointing, self.model.snapshot.agents
+        key = event.character if event.is_printable and event.character and event.key != "space" else event.key
+        action = next((action for action, keys in self.preferences.keys.items() if key in keys), None)
+        if pointing.typing:
+            self._type(event)
+        elif pointing.jumping:
+            pointing.jumping = False
+            if chosen := dict(zip(JUMP_LABELS, self.workspace.shown, strict=False)).get(key):
+                self.workspace.point_at(chosen[0])
+        elif action:
+            self.run(action)
+            return
+        elif key in "123456789" and len(key) == 1 and int(key) <= len(agents):
+            self.select(agents[int(key) - 1].name)
+        elif key == "ctrl+c":
+            self.say(self.with_keys("{quit} quits, and the agents keep running. {interrupt} interrupts one."))
+        self.redraw()
+
+    def _type(self, event: events.Key) -> None:
+        frame = self.model.watcher.frames.get(self.live_agent)
+        if event.key in keyboard.LEAVE or frame is None:
+            self.workspace.pointing.typing = False
+        else:
+            self._keyboard.press(frame.pane, event)
+
+    def on_paste(self, event: events.Paste) -> None:
+        """A paste is never read as keys: it goes to the pane that is being typed into, or to the broadcast box."""
+        if self.workspace.pointing.typing and (frame := self.model.watcher.frames.get(self.live_agent)):
+            self._keyboard.paste(frame.pane, event.text)
+        elif not self.prompt_box.is_open:
+            self.prompt_box.open(event.text)
+            self.redraw()
+
+    def on_workspace_pointed(self, event: Workspace.Pointed) -> None:
+        self.prompt_box.close()
+        self.redraw()
+        self.follow_cursor()
+        if event.action:
+            self.run(event.action)
+        self.redraw()
+
+    def on_bar_clicked(self, event: Bar.Clicked) -> None:
+        self.workspace.pointing.typing = False
+        self.run(event.action)
+
+    def on_composer_requested(self, event: Composer.Requested) -> None:
+        self.run(event.action)
+
+    def on_editor_submitted(self, event: Editor.Submitted) -> None:
+        self.work(self.prompt_box.send(event.text))
+
+    def on_text_area_changed(self) -> None:
+        self.prompt_box.keep_draft()
+
+    def on_resize(self) -> None:
+        self.go_home(even_if_there=False)
+        self.redraw()
+
+    def preferences_changed(self, *, layouts_too: bool) -> None:
+        self.paint = self.workspace.paint = self.cockpit.paint
+        for widget in self.query(Rows):
+            widget.repaint(self.paint)
+        self.go_home(even_if_there=layouts_too)
+        self.model.settings_changed()
+        self.redraw()
+
+    def _snapshot_changed(self) -> None:
+        snapshot = self.model.snapshot
+        if snapshot.agents and snapshot.agent(self.workspace.pointing.agent) is None:
+            self.step_agent(0)
+        needs = {(agent.name, agent.need.kind): agent.need.reason for agent in snapshot.needy if agent.need}
+        for name, kind in needs.keys() - self._needs if self._needs is not None else ():
+            self.cockpit.alert(f"{name} {needs[name, kind]}")
+        self._needs = set(needs)
+        self.redraw()
+        if self.page and self.page.page.previews:
+            self.follow_cursor()
+            self.redraw()
+
+    def _panes_changed(self) -> None:
+        self.workspace.update_panes()
+
+    def redraw(self) -> None:
+        if not self.is_attached or not hasattr(self, "workspace"):
+            return
+        snapshot, (width, height), box = self.model.snapshot, self.app.size, self.prompt_box
+        self.set_class(width < SMALLEST[0] or height < SMALLEST[1], "-too-small")
+        message = (
+            f"The terminal is {width}x{height}; the cockpit needs {SMALLEST[0]}x{SMALLEST[1]}. The agents keep running."
+        )
+        self._too_small.draw([(row, "background") for row in wrapped(spans(message), max(2, width))])
+        self.workspace.update()
+        self._bars["header"].show(*bars.header(snapshot, self.busy), ground="surface")
+        self._bars["roster"].show(bars.roster(snapshot, self.workspace.pointing.agent, width))
+        self._bars["notice"].show(self._notice())
+        self._bars["prompt"].show(
+            *bars.prompt_line(snapshot, box.addressed, box.draft, self.key_for("broadcast"), width)
+        )
+        self._bars["prompt"].set_class(box.is_open, "-hidden")
+        self._bars["footer"].show(bars.footer(self._hints(), width), ground="surface")
+
+    def _notice(self) -> list[Piece]:
+        """The one thing that most deserves the operator's eye."""
+        snapshot = self.model.snapshot
+        faults = [
+            *filter(None, (*self.model.problems.values(), self.model.watcher.problem)),
+            *self.preferences.problems,
+        ]
+        lines = [(f"✗ {fault}", "bad", "notices") for fault in faults]
+        lines += [(f"! {agent.name} {agent.need.reason}", "warn", "attend") for agent in snapshot.needy if agent.need]
+        lines += [(self.with_keys(self.cockpit.guidance), "info", "")] * bool(self.cockpit.guidance)
+        lines += [(notice, "info", "notices") for notice in snapshot.notices]
+        lines += [
+            (
+                self.with_keys(
+                    "Everyone has answered. {review} reviews, {advance} opens the next round, {publish} publishes."
+                ),
+                "good",
+                "",
+            )
+        ] * snapshot.round_done
+        self.notices = [(text, look) for text, look, _ in lines]
+        lines = lines or [(snapshot.question, "muted", "review")]
+        more = f"  +{len(lines) - 1} more" if lines[1:] else ""
+        return [(spans((f" {text}", look), (more, "muted")), action) for text, look, action in lines[:1]]
+
+    def _hints(self) -> list[tuple[str, str, str]]:
+        if self.prompt_box.is_open:
+            from cockpit.tui.composer import HINTS
+
+            return list(HINTS)
+        if self.workspace.pointing.typing:
+            return [("ctrl+]", f"stop typing. Every other key goes to {self.live_agent}", "back")]
+        if self.workspace.pointing.jumping:
+            return [("letter", "go to that panel", ""), ("esc", "stay", "")]
+        here = [(action.id, action.word) for action in ACTIONS.values() if action.word and action.applies(self)]
+        typing = [("type", "type")] * bool(self.live_agent)
+        first = [*_ALWAYS, *typing, *here] if not self.can_go_back else [*here[::-1], *typing, *_ALWAYS]
+        chosen = [*first, *_IF_ROOM, ("palette", "commands"), ("help", "help")]
+        return [(key, word, action) for action, word in chosen if (key := self.key_for(action))]

@@ -1,0 +1,148 @@
+"""Keeps the UI in step with a lab. Everything that can be slow runs on other threads, so no key waits for it."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from cockpit.errors import CockpitError
+from cockpit.lab.files import LockBusy
+from cockpit.lab.lab import Lab
+from cockpit.mail.watch import RESCAN_SECONDS, MailWatch
+from cockpit.threads.intake import Intake, Taken
+from cockpit.tui.page import Ref
+from cockpit.tui.snapshot import Reader, Snapshot
+from panes.errors import PaneError
+from panes.watch import Watcher, wait_for, watch
+
+R = TypeVar("R")
+FAULTS = (CockpitError, PaneError, OSError)
+_FILES_A_PASS = 100
+_FRAME_SECONDS = 1 / 30
+
+
+class Model:
+    """`changed` is called when there is a new snapshot, and `drew` when a pane has a new frame."""
+
+    def __init__(self, root: Path, thread: str, changed: Callable[[], None], drew: Callable[[], None]) -> None:
+        self.lab = Lab(root)
+        self.lab.reload_settings()
+        self.snapshot: Snapshot = Snapshot(thread)
+        self.problems: dict[str, str] = {}
+        self.watcher: Watcher = watch(
+            self.lab.tmux, self.lab.settings.panes.watch, drew, thread=thread, gap=_FRAME_SECONDS
+        )
+        self._thread, self._changed = thread, changed
+        self._wanted: frozenset[Ref] = frozenset()
+        self._reader, self._intake_lab = Reader(self._open()), self._open()
+        self._intake = Intake(self._intake_lab)
+        self._reading, self._taking, self._working = ThreadPoolExecutor(1), ThreadPoolExecutor(1), ThreadPoolExecutor(4)
+        self._stale, self._mail, self._caught_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._local = threading.local()
+
+    def want(self, refs: frozenset[Ref]) -> None:
+        if refs != self._wanted:
+            self._wanted = refs
+            self.refresh()
+
+    def refresh(self) -> None:
+        self._caught_up.clear()
+        self._stale.set()
+
+    def settings_changed(self) -> None:
+        self._reading.submit(self._reader.lab.reload_settings)
+        self._taking.submit(self._intake_lab.reload_settings)
+        self.refresh()
+
+    async def caught_up(self) -> None:
+        await self._caught_up.wait()
+
+    async def do(self, operation: Callable[[Lab], R]) -> R:
+        """Run an operation on a lab of the worker's own."""
+
+        def work() -> R:
+            if not hasattr(self._local, "lab"):
+                self._local.lab = Lab(self.lab.root)
+            self._local.lab.reload_settings()
+            self._local.lab.profiles.reload_changed()
+            return operation(self._local.lab)
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._working, work)
+        finally:
+            self.refresh()
+
+    async def run(self) -> None:
+        unsubscribe = self.lab.ledger.store.subscribe(self.refresh)
+        mail = MailWatch(self.lab.mail, self._mail.set)
+        self._note("watch", mail.problem)
+        try:
+            async with asyncio.TaskGroup() as group:
+                for task in (self.watcher.run(), self._read(), self._take_in(mail)):
+                    group.create_task(task)
+        finally:
+            unsubscribe()
+            mail.close()
+            for pool in (self._reading, self._taking, self._working):
+                pool.shutdown(wait=False, cancel_futures=True)
+
+    def _open(self) -> Lab:
+        lab = Lab(self.lab.root)
+        lab.settings = self.lab.settings
+        return lab
+
+    async def _read(self) -> None:
+        """Also looks now and then with no bell, which catches a supervisor that has died, or a missed bell."""
+        loop = asyncio.get_running_loop()
+        while True:
+            self._stale.clear()
+            start = time.monotonic()
+            try:
+                snapshot = await loop.run_in_executor(self._reading, self._reader.read, self._thread, self._wanted)
+            except FAULTS as error:
+                self._note("read", str(error))
+            else:
+                self._note("read", "")
+                self._adopt(snapshot)
+            if not self._stale.is_set():
+                self._caught_up.set()
+            # Under a flood of events, leave the interpreter to the keys for half of the time.
+            await asyncio.sleep(min(0.25, time.monotonic() - start) if self._stale.is_set() else 0)
+            await wait_for(self._stale, RESCAN_SECONDS)
+
+    def _adopt(self, snapshot: Snapshot) -> None:
+        if snapshot != self.snapshot:
+            seen = {frame.pane.launch for frame in self.watcher.frames.values()}
+            self.snapshot = snapshot
+            if any(agent.has_pane and agent.launch not in seen for agent in snapshot.agents):
+                self.watcher.poke()
+            self._changed()
+
+    async def _take_in(self, mail: MailWatch) -> None:
+        loop = asyncio.get_running_loop()
+        while True:
+            self._mail.clear()
+            renamed, taken = mail.take_renamed(), Taken()
+            try:
+                taken = await loop.run_in_executor(
+                    self._taking, partial(self._intake.run, renamed=renamed, most=_FILES_A_PASS, lock_seconds=1)
+                )
+                self._note("intake", "")
+            except LockBusy:
+                taken.retry(0.5)
+            except FAULTS as error:
+                self._note("intake", f"Mail is waiting in the outboxes. {error}")
+            if taken.refused:
+                self.refresh()
+            await wait_for(
+                self._mail, RESCAN_SECONDS if taken.again_in is None else min(taken.again_in, RESCAN_SECONDS)
+            )
+
+    def _note(self, source: str, problem: str) -> None:
+        if self.problems.get(source, "") != problem:
+            self.problems[source] = problem
+            self._changed()

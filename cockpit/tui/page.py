@@ -1,0 +1,67 @@
+"""What a panel shows: a page of lines, each of which knows what it is about and where it leads."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cockpit.tui.text import Spans
+
+# The views that a layout may name, with what each is for.
+PANELS = {
+    "panes": "Every agent's live pane",
+    "pane": "The selected agent's live pane",
+    "artifact": "The artifact as it stands",
+    "changes": "What has changed since the last round or version",
+    "hypotheses": "The funnel, with the hypotheses in each state",
+    "lint": "Lint findings and rejected deltas",
+    "agents": "The roster: roles, states and who needs you",
+    "queue": "Prompts that wait, or are uncertain",
+    "mail": "The thread's messages",
+    "timeline": "The record, one event at a time",
+    "rounds": "The funnel, round by round",
+    "matrix": "Hypotheses against tests",
+    "comments": "Your review comments",
+    "threads": "All threads, those that need you first",
+}
+
+
+class Ref(NamedTuple):
+    """Names a view. `at` is the item or field to put the cursor on."""
+
+    kind: str
+    arg: str = ""
+    at: str = ""
+
+    @property
+    def view(self) -> "Ref":
+        return self._replace(at="")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: Spans = ()
+    # Where Enter leads.
+    targets: tuple[Ref, ...] = ()
+    # None keeps it to one row; a number wraps it, with that indent.
+    wrap: int | None = None
+    item: str = ""
+    field: str = ""
+    # The agent that it belongs to or was written by.
+    agent: str = ""
+    message: int | None = None
+    # With `message`: which of its deltas, from 1.
+    delta: int | None = None
+    prompt: str = ""
+    comment: int | None = None
+
+
+@dataclass(frozen=True)
+class Page:
+    title: Spans
+    lines: list[Line] = field(default_factory=list)
+    # Shown when there are no lines. It says what to do next; `{action}` stands for that action's key.
+    empty: str = ""
+    # The line that the cursor starts on. -1 is the last.
+    start: int = 0
+    # Beside another panel, that panel shows where the cursor's line leads.
+    previews: bool = False
+    on_pane_ground: bool = False

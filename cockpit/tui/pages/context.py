@@ -1,0 +1,52 @@
+"""What a page is built from, and the lines that several pages share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from cockpit.lab.lab import Lab
+from cockpit.threads.sources import citations_in
+from cockpit.threads.state import ThreadState
+from cockpit.threads.status import ThreadStatus
+from cockpit.tui.page import Line, Ref
+from cockpit.tui.text import Part, spans
+
+_LONGEST_LINE = 20_000
+
+
+@dataclass
+class Context:
+    lab: Lab
+    status: ThreadStatus
+
+    @property
+    def state(self) -> ThreadState:
+        return self.status.state
+
+    @property
+    def thread(self) -> str:
+        return self.status.state.id
+
+
+def to_item(item_id: str) -> tuple[Ref, ...]:
+    return (Ref("artifact", at=item_id),)
+
+
+def cited(text: str) -> tuple[Ref, ...]:
+    return tuple(Ref("source", anchor) for anchor in citations_in(text))
+
+
+def prose(text: str, *lead: Part, look: str = "", indent: int = 0, **about: Any) -> Iterator[Line]:
+    """Wrapped lines of a text, each leading to the sources that it cites."""
+    targets = about.pop("targets", ())
+    for number, whole in enumerate(text.splitlines() or [""]):
+        for start in range(0, len(whole) or 1, _LONGEST_LINE):
+            line, head = (
+                whole[start : start + _LONGEST_LINE],
+                lead if number == start == 0 and lead else (" " * indent,),
+            )
+            yield Line(spans(*head, (line, look)), cited(line) or targets, wrap=indent, **about)
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,127 @@
+"""The user's themes, layouts and keys, beside the ones that ship. A broken file is reported and passed over."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from textual.keys import Keys
+
+from cockpit.errors import CockpitError
+from cockpit.lab import places
+from cockpit.lab.files import write_whole
+from cockpit.lab.names import check_name
+from cockpit.lab.settings import Settings, Table, load_settings, settings_files
+from cockpit.lab.tomlfile import TomlFile, overlay
+from cockpit.tui.layouts import Node
+from cockpit.tui.themes import Theme
+
+T = TypeVar("T", bound=Table)
+_NAMED_KEYS = {key.value for key in Keys} | {"space", "shift+tab"}
+
+
+class _KeyFile(Table):
+    keys: dict[str, str | list[str]] = {}
+
+
+class Preferences:
+    """`default_keys` are each action's keys, by its id."""
+
+    def __init__(self, lab_root: Path, default_keys: Mapping[str, tuple[str, ...]]) -> None:
+        self._root, self._default_keys = lab_root, default_keys
+        self._stamps: list[tuple[Path, int, int]] | None = None
+        self.settings = Settings()
+        self.themes: dict[str, Theme] = {}
+        self.layouts: dict[str, Node] = {}
+        self.keys = dict(default_keys)
+        self.problems: list[str] = []
+        self.reload()
+
+    def reload(self) -> bool:
+        """False if no file has changed."""
+        config = places.user_config()
+        files = [
+            *_files(config / "themes"),
+            *_files(config / "layouts"),
+            config / "keys.toml",
+            *settings_files(self._root),
+        ]
+        stamps = [(path, status.st_mtime_ns, status.st_size) for path in files if (status := _status(path))]
+        if stamps == self._stamps:
+            return False
+        self._stamps, self.problems = stamps, []
+        try:
+            self.settings = load_settings(self._root)
+        except CockpitError as error:
+            self.problems.append(f"{error} The last good settings are in use.")
+        # A user's theme need only name the colours that differ from the dark one's.
+        self.themes = self._load("themes", Theme, TomlFile.read(places.shipped("themes") / "dark.toml").data)
+        self.layouts = self._load("layouts", Node, {})
+        self.keys = self._load_keys(config / "keys.toml")
+        for kind, name, known in (
+            ("theme", self.settings.ui.theme, [*self.themes]),
+            ("layout", self.settings.ui.layout, ["auto", *self.layouts]),
+        ):
+            if name not in known:
+                self.problems.append(
+                    f"There is no {kind} {name!r}, so the default is in use. Use one of: {', '.join(known)}."
+                )
+        return True
+
+    def save_layout(self, name: str, layout: Node) -> Path:
+        path = places.user_config() / "layouts" / f"{check_name(name, 'a layout').lower()}.toml"
+        write_whole(path, layout.to_toml())
+        self.reload()
+        return path
+
+    def _load(self, folder: str, model: type[T], base: dict[str, object]) -> dict[str, T]:
+        loaded = {}
+        for path in (*_files(places.shipped(folder)), *_files(places.user_config() / folder)):
+            try:
+                file = TomlFile.read(path)
+                loaded[path.stem.lower()] = file.validate(model, overlay(base, file.data))
+            except CockpitError as error:
+                self.problems.append(f"{error} The default is in use.")
+        return loaded
+
+    def _load_keys(self, path: Path) -> dict[str, tuple[str, ...]]:
+        try:
+            chosen = _read_keys(TomlFile.read(path), self._default_keys) if path.exists() else {}
+        except CockpitError as error:
+            self.problems.append(f"{error} The default keys are in use.")
+            chosen = {}
+        # A key that the user has given to one action no longer does what it did by default.
+        taken = {key for keys in chosen.values() for key in keys}
+        return {
+            action: tuple(key for key in keys if key not in taken) for action, keys in self._default_keys.items()
+        } | chosen
+
+
+def _read_keys(file: TomlFile, known: Mapping[str, object]) -> dict[str, tuple[str, ...]]:
+    chosen: dict[str, tuple[str, ...]] = {}
+    for action, written in file.validate(_KeyFile).keys.items():
+        if action not in known:
+            raise file.error(["keys", action], "is not an action. The help screen lists their ids")
+        keys = tuple(
+            key if len(key) == 1 else key.lower() for key in ([written] if isinstance(written, str) else written) if key
+        )
+        for key in keys:
+            if len(key) > 1 and key not in _NAMED_KEYS:
+                raise file.error(
+                    ["keys", action], f"has the unknown key {key!r}. Use one character, or a name such as ctrl+e or f5"
+                )
+            if other := next((name for name, used in chosen.items() if key in used), None):
+                raise file.error(["keys", action], f"has the key {key!r}, which {other} has too. Change one")
+        chosen[action] = keys
+    return chosen
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
+
+
+def _status(path: Path) -> os.stat_result | None:
+    try:
+        return path.stat()
+    except OSError:
+        return None

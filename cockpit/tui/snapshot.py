@@ -1,0 +1,151 @@
+"""One consistent reading of a thread, made off the UI's thread. The UI draws these and never touches the ledger."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from cockpit.agents import approvals
+from cockpit.agents.approvals import Approval
+from cockpit.agents.prompts import Prompts
+from cockpit.agents.roster import Roster
+from cockpit.errors import CockpitError
+from cockpit.lab.lab import Lab
+from cockpit.lab.library import Catalogue
+from cockpit.protocol.lint import Report
+from cockpit.threads import comments, evidence, predictions, sending
+from cockpit.threads.attention import Need
+from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.status import AgentStatus, ThreadStatus, agent_statuses, thread_status
+from cockpit.tui import glyphs, pages
+from cockpit.tui.page import Page, Ref
+from cockpit.tui.pages.context import Context, prose, words
+from cockpit.tui.pages.people import kind_of, state_spans
+from cockpit.tui.text import Spans, spans
+from panes.errors import PaneError
+
+
+@dataclass(frozen=True)
+class AgentView:
+    name: str
+    thread: str
+    role: str
+    kind: str
+    has_pane: bool
+    has_worktree: bool
+    launch: str
+    state: Spans
+    responded: bool
+    need: Need | None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    thread: str
+    question: str = ""
+    progress: str = ""
+    round: int = 1
+    agents: tuple[AgentView, ...] = ()
+    # Agents of other threads that need the operator.
+    elsewhere: tuple[AgentView, ...] = ()
+    approvals: tuple[Approval, ...] = ()
+    receipts: Spans = ()
+    notices: tuple[str, ...] = ()
+    round_done: bool = False
+    unsent_comments: int = 0
+    pages: dict[Ref, Page] = field(default_factory=dict)
+
+    def agent(self, name: str) -> AgentView | None:
+        return next((agent for agent in self.agents if agent.name == name), None)
+
+    @property
+    def needy(self) -> list[AgentView]:
+        return [agent for agent in (*self.agents, *self.elsewhere) if agent.need]
+
+
+class Reader:
+    """Keeps what it has worked out, so that a reading with nothing new is cheap."""
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self._lint: tuple[object, Report] | None = None
+        self._pages: dict[Ref, tuple[object, Page]] = {}
+        self._receipts: tuple[object, Spans] = (None, ())
+
+    def read(self, thread: str, wanted: Collection[Ref]) -> Snapshot:
+        lab, head = self.lab, self.lab.ledger.head()
+        folds = (
+            state_of(lab, thread),
+            evidence.pack(lab, thread),
+            predictions.locks(lab, thread),
+            lab.ledger.fold(Catalogue),
+        )
+        lint_key = (thread, lab.settings.lint, *(fold.seen for fold in folds))
+        status = thread_status(lab, thread, self._lint[1] if self._lint and self._lint[0] == lint_key else None)
+        self._lint = lint_key, status.lint
+        others = [a for other in self._other_threads(thread) for a in agent_statuses(lab, other) if a.need]
+        asking = [agent for agent in (*status.agents, *others) if agent.sighting.state == "approval"]
+        answered, asked = status.answers
+        self._pages = {ref: self._page(status, ref, (head, lint_key)) for ref in wanted}
+        return Snapshot(
+            thread,
+            status.state.opened.question,
+            f"{'blind · ' * status.state.round.sealed}{words(status.phase)}"
+            + (f" {answered}/{asked}" if asked else ""),
+            status.state.round.number,
+            tuple(map(_view, status.agents)),
+            tuple(map(_view, others)),
+            tuple(approvals.pending(lab, [one.agent for one in asking], {one.name: one.sighting for one in asking})),
+            self._last_receipts(thread),
+            tuple(status.notices),
+            status.phase == "awaiting_compilation" and status.state.policy.max_rounds is None,
+            len(comments.on(lab, thread).unsent()),
+            {ref: page for ref, (_, page) in self._pages.items()},
+        )
+
+    def _other_threads(self, thread: str) -> list[str]:
+        running = {
+            agent.thread
+            for agent in self.lab.ledger.fold(Roster).agents.values()
+            if agent.spec.pane and not agent.stopped
+        }
+        return [other for other in self.lab.ledger.fold(Directory).open() if other != thread and other in running]
+
+    def _page(self, status: ThreadStatus, ref: Ref, version: object) -> tuple[object, Page]:
+        key = status.state.id if ref.kind in pages.TAKEN_ONCE else version
+        if ref.kind not in pages.LIVE and ref in self._pages and self._pages[ref][0] == key:
+            return self._pages[ref]
+        try:
+            return key, pages.BUILDERS[ref.kind](Context(self.lab, status), ref.arg)
+        except (CockpitError, PaneError) as error:
+            return key, Page(
+                spans((ref.kind.capitalize(), "bold"), f" {ref.arg}"), list(prose(str(error), look="warn"))
+            )
+
+    def _last_receipts(self, thread: str) -> Spans:
+        if self._receipts[0] != (key := (thread, self.lab.ledger.fold(Prompts, thread).seen)):
+            latest = [prompt for sent in sending.history(self.lab, thread)[-1:] for prompt in sent.prompts]
+            parts = [
+                part
+                for prompt in sorted(latest, key=lambda prompt: prompt.status == "delivered")
+                for part in (
+                    f"  {prompt.queued.agent} ",
+                    (f"{glyphs.RECEIPT[prompt.status][0]} {prompt.status}", glyphs.RECEIPT[prompt.status][1]),
+                )
+            ]
+            self._receipts = key, spans(*parts)
+        return self._receipts[1]
+
+
+def _view(status: AgentStatus) -> AgentView:
+    agent = status.agent
+    return AgentView(
+        agent.name,
+        status.thread,
+        status.role or "",
+        kind_of(status),
+        agent.spec.pane,
+        bool(agent.spec.branch),
+        agent.launch,
+        state_spans(status),
+        status.responded,
+        status.need,
+    )

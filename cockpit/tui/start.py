@@ -1,0 +1,109 @@
+"""The one form between an empty folder and a running thread."""
+
+import asyncio
+from pathlib import Path
+
+from textual import events
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from cockpit.lab import places
+from cockpit.lab.lab import is_lab
+from cockpit.threads import first_run
+from cockpit.threads.roles import ROLES
+from cockpit.tui.dialogs import Dialog
+from cockpit.tui.drafts import Drafts
+from cockpit.tui.model import FAULTS
+from cockpit.tui.text import clean
+from cockpit.tui.themes import Paint
+
+_NOBODY = "nobody"
+
+
+class RoleRow(Static, can_focus=True):
+    """A role, and who fills it. Left, right, space or a click changes that."""
+
+    def __init__(self, role: str, choices: list[str], chosen: str) -> None:
+        super().__init__()
+        self.role, self.chosen, self._choices = role, chosen, choices
+
+    def render(self) -> Content:
+        marker = "▸" if self.has_focus else " "
+        options = [
+            (f"[{name}]", "bold $accent") if name == self.chosen else (f" {name} ", "$text-muted")
+            for name in self._choices
+        ]
+        return Content.assemble(f"{marker} {self.role.replace('_', ' '):<21}", *options)
+
+    def on_key(self, event: events.Key) -> None:
+        if step := {"left": -1, "right": 1, "space": 1}.get(event.key):
+            event.stop()
+            self._step(step)
+
+    def on_click(self) -> None:
+        self._step(1)
+
+    def _step(self, step: int) -> None:
+        self.chosen = self._choices[(self._choices.index(self.chosen) + step) % len(self._choices)]
+        self.refresh()
+
+
+class StartForm(Dialog[str]):
+    """Gives the new thread's id. The lab is made only when the form is sent."""
+
+    def __init__(self, paint: Paint, root: Path) -> None:
+        super().__init__(paint, "Start a thread", "enter starts · tab moves · ←→ choose · esc")
+        self._root, self._starting = root, False
+        self._drafts = Drafts(places.user_state() / "drafts.json")
+
+    def parts(self) -> ComposeResult:
+        found = first_run.installed(self._root)
+        for name, label, example in (
+            ("question", "What should the group find out?", "Why did the nightly build get slower?"),
+            ("context", "What is already known? (optional)", "It doubled on the 3rd, with no change to the code."),
+        ):
+            yield Static(label, classes="label")
+            yield Input(self._drafts.get(f"{self._root}:{name}"), placeholder=example, id=name, compact=True)
+        none = "No agent CLI is on PATH. Install claude, codex or gemini, or try `cockpit demo`."
+        yield Static(f"Agent CLIs found: {', '.join(found)}" if found else none, classes="label", markup=False)
+        for role, profile in zip(ROLES, first_run.suggested(found), strict=True):
+            yield RoleRow(role, [*found, "external", _NOBODY], profile)
+        where = f"The lab is {self._root}." if is_lab(self._root) else f"A lab will be made in {self._root}."
+        yield Static(Content(clean(where)), id="status")
+
+    def on_mount(self) -> None:
+        for field in self.query(Input):
+            field.cursor_blink = False
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._drafts.put(f"{self._root}:{event.input.id}", event.value)
+
+    def on_input_submitted(self) -> None:
+        self._submit()
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "enter" and isinstance(self.focused, RoleRow):
+            self._submit()
+        elif event.key in ("up", "down"):
+            self.focus_previous() if event.key == "up" else self.focus_next()
+
+    def _submit(self) -> None:
+        if not self._starting:
+            self._starting = True
+            self.run_worker(self._start())
+
+    async def _start(self) -> None:
+        status = self.query_one("#status", Static)
+        question, context = (field.value for field in self.query(Input))
+        profiles = {row.role: row.chosen for row in self.query(RoleRow) if row.chosen != _NOBODY}
+        status.update(Content.styled("Starting the agents…", "$accent"))
+        try:
+            thread = await asyncio.to_thread(first_run.start, self._root, question, context, profiles)
+        except FAULTS as error:
+            status.update(Content.styled(clean(f"✗ {error}"), "$error"))
+            self._starting = False
+            return
+        for name in ("question", "context"):
+            self._drafts.put(f"{self._root}:{name}", "")
+        self.give(thread)

@@ -1,0 +1,101 @@
+"""Styled text for the screen. It is built from plain strings and never parsed, so outside text stays text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from rich.cells import cell_len, chop_cells
+
+from panes.ansi import Pen
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WORD = re.compile(r"\S+\s*|\s+")
+
+
+class Span(NamedTuple):
+    """`look` is names from the theme, such as "bold bad", or a pane's own pen."""
+
+    text: str
+    look: str | Pen = ""
+
+
+Spans = tuple[Span, ...]
+Part = str | tuple[str, str | Pen] | None
+
+
+def clean(text: str) -> str:
+    """Controls and direction overrides become a visible mark."""
+    return text if text.isprintable() else _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n")).replace("\t", "    ")
+
+
+def spans(*parts: Part) -> Spans:
+    """One line. Empty parts are left out."""
+    pairs = ((part, "") if isinstance(part, str) else part for part in parts if part)
+    return tuple(Span(clean(text).replace("\n", " "), look) for text, look in pairs if text)
+
+
+def plain(line: Iterable[Span]) -> str:
+    return "".join(span.text for span in line)
+
+
+def width_of(line: Iterable[Span]) -> int:
+    return sum(cell_len(span.text) for span in line)
+
+
+def padded(text: str, width: int) -> str:
+    return plain(clipped(spans(text), width)) + " " * (width - cell_len(text))
+
+
+def clipped(line: Spans, width: int) -> Spans:
+    if width_of(line) <= width:
+        return line
+    kept, room = [], width - 1
+    for text, look in line:
+        piece = text if cell_len(text) <= room else chop_cells(text[: 8 * width], room)[0] if room > 1 else ""
+        kept.append(Span(piece, look))
+        room -= cell_len(piece)
+        if piece != text:
+            return (*kept, Span("…" if width > 0 else "", look))
+    return tuple(kept)
+
+
+@lru_cache(maxsize=8192)
+def wrapped(line: Spans, width: int, indent: int = 0) -> tuple[Spans, ...]:
+    """Broken at spaces where possible. Rows after the first are indented."""
+    if width_of(line) <= width:
+        return (line,)
+    indent = min(indent, width // 2)
+    rows: list[list[Span]] = [[]]
+    used = 0
+    for word in _words(line, max(2, width - indent)):
+        if used + cell_len(word.text.rstrip()) > width and used > indent:
+            rows.append([Span(" " * indent)])
+            used = indent
+        if rows[-1] and rows[-1][-1].look == word.look:
+            rows[-1][-1] = Span(rows[-1][-1].text + word.text, word.look)
+        else:
+            rows[-1].append(word)
+        used += cell_len(word.text)
+    return tuple(map(tuple, rows))
+
+
+def _words(line: Spans, longest: int) -> Iterator[Span]:
+    for text, look in line:
+        for word in _WORD.findall(text):
+            pieces = [word] if cell_len(word.rstrip()) <= longest else chop_cells(word, longest)
+            yield from (Span(piece, look) for piece in pieces)
+
+
+def highlighted(line: Spans, wanted: str) -> Spans:
+    pattern = re.compile(f"({re.escape(wanted)})", re.IGNORECASE)
+    return tuple(
+        Span(piece, "match" if place % 2 else look)
+        for text, look in line
+        for place, piece in enumerate(pattern.split(text))
+        if piece
+    )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

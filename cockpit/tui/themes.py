@@ -1,0 +1,105 @@
+"""Themes: a few named colours, from which every style on screen is made."""
+
+from functools import lru_cache
+from typing import Annotated
+
+from pydantic import Field
+from rich.color import Color
+from rich.segment import Segment
+from rich.style import Style
+from rich.terminal_theme import TerminalTheme
+from textual.strip import Strip
+from textual.theme import Theme as TextualTheme
+
+from cockpit.lab.settings import Table
+from cockpit.tui.text import Spans
+from panes.ansi import Colour, Pen
+
+Hex = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+# The sixteen colours that a pane's program may name.
+_ANSI = (
+    "1d1f24 e0605c 62bf6e dbb657 5c9cf0 c07be0 4fb9c2 cfd3da 6b7280 ff837f 86e093 f5d67b 85b8ff dba0f7 79dbe3 ffffff"
+)
+
+
+class Colours(Table):
+    background: Hex
+    surface: Hex
+    selection: Hex
+    border: Hex
+    text: Hex
+    muted: Hex
+    accent: Hex
+    good: Hex
+    warn: Hex
+    bad: Hex
+    info: Hex
+    pane_background: Hex
+    pane_text: Hex
+
+
+class Theme(Table):
+    description: str = ""
+    dark: bool = True
+    colours: Colours
+
+
+class Paint:
+    """Turns spans into strips, in one theme."""
+
+    def __init__(self, theme: Theme, *, colourless: bool = False) -> None:
+        self.colours, self._dark, self._colourless = theme.colours, theme.dark, colourless
+        self._style = lru_cache(maxsize=2048)(self._make_style)
+
+    def strip(self, line: Spans, width: int, ground: str = "background") -> Strip:
+        segments = [Segment(text, self._style(look, ground)) for text, look in line]
+        return Strip(segments).adjust_cell_length(width, self._style("", ground))
+
+    def for_textual(self, name: str) -> TextualTheme:
+        colours = self.colours
+        return TextualTheme(
+            name=name,
+            dark=self._dark,
+            primary=colours.accent,
+            accent=colours.accent,
+            foreground=colours.text,
+            background=colours.background,
+            surface=colours.surface,
+            panel=colours.border,
+            success=colours.good,
+            warning=colours.warn,
+            error=colours.bad,
+            variables={"text-muted": colours.muted, "input-selection-background": colours.selection},
+        )
+
+    def for_ansi(self) -> TerminalTheme:
+        palette = [_rgb(f"#{digits}") for digits in _ANSI.split()]
+        return TerminalTheme(_rgb(self.colours.background), _rgb(self.colours.text), palette[:8], palette[8:])
+
+    def _make_style(self, look: str | Pen, ground: str) -> Style:
+        colours = self.colours
+        style = Style(
+            color=colours.pane_text if ground == "pane_background" else colours.text, bgcolor=getattr(colours, ground)
+        )
+        if self._colourless and ground == "selection":
+            style += Style(reverse=True)
+        if isinstance(look, Pen):
+            flags = Style.parse(" ".join(look.attributes)) if look.attributes else None
+            return style + Style(color=_colour(look.colour), bgcolor=_colour(look.background)) + flags
+        for name in look.split():
+            if name == "match":
+                style += Style(color=colours.warn, reverse=True, bold=True)
+            else:
+                style += Style(color=getattr(colours, name)) if name in Colours.model_fields else Style.parse(name)
+        return style
+
+
+def _colour(colour: Colour) -> Color | None:
+    if colour is None:
+        return None
+    return Color.from_ansi(colour) if isinstance(colour, int) else Color.from_rgb(*colour)
+
+
+def _rgb(colour: str) -> tuple[int, int, int]:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return red, green, blue
