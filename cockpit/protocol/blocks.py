@@ -11,9 +11,12 @@ _LINE_START = re.compile(r"[ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ \t]++)?")
 _BARE_START = re.compile(r"(?:DELTA(?:\[\w*\])?:[ \t]*)?(?=[{\[]\s*+(?:$|[{\"'“‘]|\w++\s*+:))", re.IGNORECASE)
 _STRING_OR_RUN = re.compile(rf"{STRING}|(?P<run>`{{3,}}+|~{{3,}}+|:{{3,}}+)")
 _JSON_LABELS = {"", "json", "jsonc", "json5", "jsonl", "js", "javascript"}
+_YAML_LABELS = {"yaml", "yml"}
+_YAML_DELTA = re.compile(r"[ -]*+operation: *+[\"']?(?:ADD|EDIT|KILL)\b")
 # A fence with one of these labels shows other fences; one with a language's label that meets a delta was left open.
 _SHOWING_LABELS = {"", "markdown", "md", "text", "txt", "plaintext", "example"}
-_SECTION_KEY = re.compile(r"\bsection\W{0,2}:", re.IGNORECASE)
+_SHOWING_TAG = re.compile(r"<!--|<(blockquote|example|thinking|think)>", re.IGNORECASE)
+_SECTION_KEY = re.compile(r"\b(?:section|target_?id)\W{0,2}:", re.IGNORECASE)
 _OPERATION_KEY = re.compile(r"\b(?:operation|op|action)\W{0,2}:", re.IGNORECASE)
 
 
@@ -46,25 +49,38 @@ def _is_delta_label(label: str) -> bool:
     return bool(words & {"delta", "deltas"}) and words <= {"delta", "deltas", "brenner", *_JSON_LABELS}
 
 
+def _shown_until(line: str, column: int) -> str:
+    """The end of the HTML comment or quoting tag that opens here, if one does."""
+    found = _SHOWING_TAG.match(line, column)
+    return "" if not found else f"</{found[1].lower()}>" if found[1] else "-->"
+
+
 class _Scanner:
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
         self.row = 0
         # Above 0 after a block that closed in the middle of a line.
         self.column = 0
+        # Closing tags that the rest of the message is known not to hold.
+        self._missing: set[str] = set()
 
     def next_block(self) -> Block | None:
         line, column = self.lines[self.row], self.column
         start = _match_end(_LINE_START, line, column)
         if column == 0 and line.startswith(">", start):
             return self._quotation()
+        if column == 0 and (closer := _shown_until(line, start)):
+            return self._shown(closer)
         if (fence := _FENCE.match(line, start)) and (fence[2] or fence[1][0] != ":"):
             return self._fenced(fence)
         if column == 0 and (bare := _BARE_START.match(line, start)):
             return self._bare(bare.end())
         for fence in _FENCE.finditer(line, start):
             if _is_delta_label(fence[2]) and self._json_follows(fence.end()):
-                return self._fenced(fence)
+                block = self._fenced(fence)
+                # Inside a code span or quotation marks.
+                block.quoted = line.endswith(("` ", '"', "“"), 0, fence.start())
+                return block
         self._next_row()
         return None
 
@@ -86,12 +102,24 @@ class _Scanner:
         self.row = max(self.row, first + 1)
         return Block(first + 1, "\n".join(self.lines[first : self.row]), quoted=True)
 
+    def _shown(self, closer: str) -> Block:
+        """One that is never closed hides only its own line."""
+        first = self.row
+        rows = () if closer in self._missing else range(first, len(self.lines))
+        last = next((row for row in rows if closer in self.lines[row].lower()), None)
+        if last is None:
+            self._missing.add(closer)
+        self.row = (last or first) + 1
+        return Block(first + 1, "\n".join(self.lines[first : self.row]), quoted=True)
+
     def _fenced(self, fence: re.Match[str]) -> Block:
         run, label, line = fence[1], fence[2], self.lines[self.row]
         after = line[fence.end() : fence.end() + 80].strip().lower()
         labelled = _is_delta_label(label) or (label.lower() in _JSON_LABELS and after in ("delta", "deltas"))
         inline = after.startswith(("{", "[")) and not re.fullmatch(r"\[[\w -]*\]", after)
-        if not labelled and not (label.lower() in _JSON_LABELS and (inline or self._holds_json())):
+        if label.lower() in _YAML_LABELS and self._holds_yaml_delta():
+            labelled = True  # so that it is rejected with a fix, and not passed over as an example
+        elif not labelled and not (label.lower() in _JSON_LABELS and (inline or self._holds_json())):
             return self._foreign(fence)
         if inline:
             self.column = fence.end()
@@ -110,6 +138,9 @@ class _Scanner:
             if text := self.lines[row].strip():
                 return text.startswith(("{", "[", "//", "/*"))
         return False
+
+    def _holds_yaml_delta(self) -> bool:
+        return self.row + 1 < len(self.lines) and bool(_YAML_DELTA.match(self.lines[self.row + 1]))
 
     def _fill(self, block: Block, run: str) -> None:
         parts: list[str] = []

@@ -37,7 +37,9 @@ class ItemDiff(NamedTuple):
 
 def diff(old: Artifact, new: Artifact) -> list[ItemDiff]:
     found = []
-    for item in Artifact(old.items | new.items).in_order():
+    either = old.items | new.items
+    touched = {key: item for key, item in either.items() if old.items.get(key) is not new.items.get(key)}
+    for item in Artifact(touched).in_order():
         before, after = old.items.get(item.id), new.items.get(item.id)
         fields = list(_fields(before.fields if before else {}, after.fields if after else {}, ""))
         if before is None or after is None:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cockpit.protocol.artifact import Artifact
-from cockpit.protocol.schema import SECTIONS
+from cockpit.protocol.notation import total_score
+from cockpit.protocol.schema import SECTIONS, TESTS
 
 
 @dataclass
@@ -29,4 +30,7 @@ class Document:
     layout: Layout = field(default_factory=Layout)
 
     def to_json(self) -> dict[str, Any]:
-        return {"metadata": self.meta, "sections": self.artifact.sections_json()}
+        """Tests stand in the order in which to run them: the highest score first."""
+        sections = self.artifact.sections_json()
+        sections[TESTS.name].sort(key=lambda test: -(total_score(self.artifact.items[test["id"]]) or 0))
+        return {"metadata": self.meta, "sections": sections}

@@ -23,6 +23,8 @@ _TOKEN = re.compile(
     |(?P<word>[^\s{{}}\[\],:"'“”‘/]++|.)""",
     re.VERBOSE,
 )
+_WRAPPER = re.compile(r"\s*+\{\s*+[\"'“]?deltas[\"'”]?\s*+:\s*+(?=\[)", re.IGNORECASE)
+_DELTA_START = re.compile(r"\s*+[\"'“]?(?:operation|section)[\"'”]?\s*+:", re.IGNORECASE)
 _CLOSERS = {'"': '"', "'": "'", "“": "“”", "”": "“”", "‘": "’"}
 _LITERALS = {"True": "true", "False": "false", "None": "null"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -45,15 +47,23 @@ def depth_change(line: str) -> int:
 
 def parse_objects(text: str) -> Iterator[Parsed]:
     """The objects in a block: alone, in an array, or one after another."""
-    if (plain := _strict_object(text)) is not None:
-        yield Parsed(text.count("\n", 0, text.find("{")), plain)
+    # Without its wrapper, each member of `{"deltas": [...]}` stands or falls alone.
+    wrapper = _WRAPPER.match(text)
+    if not wrapper and (plain := _strict_object(text)) is not None:
+        yield Parsed(text.count("\n", 0, text.find("{")), *plain)
         return
     tokens: list[re.Match[str]] = []
     depth = deepest = offset = counted = found = 0
     around: dict[str, str] = {}
     in_array = False
-    for token in _TOKEN.finditer(text):
+    squares, previous = 0, ""
+    for token in _TOKEN.finditer(text, wrapper.end() if wrapper else 0):
         word = token[0]
+        if depth and word == "{" and _starts_afresh(token, previous, squares):
+            yield Parsed(offset, _cut_off())
+            depth = 0
+        if token.lastgroup not in ("space", "comment"):
+            previous = word
         if depth == 0 and word != "{":
             if word in ("[", "]"):
                 in_array = word == "["
@@ -65,12 +75,13 @@ def parse_objects(text: str) -> Iterator[Parsed]:
             continue
         if depth == 0:
             offset, counted = offset + text.count("\n", counted, token.start()), token.start()
-            tokens, deepest, found = [], 0, found + 1
+            tokens, deepest, squares, found = [], 0, 0, found + 1
             if found > 1 and not in_array:
                 around["SEVERAL"] = "split a block that held several deltas"
         tokens.append(token)
         # Only braces decide where an object ends, so a stray square bracket costs one delta, not the rest.
         depth += (word == "{") - (word == "}")
+        squares += (word == "[") - (word == "]")
         deepest = max(deepest, depth)
         if depth == 0:
             repairs, around = around, {}
@@ -78,18 +89,32 @@ def parse_objects(text: str) -> Iterator[Parsed]:
     if depth and deepest > MAX_NESTING:
         yield Parsed(offset, _too_deep())
     elif depth or (in_array and found):
-        cause = "the JSON stops before its closing bracket: it was cut off, or a quote is unbalanced"
-        yield Parsed(offset, BadDelta("CUT_OFF", cause, f"Nothing is guessed. {_FIX}"))
+        yield Parsed(offset, _cut_off())
     elif not found:
         yield Parsed(0, BadDelta("INVALID_JSON", "the block holds no JSON object", _FIX))
 
 
-def _strict_object(text: str) -> dict[str, Any] | None:
-    try:
-        value = _loads(text)
-    except (ValueError, RecursionError, BadDelta):
-        return None
-    return value if isinstance(value, dict) else None
+def _starts_afresh(brace: re.Match[str], previous: str, squares: int) -> bool:
+    """A delta that opens where JSON allows no value shows that the one before it was left unfinished."""
+    broken_string = previous[0] == '"' and (len(previous) == 1 or previous[-1] != '"')
+    no_value_here = broken_string or (previous != ":" and squares == 0)
+    return no_value_here and bool(_DELTA_START.match(brace.string, brace.end()))
+
+
+def _cut_off() -> BadDelta:
+    cause = "the JSON stops before its closing bracket: it was cut off, or a quote is unbalanced"
+    return BadDelta("CUT_OFF", cause, f"Nothing is guessed. {_FIX}")
+
+
+def _strict_object(text: str) -> tuple[dict[str, Any], dict[str, str]] | None:
+    """The text as one object, if nothing is wrong with it but a raw line break in a string."""
+    for decoder, repairs in ((_STRICT, {}), (_LAX, {"LINE_BREAK": "kept a raw line break or tab in a string"})):
+        try:
+            value = storable(decoder.decode(text))
+        except (ValueError, RecursionError, BadDelta):
+            continue
+        return (value, repairs) if isinstance(value, dict) else None
+    return None
 
 
 def _repaired(tokens: list[re.Match[str]], repairs: dict[str, str]) -> dict[str, Any] | BadDelta:
@@ -109,7 +134,7 @@ def _repaired(tokens: list[re.Match[str]], repairs: dict[str, str]) -> dict[str,
             elif word in _LITERALS:
                 repairs["LITERAL"], word = "read Python's True, False or None as JSON's", _LITERALS[word]
             parts.append(word)
-        value: dict[str, Any] = _loads(" ".join(parts))
+        value: dict[str, Any] = storable(_LAX.decode(" ".join(parts)))
     except json.JSONDecodeError as error:
         return BadDelta("INVALID_JSON", f"{error.msg} at {excerpt(error.doc[error.pos :], 40)}", _FIX)
     except ValueError as error:
@@ -138,10 +163,6 @@ def _strict_string(word: str, repairs: dict[str, str]) -> str:
     return '"' + re.sub(r'\\u[0-9a-fA-F]{4}|\\.|"', escaped, word[1:-1]) + '"'
 
 
-def _loads(text: str) -> Any:
-    return _storable(json.loads(text, strict=False, object_pairs_hook=_one_value_per_key), 1)
-
-
 def _one_value_per_key(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for key, value in pairs:
@@ -150,7 +171,12 @@ def _one_value_per_key(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _storable(value: Any, depth: int) -> Any:
+_STRICT = json.JSONDecoder(object_pairs_hook=_one_value_per_key)
+_LAX = json.JSONDecoder(object_pairs_hook=_one_value_per_key, strict=False)
+
+
+def storable(value: Any, depth: int = 1) -> Any:
+    """The value as the ledger can hold it. Raises ValueError for NaN and infinity, and BadDelta if it is too deep."""
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
     if isinstance(value, float) and not math.isfinite(value):
@@ -158,8 +184,8 @@ def _storable(value: Any, depth: int) -> Any:
     if isinstance(value, dict | list) and depth > MAX_NESTING:
         raise _too_deep()
     if isinstance(value, dict):
-        return {_storable(key, depth): _storable(member, depth + 1) for key, member in value.items()}
-    return [_storable(member, depth + 1) for member in value] if isinstance(value, list) else value
+        return {storable(key, depth): storable(member, depth + 1) for key, member in value.items()}
+    return [storable(member, depth + 1) for member in value] if isinstance(value, list) else value
 
 
 def _too_deep() -> BadDelta:

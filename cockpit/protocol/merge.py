@@ -64,6 +64,10 @@ def _write(artifact: Artifact, item: Item, changes: dict[str, Any], stamp: Stamp
         result = dict(old)
         for key in sorted(new):
             before, after, path = old.get(key), new[key], prefix + key
+            if before is None and after and type(after) is str:  # most writes, and the fold's hot path
+                artifact.history.append(Change(item.id, path, None, after, stamp))
+                result[key], sources[path] = after, stamp
+                continue
             # A run's record is one fact: mixing two runs' fields would describe neither.
             whole = replace or path == "last_run"
             if isinstance(after, dict) and (before is None or isinstance(before, dict)):
@@ -100,6 +104,13 @@ def _follow(artifact: Artifact, item: Item, earlier: Item | None, stamp: Stamp) 
         if was != now:
             _settle_attack(artifact, was, stamp)
             _move(artifact, now, "under_attack", stamp)
+    elif "assumptions" in item.fields and not item.killed:
+        # It may have come to rest on an assumption that has already fallen.
+        for name in item.strings("assumptions"):
+            ground = artifact.items.get(name)
+            is_new = earlier is None or name not in earlier.strings("assumptions")
+            if is_new and ground and ground.section is ASSUMPTIONS and state_of(ground) == "falsified":
+                _mark_undermined(artifact, artifact.items[item.id], ground, stamp)
 
 
 def _undermine(artifact: Artifact, assumption: Item, earlier: Item | None, stamp: Stamp) -> None:
@@ -111,13 +122,18 @@ def _undermine(artifact: Artifact, assumption: Item, earlier: Item | None, stamp
             if item.id in reached or item.killed or item.section not in (HYPOTHESES, TESTS, ASSUMPTIONS):
                 continue
             reached.add(item.id)
-            changes: dict[str, Any] = {"undermined_by": [assumption.id]}
-            if item.section is HYPOTHESES and can_enter(item, "assumption_undermined"):
-                changes["state"] = "assumption_undermined"
-            elif item.section is ASSUMPTIONS:
+            _mark_undermined(artifact, item, assumption, stamp)
+            if item.section is ASSUMPTIONS:
                 waiting.append(item)
-                changes |= {"status": "challenged"} if can_enter(item, "challenged") else {}
-            _write(artifact, item, changes, stamp)
+
+
+def _mark_undermined(artifact: Artifact, item: Item, assumption: Item, stamp: Stamp) -> None:
+    changes: dict[str, Any] = {"undermined_by": [assumption.id]}
+    if item.section is HYPOTHESES and can_enter(item, "assumption_undermined"):
+        changes["state"] = "assumption_undermined"
+    elif item.section is ASSUMPTIONS and can_enter(item, "challenged"):
+        changes["status"] = "challenged"
+    _write(artifact, item, changes, stamp)
 
 
 def _attacked(critique: Item | None) -> str:

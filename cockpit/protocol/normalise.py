@@ -27,9 +27,11 @@ _KEYS = {
     "target_id": "target_id",
     "target": "target_id",
     "id": "target_id",
+    "item_id": "target_id",
     "payload": "payload",
     "data": "payload",
     "fields": "payload",
+    "changes": "payload",
     "rationale": "rationale",
 }
 _OPERATIONS = {"ADD": "ADD", "CREATE": "ADD", "EDIT": "EDIT", "UPDATE": "EDIT", "MODIFY": "EDIT", "KILL": "KILL"}
@@ -37,9 +39,19 @@ _ID_IN_NAME = re.compile(r"([HPTAXC](?:-?\d{1,9}|-[A-Z][A-Z0-9-]{0,30})) ?(?::| 
 
 
 def unwrap(written: dict[str, Any]) -> list[Any] | None:
-    """The members of `{"deltas": [...]}`."""
-    members = next(iter(written.values())) if len(written) == 1 and snake(next(iter(written))) == "deltas" else None
-    return members if isinstance(members, list) else None
+    """The members of an object that is no delta itself, but holds `"deltas": [...]` or `"delta": {...}`."""
+    members = None if "operation" in written else written.get("deltas", written.get("delta"))
+    return members if isinstance(members, list) else [members] if isinstance(members, dict) else None
+
+
+def is_meant_as_delta(written: dict[str, Any]) -> bool:
+    """Outside a delta fence, JSON that only happens to have an `action` or a `section` is plain talk."""
+    members = _members(written, [])[0]
+    known_operation = _text(members.get("operation")).upper() in _OPERATIONS
+    if section_named(_text(members.get("section"))):
+        return known_operation or "payload" in members
+    spelled_out = known_operation and "operation" in map(snake, written)
+    return spelled_out and ("payload" in members or bool(short_id(_text(members.get("target_id")))))
 
 
 def normalise(written: Any, repairs: Repairs) -> Delta:
@@ -131,7 +143,10 @@ def _section(written: Any, target: str, repairs: Repairs) -> Section:
 
 def _raw_payload(written: Any, others: dict[str, Any], operation: Operation, repairs: Repairs) -> dict[str, Any]:
     if isinstance(written, dict):
-        return dict(written)
+        wanted = ("replace", "reason") if operation == "KILL" else ("replace",)
+        strays = {key: others[key] for key in wanted if key in others and key not in written}
+        repairs += [("FLAT_PAYLOAD", f"read {key} as part of the payload") for key in strays]
+        return written | strays
     if written is None:
         if others:
             repairs.append(("FLAT_PAYLOAD", "read the fields beside the operation as its payload"))

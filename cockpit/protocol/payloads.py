@@ -10,6 +10,8 @@ from cockpit.protocol.schema import KILL_FIELDS, SCORE_KEYS, FieldKind, Section,
 Repairs = list[tuple[str, str]]
 
 _RESERVED = {"id", *KILL_FIELDS, "__proto__", "constructor", "prototype"}
+# What a form shows in place of content.
+_PLACEHOLDER = re.compile(r"[.…\s]++|<[a-z][\w ,'/-]{0,80}>", re.IGNORECASE)
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _SCORE_NAMES = {key: key for key in SCORE_KEYS} | {"lr": "likelihood_ratio", "likelihood": "likelihood_ratio"}
 # `if_H001` beside a test's other fields is an expected outcome.
@@ -105,10 +107,14 @@ def require_content(section: Section, payload: dict[str, Any]) -> None:
     """A new item must say something in a field of its section; a state or a flag alone says nothing."""
     for name, value in payload.items():
         known = section.fields.get(name)
-        if known and known.kind in ("text", "map") and name != section.state and not is_empty(value):
+        if known and known.kind in ("text", "map") and name != section.state and _says_something(value):
             return
     wanted = ", ".join(name for name, known in section.fields.items() if known.required or name == "name")
     raise BadDelta("EMPTY_PAYLOAD", f"the new {section.noun} has no usable content", f"Give its payload: {wanted}.")
+
+
+def _says_something(value: Any) -> bool:
+    return not is_empty(value) and not (isinstance(value, str) and _PLACEHOLDER.fullmatch(value))
 
 
 def _fold_state(section: Section, payload: dict[str, Any], repairs: Repairs) -> None:

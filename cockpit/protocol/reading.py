@@ -1,6 +1,7 @@
 """Reads a message: which deltas it holds, what was repaired, and what was rejected and why."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,17 +12,18 @@ from cockpit.protocol.blocks import Block, find_blocks
 from cockpit.protocol.deltas import MAX_DELTAS, BadDelta, Delta, Rejection, Repair
 from cockpit.protocol.ids import IdBook, Resolver
 from cockpit.protocol.loose_json import parse_objects
-from cockpit.protocol.normalise import normalise, unwrap
+from cockpit.protocol.normalise import is_meant_as_delta, normalise, unwrap
 from cockpit.protocol.payloads import Repairs
-from cockpit.protocol.schema import SECTIONS, snake
+from cockpit.protocol.schema import SECTIONS, id_number, short_id
 
 PARSER_VERSION = 1
 NOTHING_TO_ADD = "NO DELTAS"
 
 _PROSE_DELTA = re.compile(r"^[ \t*#-]*+DELTA ?\[[^\]\n]{0,40}\]\**:", re.IGNORECASE | re.MULTILINE)
-_ATTEMPT_SUBJECT = re.compile(r"\s*+(?:DELTA|(?:Re:\s*+)++KICKOFF)", re.IGNORECASE)
-_OWN_SUBJECT = re.compile(r"\s*+(?:KICKOFF|COMPILED|ROUND \d++):", re.IGNORECASE)
+_ATTEMPT_SUBJECT = re.compile(r"\s*+(?:DELTA|(?:Re:\s*+)++(?:KICKOFF|ROUND \d))", re.IGNORECASE)
+_OWN_SUBJECT = re.compile(r"\s*+(?:KICKOFF|COMPILED):", re.IGNORECASE)
 _PASS = re.compile(rf"^[ \t*`]*+{NOTHING_TO_ADD}[ \t*`.\r]*+$", re.MULTILINE)
+_DELTA_WORDS = re.compile(r"\W(?:ADD|EDIT|KILL)\W|\Wpayload\W{0,2}:", re.IGNORECASE)
 _SHAPE = '{"operation": "ADD", "section": "hypothesis_slate", "payload": {"name": "…", "claim": "…"}}'
 
 
@@ -49,6 +51,10 @@ class Setting:
     # Digests of deltas that this turn has already applied, and of those that the author's prompts showed.
     applied: Collection[str] = ()
     examples: Collection[str] = ()
+    # The thread's names in compound ids, in lower case.
+    sessions: Collection[str] = ()
+    # Items that rivals have added in a blind round, which this author can't know of.
+    hidden: Collection[str] = ()
 
 
 def looks_like_attempt(subject: str, body: str) -> bool:
@@ -100,18 +106,25 @@ def place(written: list[tuple[Delta, Repairs]], setting: Setting, reading: Readi
     if not written:
         return
     ids, trial, known = setting.ids.copy(), setting.artifact.scratch(), setting.artifact.scratch()
+    hidden, renumbered = Counter(item_id[0] for item_id in setting.hidden), set()
     # Ids come first, so that a delta may refer to an item that the same message adds further down.
     for delta, repairs in written:
         if delta.operation == "ADD":
-            delta.target = ids.next_id(delta.section)
+            section, delta.target = SECTIONS[delta.section], ids.next_id(delta.section)
+            if hidden[section.prefix] and not delta.alias:
+                # The number that it would have had without the rivals' items is what its author calls it.
+                delta.alias = f"{section.prefix}{id_number(delta.target) - hidden[section.prefix]}"
             ids.note(delta, setting.author, setting.round)
-            known.items[delta.target] = Item(delta.target, SECTIONS[delta.section], delta.payload)
+            known.items[delta.target] = Item(delta.target, section, delta.payload)
             if delta.alias and delta.alias != delta.target:
                 repairs.append(("ALIAS", f"{delta.alias} became {delta.target}"))
-    resolver = Resolver(ids, known, setting.author, setting.round)
+                # With a delta lost beside it, the real id may be the one that the lost item had.
+                if reading.rejections and short_id(delta.alias) not in (None, delta.target):
+                    renumbered.add(delta.target)
+    resolver = Resolver(ids, known, setting.author, setting.round, setting.sessions, renumbered)
     for delta, repairs in written:
-        delta = resolver.rewrite(delta, repairs)
         try:
+            delta = resolver.rewrite(delta, repairs)
             merge.apply(trial, delta, Stamp(author=setting.author))
         except BadDelta as error:
             reading.rejections.append(error.at(delta.line))
@@ -140,14 +153,16 @@ def _written_deltas(body: str, reading: Reading, examples: list[int]) -> Iterato
 
 
 def _objects(block: Block) -> Iterator[tuple[int, Any, Repairs]]:
+    meant = block.labelled or _DELTA_WORDS.search(block.text)
     for parsed in parse_objects(block.text):
         line, repairs = block.line + parsed.offset, [*block.repairs, *parsed.repairs.items()]
         if isinstance(parsed.value, BadDelta):
-            yield line, parsed.value, repairs
+            if meant:
+                yield line, parsed.value, repairs
         elif (members := unwrap(parsed.value)) is not None:
             for member in members:
-                yield line, member, [*repairs, ("ARRAY", "split an array into its deltas")]
-        elif block.labelled or "section" in map(snake, parsed.value):
+                yield line, member, [*repairs, ("ARRAY", "took the deltas out of the object that held them")]
+        elif block.labelled or is_meant_as_delta(parsed.value):
             yield line, parsed.value, repairs
 
 

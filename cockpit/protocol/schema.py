@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 FieldKind = Literal["text", "flag", "list", "map", "score", "object", "references"]
@@ -203,11 +204,12 @@ BY_PREFIX = {section.prefix: section for section in SECTIONS.values()}
 _SECTION_NAMES = {name: section for section in SECTIONS.values() for name in (section.name, *section.synonyms)}
 
 ITEM_ID = re.compile(r"(?<![\w#-])([HPTAXC])(\d{1,9})(?!\w)")
-_ID_FORMS = re.compile(r"(DT|[HPTAXC])(?:-\w[\w.-]*-|[-_ ])?(\d{1,9})", re.IGNORECASE)
+# `H-cache-1` is an author's own name for an item, and not a compound id.
+_ID_FORMS = re.compile(r"(DT|[HPTAXC])(?:-RS[\w.-]*-|-\w[\w.-]*-(?=\d{3})|[-_ ])?(\d{1,9})", re.IGNORECASE)
 
 
 def section_named(written: str) -> Section | None:
-    return _SECTION_NAMES.get(snake(written))
+    return _SECTION_NAMES.get(written) or _SECTION_NAMES.get(re.sub(r"^\d_", "", snake(written)))
 
 
 def short_id(written: str) -> str | None:
@@ -219,10 +221,16 @@ def short_id(written: str) -> str | None:
     return f"{found[1][-1].upper()}{int(found[2])}" if found else None
 
 
+def session_in(written: str) -> str:
+    """The middle of a compound id."""
+    return written.strip().partition("-")[2].rpartition("-")[0] if short_id(written) else ""
+
+
 def ids_in(text: str) -> list[str]:
     return [found[0] for found in ITEM_ID.finditer(text)]
 
 
+@lru_cache(maxsize=65536)
 def id_number(item_id: str) -> int:
     found = ITEM_ID.fullmatch(item_id)
     return int(found[2]) if found else 0

@@ -56,5 +56,6 @@ def convergence(artifact: Artifact, round_number: int) -> str | None:
         if change.field == "state" and artifact.items[change.item].section is HYPOTHESES
     )
     if moves["killed"] > moves["added"]:
-        return f"round {round_number} killed more hypotheses ({moves['killed']}) than it added ({moves['added']})"
+        left = "" if artifact.live(HYPOTHESES) else ", and none is left"
+        return f"round {round_number} killed more hypotheses ({moves['killed']}) than it added ({moves['added']}){left}"
     return None
