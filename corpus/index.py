@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,9 +35,21 @@ class Hit:
     score: float
 
 
+@contextmanager
+def _panic_as_damage() -> Iterator[None]:
+    """Some damage makes Tantivy panic, and that exception is no Exception and can't be imported."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":
+            raise
+        raise ValueError(f"the index is damaged: {error}") from error
+
+
 class Index:
     """Raises ValueError or OSError if the folder's files are damaged."""
 
+    @_panic_as_damage()
     def __init__(self, folder: Path) -> None:
         schema = tantivy.SchemaBuilder()
         for name in ("source", "anchor", "section"):
@@ -56,6 +69,7 @@ class Index:
         self._index.register_tokenizer("words", self._words)
         self._index.register_tokenizer("pairs", self._pairs)
 
+    @_panic_as_damage()
     def replace(self, documents: Iterable[Document]) -> None:
         """Index documents in place of their earlier versions, in one commit. One writer at a time."""
         writer = self._index.writer(heap_size=64_000_000, num_threads=1)
@@ -76,6 +90,7 @@ class Index:
         writer.commit()
         writer.wait_merging_threads()
 
+    @_panic_as_damage()
     def search(self, typed: str, limit: int, *, source: str | None = None, unfinished: bool = False) -> list[Hit]:
         """Any text is a valid query. `unfinished` lets the last word be the start of one."""
         typed = unicodedata.normalize("NFC", typed.encode(errors="replace").decode())

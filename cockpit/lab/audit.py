@@ -3,12 +3,14 @@
 import codecs
 import io
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab, find_root, is_lab
 from cockpit.ledger.events import sha256_hex
 from cockpit.ledger.export import read_export
+from cockpit.ledger.ledger import Ledger
 from cockpit.ledger.verify import Problem, Verifier
 
 
@@ -28,19 +30,21 @@ def verify_export(path: Path, lab_named: str | None) -> Verifier:
     """Inside the lab that it came from, it must also agree with that lab's history."""
     verifier = Verifier()
     verifier.check(read_export(_lines(path)))
-    root = find_root(lab_named)
-    if (
-        verifier.ok
-        and root
-        and is_lab(root)
-        and (ledger := Lab(root).ledger).keyring().lab_id == verifier.keyring.lab_id
-    ):
-        last, head = ledger.store.get(verifier.next_seq - 1), ledger.head()
-        if last is None:
-            verifier.problems.append(Problem(head + 1, "the export is true, but this lab's own ledger ends before it"))
-        elif sha256_hex(last.envelope) != verifier.previous:
-            verifier.problems.append(Problem(last.seq, "it is not the event that this lab holds"))
+    if verifier.ok and (root := find_root(lab_named)) and is_lab(root):
+        # An export matters most when its lab can no longer be read.
+        with suppress(CockpitError), closing(Lab(root)) as lab:
+            _hold_against(lab.ledger, verifier)
     return verifier
+
+
+def _hold_against(ledger: Ledger, verifier: Verifier) -> None:
+    if ledger.keyring().lab_id != verifier.keyring.lab_id:
+        return
+    last, head = ledger.store.get(verifier.next_seq - 1), ledger.head()
+    if last is None:
+        verifier.problems.append(Problem(head + 1, "the export is true, but this lab's own ledger ends before it"))
+    elif sha256_hex(last.envelope) != verifier.previous:
+        verifier.problems.append(Problem(last.seq, "it is not the event that this lab holds"))
 
 
 def _lines(path: Path) -> Iterator[bytes]:

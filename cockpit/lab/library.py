@@ -54,7 +54,7 @@ class Catalogue(Fold):
         self.current[body.source] = event.seq, body
         self.versions[body.version] = body
         if body.transcript or (body.source == self.transcript.source if self.transcript else body.spoken):
-            self.transcript = body
+            self.transcript = body if body.sections else None
 
     def has_passage(self, anchor: str) -> bool:
         version, _, line = anchor.partition("#L")

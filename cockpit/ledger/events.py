@@ -61,7 +61,7 @@ class Event:
                 raise NewerFormat(f"Event {record.seq}", envelope["v"], ENVELOPE_VERSION)
             return cls(record.seq, envelope["time"], envelope["actor"], record.kind, record.thread, record.body)
         except (ValueError, KeyError, TypeError) as error:
-            raise _damaged(record.seq) from error
+            raise damaged(record.seq) from error
 
     def body(self, model: type[B]) -> B:
         try:
@@ -71,10 +71,10 @@ class Event:
                 raise NewerFormat(f"Event {self.seq} ({self.kind})", data["v"], model.VERSION)
             return model.model_validate(data)
         except (ValidationError, ValueError, KeyError, TypeError) as error:
-            raise _damaged(self.seq) from error
+            raise damaged(self.seq) from error
 
 
-def _damaged(seq: int) -> CockpitError:
+def damaged(seq: int) -> CockpitError:
     return CockpitError(
         "LEDGER_DAMAGED", f"Event {seq} can't be read. Run `cockpit verify`, and restore the lab from a backup."
     )

@@ -3,9 +3,10 @@
 import base64
 import json
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from cockpit.ledger.canonical import canonical_json, strict_loads
-from cockpit.ledger.events import Record
+from cockpit.ledger.events import Record, damaged
 
 _SHOWN = ("seq", "kind", "time", "actor", "thread")
 _MEMBERS = {*_SHOWN, "envelope", "signature", "salt", "body"}
@@ -13,9 +14,13 @@ _MEMBERS = {*_SHOWN, "envelope", "signature", "salt", "body"}
 
 def export_line(record: Record) -> bytes:
     """The body comes last and in its committed bytes, so that it can be hashed without a JSON writer."""
-    envelope = json.loads(record.envelope)
+    try:
+        text = record.envelope.decode()
+        envelope = dict(json.loads(text))
+    except (ValueError, TypeError) as error:
+        raise damaged(record.seq) from error
     members = {name: envelope.get(name) for name in _SHOWN} | {
-        "envelope": record.envelope.decode(),
+        "envelope": text,
         "signature": base64.b64encode(record.signature).decode(),
         "salt": None if record.salt is None else base64.b64encode(record.salt).decode(),
     }
@@ -24,17 +29,24 @@ def export_line(record: Record) -> bytes:
 
 
 def read_export(lines: Iterable[bytes]) -> Iterator[Record | str]:
-    """Each line's record, or what is wrong with the line."""
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                yield _record(line)
-            except (ValueError, TypeError, AttributeError, RecursionError) as error:
-                yield f"line {number} is not an event: {error}"
+    """Each line's record, or what is wrong with the line. The one array that `--json` prints is read too."""
+    rest, opening = iter(lines), True
+    for number, line in enumerate(rest, 1):
+        if not line.strip():
+            continue
+        try:
+            if opening and line.lstrip().startswith(b"["):
+                yield from map(_record, strict_loads(b"".join([line, *rest])))
+            else:
+                yield _record(strict_loads(line))
+        except (ValueError, TypeError, AttributeError, RecursionError) as error:
+            yield f"line {number} is not an event: {error}"
+        opening = False
 
 
-def _record(line: bytes) -> Record:
-    members = strict_loads(line)
+def _record(members: Any) -> Record:
+    if not isinstance(members, dict):
+        raise ValueError("it is not a JSON object")
     if odd := members.keys() ^ _MEMBERS:
         raise ValueError(f"missing or unsigned members {sorted(odd)}")
     raw = members["envelope"].encode()
