@@ -37,6 +37,8 @@ def dispatch(arguments: list[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except SystemExit as leaving:  # argparse, having printed its help
+        return leaving.code if isinstance(leaving.code, int) else 2
     except KeyboardInterrupt:
         return 130
     except Exception as error:

@@ -31,7 +31,7 @@ _EXCERPT = (
 
 @command("evidence init", "Start a thread's evidence pack")
 def init(call: Call) -> Answer:
-    with evidence.changing(call.lab, call.thread, call.actor):
+    with evidence.changing(call.lab, call.thread_or_new(always=True), call.actor):
         pass
     return Answer(evidence.to_json(call.lab, call.thread), f"The pack is {evidence.path_of(call.lab, call.thread)}.")
 
@@ -41,7 +41,7 @@ def add(call: Call) -> Answer:
     fields = items.given(call, _RECORD)
     for relation in ("supports", "refutes", "informs"):
         fields[relation] = fields[relation] and [short_id(written) or written for written in fields[relation]]
-    record = evidence.add(call.lab, call.thread, call.actor, **fields)
+    record = evidence.add(call.lab, call.thread_or_new(), call.actor, **fields)
     return Answer(record.to_json(), f"Added {record.id}.")
 
 
@@ -103,7 +103,7 @@ def post(call: Call) -> Answer:
     arg("file", "the file", type=path),
 )
 def import_pack(call: Call) -> Answer:
-    placed = evidence.import_pack(call.lab, call.thread, call.actor, call.args.file)
+    placed = evidence.import_pack(call.lab, call.thread_or_new(), call.actor, call.args.file)
     for old, new in placed.items():
         if old != new:
             warn(f"{old} in the file is {new} here.")

@@ -34,7 +34,7 @@ _RESULT_FILE = arg("--result-file", "a result, or what `encode` wrote", required
     rest="the command",
 )
 def run(call: Call) -> Answer:
-    args, lab, thread = call.args, call.lab, call.thread
+    args, lab, thread = call.args, call.lab, call.thread_or_new()
     options = {"timeout": args.timeout, "out": args.out_file}
     if call.rest:
         return _captured(
@@ -68,7 +68,7 @@ def record(call: Call) -> Answer:
     args = call.args
     captured = experiments.record(
         call.lab,
-        call.thread,
+        call.thread_or_new(),
         call.actor,
         args.test_id,
         cwd=args.cwd or Path.cwd(),

@@ -65,7 +65,21 @@ class Call:
 
     @property
     def actor(self) -> str:
-        return check_name(getattr(self.args, "sender", None) or self.caller, "a sender")
+        """A command that takes --sender also takes AGENT_NAME, outside an agent's pane."""
+        by_variable = hasattr(self.args, "sender") and self.caller == OPERATOR and os.environ.get("AGENT_NAME")
+        return check_name(getattr(self.args, "sender", None) or by_variable or self.caller, "a sender")
+
+    def thread_or_new(self, *, always: bool = False) -> str:
+        """For a command that may come before `session start`. Where threads exist, an unknown id is a likely typo."""
+        from cockpit.threads.directory import Directory
+        from cockpit.threads.opening import open_if_new
+
+        self.take_in()
+        named = self.args.thread_id
+        may_open = always or not self.lab.ledger.fold(Directory).threads
+        if named and may_open and open_if_new(self.lab, named, self.actor):
+            warn(f"{named} is a new thread. `cockpit session start --thread-id {named}` gives it its question.")
+        return self.thread
 
     def take_in(self) -> None:
         from cockpit.threads.intake import take_in
@@ -141,7 +155,7 @@ def names(flag_name: str, about: str) -> Argument:
 
 
 def path(written: str) -> Path:
-    return Path(written).expanduser()
+    return Path(os.path.expanduser(written))
 
 
 SENDER = arg("--sender --by", "who is speaking (default: the operator, or this pane's agent)", metavar="NAME")

@@ -35,7 +35,7 @@ def state_for(call: Call, point: str | None) -> ThreadState:
 
 
 def watch_until_done(call: Call, thread: str, timeout: float | None) -> bool:
-    """Progress goes to stderr. False if the time ran out."""
+    """Progress goes to stderr. False if the time ran out, or if only the operator can get the round further."""
     start, shown = time.monotonic(), ""
     while not rounds.is_done(call.lab, state := state_of(call.lab, thread)):
         needs = [f"{agent.name} {agent.need.reason}" for agent in agent_statuses(call.lab, thread) if agent.need]
@@ -44,7 +44,7 @@ def watch_until_done(call: Call, thread: str, timeout: float | None) -> bool:
         )
         if line != shown:
             warn(shown := line)
-        if timeout is not None and time.monotonic() - start >= timeout:
+        if rounds.is_stuck(call.lab, state) or (timeout is not None and time.monotonic() - start >= timeout):
             return False
         time.sleep(_WATCH_SECONDS)
         call.take_in()

@@ -28,9 +28,9 @@ def ids(flag_name: str, about: str, **options: Any) -> Argument:
 
 
 def item_thread(call: Call) -> str:
-    """A compound id names its own thread."""
+    """A compound id names its own thread. The answer shows the item, so a blind round's members are refused."""
     call.args.thread_id = call.args.thread_id or session_of(getattr(call.args, "id", None) or "") or None
-    return call.thread
+    return call.state.id
 
 
 def author(call: Call, *reasons: str | None) -> Author:
@@ -90,7 +90,8 @@ def define_reading(noun: str, section: Section) -> None:
 def define_creation(noun: str, section: Section, *arguments: Argument) -> None:
     @command(f"{noun} create", f"Add to the {section.title.lower()}", *arguments, REASON, SENDER, WEIGHT)
     def create(call: Call) -> Answer:
-        return changed_answer(lifecycles.create(call.lab, call.thread, author(call), section, given(call, arguments)))
+        thread = call.thread_or_new()
+        return changed_answer(lifecycles.create(call.lab, thread, author(call), section, given(call, arguments)))
 
 
 def define_move(noun: str, section: Section, verb: str, summary: str, *arguments: Argument) -> None:

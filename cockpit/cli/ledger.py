@@ -5,12 +5,18 @@ from dataclasses import asdict
 
 from cockpit.cli.framework import Answer, Call, arg, command, path
 from cockpit.lab.audit import verify_export, verify_lab
+from cockpit.lab.names import OPERATOR
 from cockpit.ledger.export import export_line
+from cockpit.threads import rounds
+from cockpit.threads.directory import Directory
 
 
 @command("ledger export", "Print the ledger, an event a line; with --json, as one array")
 def export(call: Call) -> int:
     call.take_in()
+    if call.caller != OPERATOR:
+        for thread in call.lab.ledger.fold(Directory).open():
+            rounds.check_may_look(call.lab, thread, call.caller)
     out, as_array = sys.stdout.buffer, call.args.json
     out.write(b"[" if as_array else b"")
     for place, record in enumerate(call.lab.ledger.store.read()):

@@ -1,6 +1,6 @@
 """`cockpit lint`."""
 
-from cockpit.cli.framework import Answer, Call, arg, command, flag, path, table
+from cockpit.cli.framework import Answer, Call, arg, command, flag, path, table, warn
 from cockpit.lab.lab import find_root, is_lab
 from cockpit.lab.settings import load_settings
 from cockpit.protocol.lint import RULES, Rule
@@ -21,9 +21,11 @@ def lint(call: Call) -> Answer:
     if call.args.rules:
         rules = sorted(RULES.values(), key=lambda rule: (rule.id[1], "EWI".index(rule.id[0]), rule.id))
         return Answer(list(map(_rule_json, rules)), table([rule.id, rule.demand] for rule in rules))
+    settings = load_settings(root := find_root(call.args.lab))
+    for unknown in review.unknown_rules(settings):
+        warn(f"[lint.severity] names {unknown}, which is not a rule. `cockpit lint --rules` lists them.")
     if call.args.file:
-        root = find_root(call.args.lab)
-        report = review.lint_file(call.args.file, load_settings(root), call.lab if is_lab(root) else None)
+        report = review.lint_file(call.args.file, settings, call.lab if is_lab(root) else None)
     else:
         report = review.lint(call.lab, call.state)
     lines = table([found.severity, found.id, f"{found.message}. {found.fix}"] for found in report.violations)

@@ -2,14 +2,28 @@
 
 import os
 
-from cockpit.cli.framework import SENDER, Answer, Call, arg, command, flag, names, path, positive, usage_error, warn
+from cockpit.agents.roster import Roster
+from cockpit.cli.framework import (
+    SENDER,
+    Answer,
+    Call,
+    arg,
+    command,
+    flag,
+    names,
+    path,
+    positive,
+    table,
+    usage_error,
+    warn,
+)
 from cockpit.lab.files import read_text
 from cockpit.lab.names import check_name
 from cockpit.mail import messages
 from cockpit.mail.letters import Letter
 from cockpit.mail.messages import MAX_MESSAGE_BYTES, Message
 from cockpit.threads import rounds
-from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.directory import Directory, lookup, state_of
 from cockpit.threads.receiving import Origin, receive
 
 
@@ -32,9 +46,11 @@ def send(call: Call) -> Answer:
         raise usage_error("The message has no body and no subject. Give it one.")
     call.take_in()
     named = args.thread_id or os.environ.get("COCKPIT_THREAD")
-    thread = named or (call.thread if lab.ledger.fold(Directory).threads else None)
-    if named and not lab.ledger.fold(Directory).find(check_name(named, "a thread")):
+    if named and not lookup(lab, check_name(named, "a thread")):
         warn(f"{named} is a new thread; this message creates it.")
+        thread: str | None = named
+    else:
+        thread = call.thread if lab.ledger.fold(Directory).threads else None
     letter = Letter(
         body, args.subject, thread, [check_name(name, "a recipient") for name in args.to], args.ack_required
     )
@@ -50,6 +66,13 @@ def send(call: Call) -> Answer:
 def thread(call: Call) -> Answer:
     found = messages.in_thread(call.lab, call.state.id)
     return Answer([message.to_json() for message in found], "\n\n".join(map(_text, found)) or "No messages.")
+
+
+@command("mail agents", "List the names that mail can be sent to")
+def agents(call: Call) -> Answer:
+    found = [{"name": name, "threads": list(one.roles)} for name, one in call.lab.ledger.fold(Roster).agents.items()]
+    rows = ([one["name"], ", ".join(one["threads"])] for one in found)
+    return Answer(found, table(rows, "No agents. Run `cockpit session start`, or `cockpit agent add`."))
 
 
 @command("mail show", "Print one message", arg("id", "its number", type=positive))

@@ -73,7 +73,8 @@ def list_threads(call: Call) -> Answer:
 @command(
     "session compile",
     "Print the artifact as Markdown. Records no version",
-    arg("--at --version", "as it stood at v2, r1 (a round's end) or an event's number", metavar="POINT"),
+    arg("--at", "as it stood at v2, r1 (a round's end) or an event's number", metavar="POINT"),
+    arg("--version", "the same as --at vN", dest="at", type=lambda number: f"v{number.lstrip('vV')}", metavar="N"),
     arg("--out-file", "write it here as well", type=path, metavar="FILE"),
 )
 def compile_artifact(call: Call) -> Answer:

@@ -10,11 +10,12 @@ from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.deltas import BadDelta, Delta, Rejection
 from cockpit.protocol.diff import ItemDiff, diff
+from cockpit.protocol.loose_json import storable
 from cockpit.protocol.normalise import normalise
 from cockpit.protocol.reading import Reading, Setting, place, read_message
-from cockpit.protocol.schema import Section, short_id
+from cockpit.protocol.schema import Section, session_in, short_id
 from cockpit.threads import interventions
-from cockpit.threads.directory import open_state, session_id, state_of
+from cockpit.threads.directory import open_state, session_names, state_of
 from cockpit.threads.events import ArtifactChanged, DeltasToggled, InterventionSeverity, InterventionType
 from cockpit.threads.state import Step, ThreadState, Toggle
 
@@ -44,7 +45,7 @@ def find_item(state: ThreadState, written: str, section: Section | None = None) 
     """By a short id such as `H2`, or a compound one such as `H-RS20251230-002`."""
     item = state.artifact.items.get(short_id(written) or "")
     session = session_of(written)
-    if session and session.casefold() not in (state.id.casefold(), session_id(state.id).casefold()):
+    if session and session.casefold() not in session_names(state.id):
         raise CockpitError("UNKNOWN_ITEM", f"{written} belongs to {session}, not to {state.id}. Name that thread.")
     if item is None or section not in (None, item.section):
         known = ", ".join(other.id for other in state.artifact.in_order() if section in (None, other.section))
@@ -56,7 +57,7 @@ def find_item(state: ThreadState, written: str, section: Section | None = None) 
 
 def session_of(written: str) -> str:
     """The middle of a compound id."""
-    return written.strip().partition("-")[2].rpartition("-")[0] if short_id(written) else ""
+    return session_in(written)
 
 
 def delta(operation: str, section: Section, target: str, payload: dict[str, Any]) -> dict[str, Any]:
@@ -70,7 +71,9 @@ def change(
 ) -> Changed:
     """Apply all of the deltas or none. A routine change, such as a test's result, is no intervention."""
     try:
-        deltas = [normalise(one, []) for one in written]
+        deltas = [normalise(storable(one), []) for one in written]
+    except ValueError as error:
+        raise CockpitError("INVALID_PAYLOAD", f"{error}. Give it as text.") from error
     except BadDelta as error:
         raise refusal(error.at(0)) from error
     with lab.ledger.transaction():
@@ -125,7 +128,7 @@ def step_of(state: ThreadState, message: int) -> Step:
 
 def _setting(state: ThreadState, author: Author) -> Setting:
     # Round 0, because a command uses real ids: no alias may hide one.
-    return Setting(state.artifact, state.ids, author.name, round=0)
+    return Setting(state.artifact, state.ids, author.name, round=0, sessions=session_names(state.id))
 
 
 def _commit(lab: Lab, thread: str, author: Author, reading: Reading, routine: bool) -> Changed:

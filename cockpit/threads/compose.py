@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from cockpit.errors import CockpitError
@@ -11,7 +12,7 @@ from cockpit.lab.files import MIB, read_text
 from cockpit.lab.lab import FOLDER, Lab
 from cockpit.lab.settings import Settings
 from cockpit.protocol.artifact import Artifact
-from cockpit.protocol.deltas import Rejection
+from cockpit.protocol.deltas import Rejection, excerpt
 from cockpit.protocol.diff import diff
 from cockpit.protocol.lint import Violation
 from cockpit.protocol.render import render_sections
@@ -53,9 +54,8 @@ def kickoff(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -
     template = opened.template or _template(lab, "kickoff")
     # A user's template need only say what is its own.
     used = {found[2].lower() for found in _PLACEHOLDER.finditer(template)}
-    template += "".join(
-        f"\n\n{{{{{name}}}}}" for name in ("question", "excerpt", "format", "delivery") if name not in used
-    )
+    needed = ("question", "context", "excerpt", "role_brief", "format", "delivery")
+    template = template.rstrip("\n") + "".join(f"\n\n{{{{{name}}}}}" for name in needed if name not in used) + "\n"
     return _fill(template, _common(lab, thread, opened, to))
 
 
@@ -81,7 +81,11 @@ def repair(
 ) -> str:
     problems = [f"Line {found.line}, {found.code}: {found.message}. Fix: {found.fix}" for found in rejected]
     values = {"message": str(message), "applied": str(applied or "none"), "problems": _bullets(problems, "")}
-    return _fill(_template(lab, "repair"), _common(lab, state.id, state.opened, to) | values)
+    try:
+        return _fill(_template(lab, "repair"), _common(lab, state.id, state.opened, to) | values)
+    except CockpitError:
+        # This is written as the message enters the ledger, which a user's broken template must not hold up.
+        return _fill(built_in("repair"), values | {"thread_id": state.id, "delivery": _delivery(to)})
 
 
 def brief(lab: Lab, state: ThreadState, to: Addressee, *, wants_answer: bool) -> str:
@@ -101,10 +105,20 @@ def format_guide(lab: Lab | Desk) -> str:
     return _template(lab, "format").strip()
 
 
+@cache
+def built_in(name: str) -> str:
+    return read_template(_BUILT_IN / f"{name}.md")
+
+
+def _delivery(to: Addressee) -> str:
+    if to.outbox is None:
+        return "Your final message is recorded as your answer."
+    return f"Put your answer in a new .md file in {to.outbox}/. Write it as NAME.tmp, then rename it."
+
+
 def _common(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -> dict[str, str]:
     limits = {name: str(getattr(lab.settings.lint, name)) for name in ("min_hypotheses", "max_hypotheses")}
     role = "unified" if opened.unified or to.role is None else to.role
-    delivery = f"Put your answer in a new .md file in {to.outbox}/. Write it as NAME.tmp, then rename it."
     return limits | {
         "agent": to.name,
         "role": "researcher" if role == "unified" else role.replace("_", " "),
@@ -114,7 +128,7 @@ def _common(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -
         "excerpt": opened.excerpt.strip(),
         "role_brief": _fill(_template(lab, role), limits).strip(),
         "format": format_guide(lab),
-        "delivery": delivery if to.outbox else "Your final message is recorded as your answer.",
+        "delivery": _delivery(to),
     }
 
 
@@ -140,7 +154,8 @@ def _fill(template: str, values: Mapping[str, str]) -> str:
     def value(found: re.Match[str]) -> str:
         if (name := found[2].lower()) not in values:
             known = ", ".join(f"{{{{{name}}}}}" for name in values)
-            raise CockpitError("BAD_TEMPLATE", f"A template holds the unknown {found[0].strip()}. Use: {known}.")
+            cause = f"The template that begins {excerpt(template, 40)} holds the unknown {found[0].strip()}."
+            raise CockpitError("BAD_TEMPLATE", f"{cause} Use: {known}.")
         return (found[1] or "") + values[name] if values[name] else ""
 
     return _PLACEHOLDER.sub(value, template)

@@ -49,12 +49,18 @@ class Directory(Fold):
         return name if name in self.threads else spelled(name, self.threads)
 
 
+def lookup(lab: Lab, name: str) -> str | None:
+    """The thread with this id, in any letter case, or with this short form of it."""
+    directory = lab.ledger.fold(Directory)
+    return directory.find(name) or _by_session_id(name, directory)
+
+
 def choose(lab: Lab, given: str | None) -> str:
     """The thread named by flag, else by COCKPIT_THREAD, else the lab's only open one, else its only one."""
     directory = lab.ledger.fold(Directory)
     known = ", ".join(list(directory.threads)[-12:])
     if name := given or os.environ.get("COCKPIT_THREAD"):
-        if found := directory.find(name) or _by_session_id(name, directory):
+        if found := lookup(lab, name):
             return found
         check_name(name, "a thread")
         fix = f"Use one of: {known}." if known else "Start it with `cockpit session start`."
@@ -71,6 +77,11 @@ def session_id(thread: str) -> str:
     """The short form that compound ids carry: `RS20251230` for `RS-20251230-cell-fate`."""
     found = re.match(r"RS-?(\d{8})(?!\d)", thread)
     return f"RS{found[1]}" if found else thread
+
+
+def session_names(thread: str) -> tuple[str, str]:
+    """What a compound id may call a thread, in lower case."""
+    return thread.casefold(), session_id(thread).casefold()
 
 
 def _by_session_id(name: str, directory: Directory) -> str | None:

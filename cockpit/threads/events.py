@@ -88,6 +88,8 @@ class MessageRead(Body):
     repairs: list[Repair] = []
     rejections: list[Rejection] = []
     passed: bool = False
+    # Digests of the deltas that a kickoff only shows, so that a copy of one is known for an example.
+    examples: list[str] = []
     # Whether its author was sent the fixes.
     returned: bool = False
     # Its author is not on the thread's roster; the role that their subject claims.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.files import MIB, read_json
@@ -35,7 +35,12 @@ _SCHEMES = {"doi": "doi", "http": "url", "https": "url", "file": "file", "sessio
 
 
 class _Open(BaseModel):
-    model_config = ConfigDict(extra="allow", defer_build=True)
+    model_config = ConfigDict(extra="allow", defer_build=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data
 
 
 class Excerpt(_Open):
@@ -144,9 +149,25 @@ def changing(lab: Lab, thread: str, actor: str, opened: PackOpened | None = None
         open_state(lab, thread)
         previous = file_text(lab, thread)
         if not pack(lab, thread).created_at:
-            lab.ledger.append(opened or PackOpened(created_at=timestamp()), actor=actor, thread=thread)
+            _open(lab, thread, actor, opened or PackOpened(created_at=timestamp()))
         yield pack(lab, thread)
         write_output(path_of(lab, thread), file_text(lab, thread), previous=previous)
+
+
+def _open(lab: Lab, thread: str, actor: str, opened: PackOpened) -> None:
+    """A pack that another tool left in the thread's folder is taken in, so that its ids keep their meaning."""
+    found = read_pack(path_of(lab, thread)) if path_of(lab, thread).is_file() else PackFile(records=[])
+    lab.ledger.append(opened, actor=actor, thread=thread)
+    for record in found.records:
+        _put(lab, thread, actor, record.model_copy(update={"id": _proper_id(record.id)}))
+
+
+def inherit(lab: Lab, thread: str, actor: str, parent: str, seq: int) -> None:
+    """Copy another thread's pack, as it stood just after event `seq`."""
+    if records := lab.ledger.fold_until(Pack, parent, seq).records:
+        with changing(lab, thread, actor):
+            for record in records.values():
+                _put(lab, thread, actor, record)
 
 
 def add(lab: Lab, thread: str, actor: str, **fields: Any) -> Record:
@@ -233,7 +254,7 @@ def _render(record: Record) -> str:
         )
         lines += [
             "",
-            f"**{record.id}#{excerpt.anchor}** ({about})",
+            f"**{record.id}#{excerpt.anchor}** ({' '.join(about.split())})",
             *(f"> {line}" for line in excerpt.text.splitlines()),
         ]
     return "\n".join(lines)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, NewerFormat, Refused
@@ -20,10 +20,10 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.tomlfile import describe
 from cockpit.ledger.events import Body, timestamp
 from cockpit.mail.messages import Message
-from cockpit.protocol.schema import TESTS, short_id
+from cockpit.protocol.schema import TESTS, session_in, short_id
 from cockpit.threads import sending
 from cockpit.threads.changes import Author, change, delta, find_item
-from cockpit.threads.directory import open_state
+from cockpit.threads.directory import open_state, session_names, state_of
 from cockpit.threads.running import CUT_MARK, MAX_OUTPUT_BYTES, git_state, run_command
 from corpus.decoding import decode
 from corpus.errors import Unreadable
@@ -58,6 +58,11 @@ class Result(BaseModel):
     output_cut: bool = False
     stdout: str = ""
     stderr: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data
 
     @property
     def status(self) -> str:
@@ -230,7 +235,7 @@ def post(lab: Lab, thread: str, actor: str, result: Result, path: str, to: Seque
     with lab.ledger.transaction():
         state = open_state(lab, thread)
         if find_item(state, result.test_id, TESTS).mapping("last_run").get("result_id") != result.result_id:
-            change(lab, thread, Author(actor), [encoded["delta"]], routine=True)
+            _put_on_test(lab, thread, actor, encoded["delta"])
         ask = "That delta is already merged. If the result refutes a hypothesis, say so with a KILL."
         text = f"{encoded['markdown']}\n{ask}"
         return sending.post(lab, thread, to, encoded["subject"], text, actor)
@@ -250,7 +255,15 @@ def _test_id(lab: Lab, thread: str, written: str) -> str:
     open_state(lab, thread)
     if not (test_id := short_id(written) or "").startswith(TESTS.prefix):
         raise CockpitError("UNKNOWN_ITEM", f"{written!r} is not a test's id. Give one such as T1.")
+    if session_in(written).casefold() not in ("", *session_names(thread)):
+        raise CockpitError("UNKNOWN_ITEM", f"{written} belongs to another thread than {thread}. Name that thread.")
     return test_id
+
+
+def _put_on_test(lab: Lab, thread: str, actor: str, edit: dict[str, Any]) -> None:
+    # What was concluded from an earlier run says nothing about this one.
+    stale = dict.fromkeys(("verdicts", "actual_outcomes", "potency_result", "result"), "")
+    change(lab, thread, Author(actor), [edit | {"payload": edit["payload"] | stale}], routine=True)
 
 
 def _keep(lab: Lab, actor: str, result: Result, out: Path | None) -> Captured:
@@ -272,12 +285,10 @@ def _keep(lab: Lab, actor: str, result: Result, out: Path | None) -> Captured:
         lab.ledger.append(
             ExperimentCaptured(result=facts, output_seq=output.seq, path=known_as), actor=actor, thread=thread
         )
-        test = open_state(lab, thread).artifact.items.get(result.test_id)
-        if applied := test is not None and not test.killed:
-            edit = encode(result, known_as)["delta"]
-            # What was concluded from an earlier run says nothing about this one.
-            edit["payload"] |= dict.fromkeys(("verdicts", "actual_outcomes", "potency_result", "result"), "")
-            change(lab, thread, Author(actor), [edit], routine=True)
+        state = state_of(lab, thread)
+        test = state.artifact.items.get(result.test_id)
+        if applied := test is not None and not test.killed and not state.closed:
+            _put_on_test(lab, thread, actor, encode(result, known_as)["delta"])
     if out:
         write_whole(out, text)
     return Captured(result, out or path, applied)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -37,6 +38,7 @@ _SUMMARIES = {
     "evidence.recorded": "recorded {record[id]}: {record[title]}",
     "experiment.captured": "captured a result of {result[test_id]}",
     "prediction.locked": "locked {id} on {test}: {text}",
+    "prediction.inherited": "copied the parent's prediction locks",
     "prediction.revealed": "revealed {id} as {outcome}",
     "prediction.amended": "amended {id} ({type}): {reason}",
 }
@@ -108,7 +110,7 @@ def trace(lab: Lab, thread: str) -> Iterator[TraceStep]:
             state.apply(event, event.body(models[event.kind]))
             effects = diff(before, state.artifact) if body.get("deltas") or event.kind.startswith("artifact.") else []
         if event.kind in _SUMMARIES and (event.kind != "message.read" or body["deltas"] or body["rejections"]):
-            summary = _SUMMARIES[event.kind].format_map(body)
+            summary = _SUMMARIES[event.kind].format_map(defaultdict(str, body))
             if event.kind == "message.read":
                 summary += f": {len(body['deltas'])} applied, {len(body['rejections'])} rejected"
             yield TraceStep(event, " ".join(summary[:400].split()), effects)

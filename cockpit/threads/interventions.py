@@ -40,6 +40,7 @@ def listing(state: ThreadState) -> list[dict[str, Any]]:
     return [
         {
             "id": f"INT-{session_id(state.id)}-{number:03d}",
+            "session_id": state.id,
             "timestamp": event.time,
             "operator_id": event.actor,
             **body.intervention.model_dump(),

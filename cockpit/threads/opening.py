@@ -11,7 +11,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_name
 from cockpit.protocol.deltas import Delta
 from cockpit.protocol.schema import RESEARCH_THREAD
-from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.directory import Directory, lookup, state_of
 from cockpit.threads.events import ArtifactChanged, PolicySet, RoundOpened, RoundPolicy, ThreadOpened
 
 _FILLER = re.compile(r"an|and|are|can|did|do|does|for|how|in|is|it|of|on|our|the|this|to|we|what|when|which|why")
@@ -21,13 +21,16 @@ def open_thread(
     lab: Lab, thread: str, opened: ThreadOpened, actor: str, policy: RoundPolicy | None = None, first_round: int = 1
 ) -> None:
     with lab.ledger.transaction():
-        check_unused(lab, thread)
+        if opened.question and not opened.forked_from and awaits_kickoff(lab, thread):
+            first_round = state_of(lab, thread).round.number
+        else:
+            check_unused(lab, thread)
         lab.ledger.append(opened, actor=actor, thread=thread)
         if policy and policy != RoundPolicy():
             lab.ledger.append(PolicySet(policy=policy), actor=actor, thread=thread)
         open_round(lab, thread, first_round, actor)
         if opened.question and not opened.forked_from:
-            payload = {"statement": opened.question, "context": opened.context}
+            payload = {"statement": opened.question} | ({"context": opened.context} if opened.context else {})
             seed = Delta(operation="EDIT", section=RESEARCH_THREAD.name, target="RT", payload=payload)
             lab.ledger.append(ArtifactChanged(deltas=[seed], seed=True), actor=actor, thread=thread)
 
@@ -36,6 +39,20 @@ def open_round(lab: Lab, thread: str, number: int, actor: str) -> None:
     policy = state_of(lab, thread).policy
     deadline = time.time() + policy.deadline_seconds if policy.deadline_seconds else None
     lab.ledger.append(RoundOpened(round=number, blind=policy.blind, deadline=deadline), actor=actor, thread=thread)
+
+
+def awaits_kickoff(lab: Lab, thread: str) -> bool:
+    """Mail or an evidence pack can bring a thread into being before it has a question. It can still be started."""
+    listing = lab.ledger.fold(Directory).threads.get(thread)
+    return listing is not None and not listing.question and not listing.closed
+
+
+def open_if_new(lab: Lab, name: str, actor: str) -> bool:
+    """Open a thread with no question yet, unless there is one of that name."""
+    with lab.ledger.transaction():
+        if new := lookup(lab, name) is None:
+            open_thread(lab, name, ThreadOpened(), actor)
+    return new
 
 
 def check_unused(lab: Lab, thread: str) -> None:

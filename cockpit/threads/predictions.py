@@ -74,15 +74,24 @@ class Lock:
         }
 
 
+class LocksInherited(Body):
+    """A fork's copy of its parent's locks. They keep their own `seq`, which is what proves their order."""
+
+    KIND = "prediction.inherited"
+    locks: list[Lock]
+
+
 class Locks(Fold):
-    READS = (PredictionLocked, PredictionRevealed, PredictionAmended)
+    READS = (PredictionLocked, PredictionRevealed, PredictionAmended, LocksInherited)
 
     def __init__(self) -> None:
         super().__init__()
         self.all: dict[str, Lock] = {}
 
-    def apply(self, event: Event, body: PredictionLocked | PredictionRevealed | PredictionAmended) -> None:
-        if isinstance(body, PredictionLocked):
+    def apply(self, event: Event, body: Any) -> None:
+        if isinstance(body, LocksInherited):
+            self.all |= {found.locked.id: found for found in body.locks}
+        elif isinstance(body, PredictionLocked):
             self.all[body.id] = Lock(event.seq, event.actor, body)
         elif isinstance(body, PredictionRevealed):
             self.all[body.id].revealed = event.seq, body
@@ -98,6 +107,11 @@ class Locks(Fold):
 
 def locks(lab: Lab, thread: str) -> Locks:
     return lab.ledger.fold(Locks, thread)
+
+
+def inherit(lab: Lab, thread: str, actor: str, parent: str, seq: int) -> None:
+    if found := lab.ledger.fold_until(Locks, parent, seq).all:
+        lab.ledger.append(LocksInherited(locks=list(found.values())), actor=actor, thread=thread)
 
 
 def lock(
@@ -169,7 +183,9 @@ def changed_late(lab: Lab, state: ThreadState) -> list[tuple[str, str]]:
         (change.item, f"{change.stamp.author} changed {change.item}'s {change.field} after its result")
         for change in (state.artifact.history if state.first_result else ())
         if change.field.startswith("expected_outcomes")
-        and change.stamp.seq > state.first_result.get(change.item, 2**63)
+        # A change in the very message that reports the result was made knowing it.
+        and change.stamp.seq >= state.first_result.get(change.item, 2**63)
+        and change.stamp.seq != state.artifact.items[change.item].added.seq
     ]
     for found in locks(lab, state.id).all.values():
         known_at = min(state.first_result.get(found.locked.test, 2**63), found.revealed[0] if found.revealed else 2**63)

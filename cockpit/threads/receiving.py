@@ -12,8 +12,8 @@ from cockpit.mail.letters import Letter
 from cockpit.mail.messages import Message, MessageSent
 from cockpit.protocol import reading
 from cockpit.protocol.deltas import Rejection
-from cockpit.threads import compose, sending
-from cockpit.threads.directory import GENERAL_THREAD, Directory, state_of
+from cockpit.threads import compose, interventions, sending
+from cockpit.threads.directory import GENERAL_THREAD, Directory, session_names, state_of
 from cockpit.threads.events import MessageRead, ThreadOpened
 from cockpit.threads.opening import open_thread
 from cockpit.threads.roles import role_in_subject
@@ -90,7 +90,7 @@ def _read(
     by_turn = state.round.digests.get(sender, {})
     this_turn = by_turn.get(sent.turn, set()) if sent.turn else set()
     # An author who is mending one delta often sends the good ones again.
-    mending = state.round.trouble.get(sender) == "repairing"
+    mending = sender in state.round.trouble
     setting = reading.Setting(
         state.artifact,
         state.ids,
@@ -98,9 +98,13 @@ def _read(
         asked.round if asked else state.round.number,
         expected=bool(asked and not this_turn) or reading.looks_like_attempt(subject, sent.body),
         applied=this_turn.union(*by_turn.values()) if mending else this_turn,
-        examples=_examples(lab, message),
+        examples=_examples(lab, state, message),
+        sessions=session_names(state.id),
+        hidden=state.hidden_from(sender),
     )
-    found = reading.Reading() if reading.holds_only_examples(subject) else reading.read_message(sent.body, setting)
+    # A member's deltas are meant, whatever subject it copied.
+    only_shows = reading.holds_only_examples(subject) and not (agent and agent.roles[state.id])
+    found = reading.Reading() if only_shows else reading.read_message(sent.body, setting)
     if state.closed and found.deltas:
         closed = Rejection(
             line=1, code="THREAD_CLOSED", message=f"{state.id} is closed", fix="Ask the operator to reopen it."
@@ -119,11 +123,16 @@ def _read(
         repairs=found.repairs,
         rejections=found.rejections,
         passed=found.passed,
+        examples=sorted(reading.digests_in(sent.body)) if only_shows else [],
         returned=returned,
         stranger=sent.off_roster,
         claimed_role=role_in_subject(subject) if sent.off_roster else None,
     )
-    lab.ledger.append(read, actor=sender, thread=state.id)
+    event = lab.ledger.append(read, actor=sender, thread=state.id)
+    if sender == OPERATOR and found.deltas:
+        target = ", ".join(dict.fromkeys(delta.target for delta in found.deltas))
+        why = next((delta.rationale for delta in found.deltas if delta.rationale), f"Sent in message {message.id}.")
+        interventions.record(lab, state.id, sender, "delta_injection", why, target=target, event=event.seq)
     if agent and returned:
         text = compose.repair(
             lab, state, sending.addressee(lab, agent, state.id), message.id, len(found.deltas), found.rejections
@@ -131,14 +140,15 @@ def _read(
         sending.prompt(lab, state.id, agent, text, COCKPIT, purpose="repair", round=setting.round)
 
 
-def _examples(lab: Lab, message: Message) -> set[str]:
+def _examples(lab: Lab, state: ThreadState, message: Message) -> set[str]:
     if "section" not in message.sent.body.lower() and "target" not in message.sent.body.lower():
         return set()
-    shown = lab.ledger.fold(Prompts, message.thread).of(message.sender).sent
-    return _digests_in(compose.format_guide(lab)).union(*(_digests_in(prompt.text) for prompt in shown))
+    prompts = lab.ledger.fold(Prompts, message.thread).of(message.sender).sent
+    shown = (compose.built_in("format"), state.opened.excerpt, *(prompt.text for prompt in prompts))
+    return state.examples.union(*map(_digests_in, shown))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _digests_in(prompt: str) -> set[str]:
     return reading.digests_in(prompt)
 

@@ -10,7 +10,7 @@ from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Artifact
 from cockpit.protocol.divergence import divergence
-from cockpit.threads import rounds, sessions
+from cockpit.threads import evidence, rounds, sessions
 from cockpit.threads.directory import state_of
 from cockpit.threads.opening import unused_id
 from cockpit.threads.roster_file import Member
@@ -26,6 +26,7 @@ def rerun(lab: Lab, thread: str, members: Sequence[Member], actor: str, new_thre
     opened = state.opened.model_copy(update={"replay_of": thread})
     policy = state.policy.model_copy(update={"max_rounds": state.round.number})
     sessions.start(lab, new_thread, opened, members, actor, policy)
+    evidence.inherit(lab, new_thread, actor, thread, lab.ledger.head())
     return new_thread
 
 

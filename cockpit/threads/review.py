@@ -19,7 +19,7 @@ from cockpit.threads.state import ThreadState
 
 def document(state: ThreadState, *, version: int | None = None) -> Document:
     """Without a version, it is the working draft that would become the next one."""
-    unchanged = state.versions and state.versions[-1].time >= state.updated_at
+    unchanged = not state.unpublished
     meta = {
         "session_id": state.id,
         "created_at": state.created_at,
@@ -63,7 +63,7 @@ def lint(lab: Lab, state: ThreadState) -> linter.Report:
 
 
 def lint_file(path: Path, settings: Settings, lab: Lab | None) -> linter.Report:
-    """EV ids are held against the evidence.json beside the file, if it is that artifact's."""
+    """EV ids are held against the evidence.json beside the file, if it is that artifact's, or else the lab's pack."""
     try:
         parsed = parse_artifact(read_text(path, 64 * MIB, "an artifact"))
     except CockpitError as error:
@@ -73,6 +73,8 @@ def lint_file(path: Path, settings: Settings, lab: Lab | None) -> linter.Report:
         pack = evidence.read_pack(beside)
         if pack.thread_id in ("", parsed.meta.get("session_id", pack.thread_id)):
             known = evidence.anchors(pack.records)
+    if known is None and lab and (own := evidence.pack(lab, str(parsed.meta.get("session_id")))).created_at:
+        known = evidence.anchors(own.records.values())
     return linter.lint(parsed, _context(settings, lab, known))
 
 
@@ -80,6 +82,12 @@ def rule_named(written: str) -> linter.Rule:
     if rule := next((rule for rule in linter.RULES.values() if rule.id.upper() == written.upper()), None):
         return rule
     raise CockpitError("UNKNOWN_RULE", f"There is no lint rule {written!r}. `cockpit lint --rules` lists them.")
+
+
+def unknown_rules(settings: Settings) -> list[str]:
+    """The ids under [lint.severity] that name no rule, and so change nothing."""
+    known = {rule_id.upper() for rule_id in linter.RULES}
+    return [rule_id for rule_id in settings.lint.severity if rule_id.upper() not in known]
 
 
 def _context(settings: Settings, lab: Lab | None, known_evidence: Collection[str] | None) -> linter.Context:

@@ -4,7 +4,7 @@ import time
 
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Agent, Roster
-from cockpit.errors import Refused
+from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
 from cockpit.mail import messages
@@ -14,6 +14,8 @@ from cockpit.threads.directory import Directory, open_state, state_of
 from cockpit.threads.events import PolicySet, RoundPolicy, RoundRevealed, RoundsStopped
 from cockpit.threads.opening import open_round
 from cockpit.threads.state import ThreadState
+
+_FAULTS_OF_A_PROMPT = ("BAD_TEMPLATE", "UNREADABLE", "TOO_LARGE")
 
 
 def members(lab: Lab, thread: str) -> list[Agent]:
@@ -31,6 +33,12 @@ def waiting_for(lab: Lab, state: ThreadState) -> list[str]:
     """The members who have not answered, or who are mending a rejected delta."""
     done = answered(lab, state) - {name for name, trouble in state.round.trouble.items() if trouble == "repairing"}
     return [agent.name for agent in members(lab, state.id) if agent.name not in done]
+
+
+def is_stuck(lab: Lab, state: ThreadState) -> bool:
+    """The round has no deadline, and waits only for members who have used up their repairs."""
+    troubles = {state.round.trouble.get(name) for name in waiting_for(lab, state)}
+    return state.round.deadline is None and troubles == {"given up"}
 
 
 def is_done(lab: Lab, state: ThreadState) -> bool:
@@ -81,9 +89,21 @@ def move_on(lab: Lab) -> None:
     directory = lab.ledger.fold(Directory)
     for thread in directory.open():
         if directory.threads[thread].managed and _due(lab, state_of(lab, thread)):
-            with lab.ledger.transaction():
-                if why := _due(lab, state := state_of(lab, thread)):
-                    _finish(lab, state, why)
+            try:
+                _finish_if_due(lab, thread)
+            except CockpitError as error:
+                if error.code not in _FAULTS_OF_A_PROMPT:
+                    raise
+                # Every command passes through here, so this must stop the rounds and nothing else.
+                stopped = RoundsStopped(reason=f"the next round's prompts can't be written. {str(error).rstrip('.')}")
+                lab.ledger.append(stopped, actor=COCKPIT, thread=thread)
+                _finish_if_due(lab, thread)
+
+
+def _finish_if_due(lab: Lab, thread: str) -> None:
+    with lab.ledger.transaction():
+        if why := _due(lab, state := state_of(lab, thread)):
+            _finish(lab, state, why)
 
 
 def _due(lab: Lab, state: ThreadState) -> str:

@@ -4,9 +4,10 @@ import os
 import selectors
 import signal
 import subprocess
+import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ class Ran:
 
 
 def run_command(argv: Sequence[str], cwd: Path, seconds: float) -> Ran:
-    """At the time-out, or on ctrl+c, the whole group is ended."""
+    """At the time-out, or if the cockpit is interrupted or told to end, the whole group is ended."""
     try:
         process = subprocess.Popen(
             argv,
@@ -39,10 +40,10 @@ def run_command(argv: Sequence[str], cwd: Path, seconds: float) -> Ran:
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
-    except OSError as error:
-        fix = "Check the command and the folder."
-        raise CockpitError("CANNOT_RUN", f"`{argv[0]}` can't be run in {cwd}: {error.strerror}. {fix}") from error
-    with process:
+    except (OSError, ValueError) as error:
+        cause = f"`{argv[0]}` can't be run in {cwd}: {getattr(error, 'strerror', error)}."
+        raise CockpitError("CANNOT_RUN", f"{cause} Check the command and the folder.") from error
+    with process, _ending_as_interrupt():
         capture = _Capture(process)
         try:
             timed_out = not capture.until_exit(seconds)
@@ -57,6 +58,20 @@ def run_command(argv: Sequence[str], cwd: Path, seconds: float) -> Ran:
         code = process.wait()
     stdout, stderr = (data.decode(errors="replace") + (CUT_MARK if cut else "") for data, cut in capture.streams())
     return Ran(code if code >= 0 else 128 - code, timed_out, stdout, stderr, bool(capture.cut))
+
+
+@contextmanager
+def _ending_as_interrupt() -> Iterator[None]:
+    """The group has its own session, so a hang-up or a SIGTERM that ended us alone would leave it running for ever."""
+    on_main = threading.current_thread() is threading.main_thread()
+    fatal = [one for one in (signal.SIGTERM, signal.SIGHUP) if on_main and signal.getsignal(one) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def git_state(cwd: Path) -> dict[str, Any] | None:

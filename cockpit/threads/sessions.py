@@ -10,7 +10,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import messages
 from cockpit.mail.messages import MAX_MESSAGE_BYTES, MessageSent
-from cockpit.threads import evidence, interventions, review, staffing
+from cockpit.threads import evidence, interventions, predictions, review, staffing
 from cockpit.threads.directory import open_state, state_of
 from cockpit.threads.events import (
     ArtifactInherited,
@@ -21,7 +21,7 @@ from cockpit.threads.events import (
     ThreadOpened,
     ThreadReopened,
 )
-from cockpit.threads.opening import check_unused, open_thread
+from cockpit.threads.opening import awaits_kickoff, check_unused, open_thread
 from cockpit.threads.outputs import write_output
 from cockpit.threads.receiving import inboxes_for
 from cockpit.threads.roster_file import Member
@@ -39,7 +39,8 @@ def start(
     """Nothing is recorded unless every agent can be started."""
     if not opened.question.strip():
         raise CockpitError("NO_QUESTION", "The question is empty. Say what the group should find out.")
-    check_unused(lab, thread)
+    if not awaits_kickoff(lab, thread):
+        check_unused(lab, thread)
     hires = staffing.vet(lab, thread, members)
     with lab.ledger.transaction():
         open_thread(lab, thread, opened, actor, policy)
@@ -81,7 +82,9 @@ def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence
         sent = MessageSent(
             to=list(to) or [agent.name for agent in lab.ledger.fold(Roster).on(thread)] or [OPERATOR],
             subject=f"COMPILED: v{version} [{thread}]",
-            body=text if len(text.encode()) <= MAX_MESSAGE_BYTES else f"Too long for mail. It is in {path}.",
+            body=text
+            if len(text.encode(errors="replace")) <= MAX_MESSAGE_BYTES
+            else f"Too long for mail. It is in {path}.",
             source="cockpit",
             withheld=state.round.sealed,
         )
@@ -103,7 +106,7 @@ def close(lab: Lab, thread: str, actor: str, reason: str) -> list[str]:
     stopped = staffing.stop(lab, lab.ledger.fold(Roster).on(thread), actor)
     with lab.ledger.transaction():
         state = open_state(lab, thread)
-        finished = bool(state.versions) and state.versions[-1].time >= state.updated_at
+        finished = not state.unpublished
         event = lab.ledger.append(ThreadClosed(), actor=actor, thread=thread)
         if reason or not finished:
             why = reason or "Closed with unpublished work."
@@ -130,7 +133,7 @@ def reopen(lab: Lab, thread: str, actor: str, reason: str) -> None:
 
 
 def fork(lab: Lab, parent: str, seq: int, thread: str, members: Sequence[Member], actor: str, reason: str) -> None:
-    """A new thread with the parent's artifact and evidence as they stood just after event `seq`."""
+    """A new thread with the parent's artifact, evidence and locks as they stood just after event `seq`."""
     then = lab.ledger.fold_until(ThreadState, parent, seq)
     if not then.id:
         raise CockpitError(
@@ -146,10 +149,8 @@ def fork(lab: Lab, parent: str, seq: int, thread: str, members: Sequence[Member]
     with lab.ledger.transaction():
         open_thread(lab, thread, opened, actor, first_round=then.round.number)
         lab.ledger.append(ArtifactInherited(steps=steps), actor=actor, thread=thread)
-        if records := lab.ledger.fold_until(evidence.Pack, parent, seq).records:
-            with evidence.changing(lab, thread, actor):
-                for record in records.values():
-                    lab.ledger.append(evidence.EvidenceRecorded(record=record), actor=actor, thread=thread)
+        evidence.inherit(lab, thread, actor, parent, seq)
+        predictions.inherit(lab, thread, actor, parent, seq)
         interventions.record(lab, thread, actor, "session_control", reason or f"Forked from {origin}.", target=origin)
         staffing.enrol(lab, thread, hires, actor)
     staffing.start_all(lab, hires, actor)

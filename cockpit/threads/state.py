@@ -53,7 +53,8 @@ class Merged:
                 self.orphans.append(Remark(step.stamp.author, step.stamp.message, error.at(delta.line)))
             else:
                 self.applied += step.stamp.message is not None
-                self.contributors |= {} if step.seed else {step.stamp.author: step.stamp.time}
+                if not step.seed:
+                    self.contributors[step.stamp.author] = step.stamp.time
 
 
 @dataclass
@@ -115,6 +116,9 @@ class ThreadState(Fold):
         self.redo_stack: list[Toggle] = []
         # When each test's result was first known. An undo does not make it unknown again.
         self.first_result: dict[str, int] = {}
+        self.examples: set[str] = set()
+        # The artifact has changed since its last version.
+        self.unpublished = True
         self._merged: Merged | None = Merged()
 
     @property
@@ -137,17 +141,32 @@ class ThreadState(Fold):
             merged.take(step)
         return merged
 
+    def hidden_from(self, author: str) -> list[str]:
+        """The ids that rivals' messages have taken in a round that is still blind."""
+        if not self.round.sealed:
+            return []
+        return [
+            delta.target
+            for step in self.steps.values()
+            if step.stamp.seq > self.round.seq and step.stamp.message is not None and step.stamp.author != author
+            for delta in step.deltas
+            if delta.operation == "ADD"
+        ]
+
     def apply(self, event: Event, body: Any) -> None:
         match body:
             case e.MessageRead():
                 self._read(event, body)
             case e.ThreadOpened():
                 self.id, self.opened = event.thread or "", body
-                self.created_at = self.updated_at = event.time
+                self.created_at, self.updated_at = self.created_at or event.time, event.time
             case e.ThreadClosed() | e.ThreadReopened():
                 self.closed = isinstance(body, e.ThreadClosed)
             case e.PolicySet():
                 self.policy, self.round.stopped = body.policy, ""
+            case e.RoundOpened() if self.rounds and body.round == self.round.number:
+                # A thread that existed before its kickoff starts in the round that it is in.
+                self.round.seq, self.round.blind, self.round.deadline = event.seq, body.blind, body.deadline
             case e.RoundOpened():
                 self.rounds.append(Round(body.round, event.seq, body.blind, body.deadline))
             case e.RoundRevealed():
@@ -167,12 +186,13 @@ class ThreadState(Fold):
                 self._toggle(event, body)
             case e.ArtifactPublished():
                 self.versions.append(Version(body.version, event.seq, event.time))
-                self.round.published, self.round.critiqued = True, False
+                self.round.published, self.round.critiqued, self.unpublished = True, False, False
             case e.InterventionRecorded():
                 self.interventions.append((event, body))
 
     def _read(self, event: Event, body: e.MessageRead) -> None:
         sender, current = event.actor, self.round
+        self.examples.update(body.examples)
         self.repairs += [Remark(sender, body.message, repair) for repair in body.repairs]
         self.rejections += [Remark(sender, body.message, rejection) for rejection in body.rejections]
         if body.stranger:
@@ -187,24 +207,25 @@ class ThreadState(Fold):
         if body.rejections:
             current.returns[sender] = current.returns.get(sender, 0) + body.returned
             current.trouble[sender] = "repairing" if body.returned else "given up"
-        elif body.deltas or body.passed or body.repairs:
+        elif body.deltas or body.passed or any(repair.code == "REPEATED" for repair in body.repairs):
             current.trouble.pop(sender, None)
 
     def _add(self, step: Step) -> None:
         self.steps[step.stamp.seq] = step
-        self.updated_at = max(self.updated_at, step.stamp.time)
+        self.updated_at, self.unpublished = max(self.updated_at, step.stamp.time), True
         for delta in step.deltas:
             self.ids.note(delta, step.stamp.author, step.stamp.round)
             if delta.section == TESTS.name and delta.payload.get("status") in ("passed", "failed"):
                 self.first_result.setdefault(delta.target, step.stamp.seq)
-            self.round.critiqued |= delta.section == CRITIQUES.name and delta.operation == "ADD"
+            elif delta.section == CRITIQUES.name and delta.operation == "ADD":
+                self.round.critiqued = True
         if self._merged is not None:
             self._merged.take(step)
 
     def _toggle(self, event: Event, body: e.DeltasToggled) -> None:
         step = self.steps[body.step]
         step.excluded = step.excluded - set(body.indexes) if body.included else step.excluded | set(body.indexes)
-        self._merged, self.updated_at = None, max(self.updated_at, event.time)
+        self._merged, self.updated_at, self.unpublished = None, max(self.updated_at, event.time), True
         self._remember(Toggle(body.step, body.indexes, body.included), body.action)
 
     def _remember(self, toggle: Toggle, action: str) -> None:
