@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from panes.errors import PaneError
+from panes.handshake import LAST_UNSAFE_VERSION, relay_to
 from panes.tmux import Tmux, capture
 
 _ESCAPED = re.compile(r"\\([0-7]{3}|.)")
@@ -131,11 +132,17 @@ PAUSED = -1
 
 
 def _attach(tmux: Tmux, session: str, flag: str, stdout: int) -> subprocess.Popen[bytes]:
-    # -N never starts a server, and -E leaves the session's environment alone.
-    argv = tmux.argv("-N", "-C", "attach-session", "-E", "-f", f"ignore-size,{flag}", "-t", session)
-    return subprocess.Popen(
-        argv, stdin=subprocess.PIPE, stdout=stdout, stderr=subprocess.DEVNULL, env=tmux.environment(), process_group=0
-    )
+    env = tmux.environment()
+    try:
+        via = Tmux(relay_to(tmux.socket, tmux.timeout)) if tmux.version <= LAST_UNSAFE_VERSION else tmux
+        # -N never starts a server, and -E leaves the session's environment alone.
+        argv = via.argv("-N", "-C", "attach-session", "-E", "-f", f"ignore-size,{flag}", "-t", session)
+        return subprocess.Popen(
+            argv, stdin=subprocess.PIPE, stdout=stdout, stderr=subprocess.DEVNULL, env=env, process_group=0
+        )
+    except OSError as error:
+        fix = 'Set watch = "poll" under [panes] in cockpit.toml.'
+        raise PaneError("TMUX_FAILED", f"tmux can't be watched: {error.strerror or error}. {fix}") from error
 
 
 def _unescape(found: re.Match[str]) -> str:

@@ -1,25 +1,24 @@
 """Types one prompt into a pane: look, paste, look again, press Enter, and confirm."""
 
 import asyncio
-import os
-import sys
-import termios
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from panes.classify import Clues, Verdict, classify
+from panes.classify import Clues, Verdict
+from panes.echo import classify_past_echo, without_echo
 from panes.profile import Profile
-from panes.screen import Frame, Pane
-from panes.tmux import Tmux
+from panes.screen import Frame, Pane, Screen
+from panes.terminal import at_shell, fit_for_terminal
+from panes.tmux import Tmux, is_unmoved
 
 _LOOK_SECONDS = 0.05
 _ECHO_SECONDS = 1.5
 _ENTER_SECONDS = 1.2
 _CONFIRM_SECONDS = 10
 _MAX_ENTERS = 3
-_LINE_MODE_BYTES = 1023 if sys.platform == "darwin" else 4095
+_CHARACTERS_A_SECOND = 50_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def obstacle(verdict: Verdict, *, released: bool = False) -> str | None:
     if verdict.state == "limited" and verdict.covered:
         return "shows a usage-limit dialog"
     if verdict.state in ("limited", "unknown") and not released:
-        return "is rate-limited" if verdict.state == "limited" else "shows a screen that no rule knows"
+        return "is rate-limited" if verdict.state == "limited" else verdict.note or "shows a screen that no rule knows"
     if verdict.state in ("starting", "working"):
         return f"is {verdict.state}"
     return "has half-typed text in its input box" if verdict.draft else None
@@ -56,20 +55,29 @@ class Delivery:
     begin: Callable[[], bool]
     # Whether the CLI has reported the prompt, by hook or transcript. None if it never will.
     reported: Callable[[], bool] | None
+    # What was typed into the pane before, whose echo may still be on screen.
+    earlier: str = ""
+    # The agent is a shell by design. For any other, a shell means that its program has ended.
+    shell: bool = False
 
     async def run(self, expected: Frame) -> Outcome | None:
-        """`expected` is the frame that was judged idle. None means: nothing happened, try again later."""
+        """`expected` is the frame that was judged idle. None means: nothing was typed, try again later."""
+        boxed = bool(self.profile.input_box)
         before = await self._look()
-        if before is None or (not self.profile.input_box and before.screen.lines != expected.screen.lines):
+        if before is None or (not boxed and _shown(before) != _shown(expected)):
             return None
-        if obstacle(self._judge(before), released=self.released):
+        if obstacle(self._judge(before.screen, self.earlier), released=self.released):
             return None
-        if problem := _line_mode_problem(self.pane.tty, self.text):
-            return Outcome("failed", problem)
+        if not self.shell and at_shell(before.pane):
+            return Outcome("failed", "its program has exited to a shell, which would run the prompt; restart it")
+        text = fit_for_terminal(before.pane, self.text)
         if not self.begin():
             return None
-        if not await asyncio.to_thread(self.tmux.paste, self.pane, self.text):
-            return Outcome("failed", "its pane ended before the paste")
+        # Without paste markers, a carriage return would submit each line by itself.
+        if not await asyncio.to_thread(
+            self.tmux.paste, self.pane, text, line_feeds=not boxed, provided=is_unmoved(before.pane)
+        ):
+            return None
         await asyncio.sleep(self.profile.typing.enter_delay)
         for presses in range(_MAX_ENTERS):
             pressed_on = await self._press_enter(before, first=presses == 0)
@@ -83,80 +91,76 @@ class Delivery:
         frame = await asyncio.to_thread(self.tmux.frame, self.pane)
         return frame if frame and not frame.pane.dead else None
 
-    def _judge(self, frame: Frame) -> Verdict:
-        return classify(self.profile, frame.screen, Clues())
+    def _judge(self, screen: Screen, sent: str | None = None) -> Verdict:
+        sent = f"{self.earlier}\n{self.text}" if sent is None else sent
+        return classify_past_echo(self.profile, screen, Clues(), sent)
 
-    def _is_dialog(self, verdict: Verdict) -> bool:
-        if not self.profile.input_box and verdict.matched and _squeezed(verdict.matched) in _squeezed(self.text):
-            return False  # only the echo of our own text
-        return verdict.state in ("approval", "blocked") or (verdict.state == "limited" and verdict.covered)
+    def _shows_dialog(self, screen: Screen, before: Screen) -> bool:
+        verdicts = [self._judge(screen)]
+        # A question that came just before the paste has our text after it.
+        if not self.profile.input_box and (bare := without_echo(screen, self.text)).text != before.text:
+            verdicts.append(self._judge(bare))
+        return any(one.state in ("approval", "blocked") or (one.state == "limited" and one.covered) for one in verdicts)
 
     async def _press_enter(self, before: Frame, *, first: bool) -> Frame | Outcome:
         """Wait until the paste has landed, then press Enter on the very screen that was checked."""
-        patience = _ECHO_SECONDS + len(self.text) / 50_000
+        reading_time = len(self.text) / _CHARACTERS_A_SECOND
         start, last = time.monotonic(), None
-        while (waited := time.monotonic() - start) < patience + _CONFIRM_SECONDS:
+        while (waited := time.monotonic() - start) < reading_time + _ECHO_SECONDS + _CONFIRM_SECONDS:
             if (frame := await self._look()) is None:
                 return Outcome("uncertain", "its pane ended after the paste")
-            verdict = self._judge(frame)
+            verdict = self._judge(frame.screen)
             if not first and self.reported and self.reported():
                 return Outcome("delivered")
-            if self._is_dialog(verdict):
+            if self._shows_dialog(frame.screen, before.screen):
                 return Outcome("uncertain", "a dialog opened after the paste, so Enter was not pressed")
             if self.profile.input_box:
-                safe = verdict.state in ("idle", "limited") or (self.released and self._judge(before).covered)
-                landed = bool(verdict.draft) or waited > patience
+                safe = verdict.state in ("idle", "limited") or (self.released and self._judge(before.screen).covered)
+                landed = bool(verdict.draft) or waited > reading_time + _ECHO_SECONDS
+                if not first and not verdict.draft and not verdict.covered:
+                    return Outcome("delivered")  # it took the earlier Enter after all
             else:
                 safe = last is not None and last.screen == frame.screen
-                landed = frame.screen != before.screen or waited > len(self.text) / 50_000
-            # A dialog that opens after the look moves the cursor, and then tmux itself refuses the key.
-            unmoved = "#{{==:#{{cursor_x}} #{{cursor_y}},{} {}}}".format(*frame.pane.cursor)
-            if safe and landed and await asyncio.to_thread(self.tmux.press, self.pane, "Enter", provided=unmoved):
+                landed = frame.screen != before.screen or waited > reading_time
+            if safe and landed and await self._enter(frame):
                 return frame
             last = frame
             await asyncio.sleep(_LOOK_SECONDS)
         return Outcome("uncertain", "its screen did not come to rest after the paste, so Enter was not pressed")
 
+    async def _enter(self, checked: Frame) -> bool:
+        return await asyncio.to_thread(self.tmux.press, self.pane, "Enter", provided=is_unmoved(checked.pane))
+
     async def _confirm(self, pressed_on: Frame, *, echoed: bool) -> Outcome | None:
         """None if the Enter was plainly ignored, which is the one case in which another is safe."""
-        start, draft = time.monotonic(), self._judge(pressed_on).draft
+        start, had_draft = time.monotonic(), bool(self._judge(pressed_on.screen).draft)
         while (waited := time.monotonic() - start) < _CONFIRM_SECONDS:
             await asyncio.sleep(_LOOK_SECONDS if waited < 1 else 4 * _LOOK_SECONDS)
             if self.reported and self.reported():
                 return Outcome("delivered")
-            if (frame := await self._look()) is None:
-                return Outcome("uncertain", "its pane ended after Enter")
-            verdict = self._judge(frame)
+            frame = await asyncio.to_thread(self.tmux.frame, self.pane)
+            if frame is None or frame.pane.dead:
+                # As a program does that reads one prompt, or is told to quit.
+                finished = frame is not None and frame.pane.ending == "exited with status 0"
+                return Outcome("delivered") if finished else Outcome("uncertain", "its pane ended after Enter")
+            verdict, changed = self._judge(frame.screen), frame.screen != pressed_on.screen
+            overdue = waited > _ENTER_SECONDS
             if not self.profile.input_box:
-                if frame.screen != pressed_on.screen:
+                if changed:
                     return Outcome("delivered")
-                if waited > _ENTER_SECONDS and echoed:
+                if overdue and echoed:
                     return None
-            elif verdict.draft or verdict.covered:
-                if waited > _ENTER_SECONDS and verdict.draft and verdict.state != "working":
+            elif verdict.draft:
+                if overdue and verdict.state != "working":
                     return None
-                if verdict.covered and verdict.state != "unknown" and self.reported is None:
+            elif verdict.covered:
+                # Only a turn asks for an approval. Any other dialog may have taken the Enter.
+                if verdict.state != "unknown" and (self.reported is None or (overdue and verdict.state == "approval")):
                     return Outcome("delivered")
-            elif verdict.state == "working" or (draft and self.reported is None):
+            elif verdict.state == "working" or had_draft or (changed and overdue):
                 return Outcome("delivered")
         return Outcome("uncertain", "Enter was pressed, but nothing confirmed the prompt")
 
 
-def _squeezed(text: str) -> str:
-    return "".join(text.split())
-
-
-def _line_mode_problem(tty: str, text: str) -> str | None:
-    """A terminal in line mode silently drops the end of a long line."""
-    if max(map(len, text.encode().split(b"\n"))) <= _LINE_MODE_BYTES:
-        return None
-    try:
-        descriptor = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
-    except OSError:
-        return None
-    try:
-        line_mode = termios.tcgetattr(descriptor)[3] & termios.ICANON
-    finally:
-        os.close(descriptor)
-    problem = f"it reads in line mode, which cuts a line at {_LINE_MODE_BYTES:,} bytes. Break the long lines"
-    return problem if line_mode else None
+def _shown(frame: Frame) -> tuple[list[str], str]:
+    return frame.screen.lines, frame.screen.title

@@ -13,6 +13,9 @@ _FROM_TMUX = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION
 
 
 def main(path: str) -> int:
+    if not os.path.exists(path):
+        print("tmux can't start this agent again by itself. Use `cockpit agent restart`.")
+        return 127
     with open(path, encoding="utf-8") as file:
         spec = json.load(file)
     os.unlink(path)

@@ -1,6 +1,6 @@
 """What a pane is, and what it shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -10,7 +10,17 @@ from panes import ansi
 AGENT, THREAD, LAUNCH = "@cockpit_agent", "@cockpit_thread", "@cockpit_launch"
 _FIELDS = (
     *("pane_id", "session_id", AGENT, THREAD, LAUNCH, "pane_dead", "pane_dead_status", "pane_dead_signal"),
-    *("pane_width", "pane_height", "cursor_x", "cursor_y", "pane_pid", "pane_tty", "pane_title"),
+    *(
+        "pane_width",
+        "pane_height",
+        "cursor_x",
+        "cursor_y",
+        "pane_pid",
+        "window_activity",
+        "pid",
+        "pane_tty",
+        "pane_title",
+    ),
 )
 PANE_FORMAT = "|".join(f"#{{{name}}}" for name in _FIELDS)
 
@@ -31,17 +41,21 @@ class Pane:
     pid: int
     tty: str
     title: str
+    # The whole second, since the epoch, of its latest output.
+    active_at: int = field(default=0, compare=False)
+    server_pid: int = field(default=0, compare=False)
 
     @classmethod
     def parse(cls, line: str) -> Self | None:
         """None for a pane that is not an agent's, and for the empty fields that tmux prints for a missing one."""
         parts = line.split("|", len(_FIELDS) - 1)
-        if len(parts) != len(_FIELDS) or not parts[4] or not all(part.isdecimal() for part in parts[8:13]):
+        if len(parts) != len(_FIELDS) or not parts[4] or not all(part.isdecimal() for part in parts[8:15]):
             return None
         pane, session, agent, thread, launch, dead, status, signal, *numbers, tty, title = parts
-        width, height, x, y, pid = map(int, numbers)
+        width, height, x, y, pid, active_at, server_pid = map(int, numbers)
         ending = f"killed by signal {signal}" if signal else f"exited with status {status}" if status else "exited"
-        return cls(pane, session, agent, thread, launch, dead == "1", ending, width, height, (x, y), pid, tty, title)
+        identity, shape = (pane, session, agent, thread, launch), (width, height, (x, y))
+        return cls(*identity, dead == "1", ending, *shape, pid, tty, title, active_at, server_pid)
 
 
 @dataclass(frozen=True)

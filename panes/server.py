@@ -13,10 +13,14 @@ import libtmux
 from panes import launcher
 from panes.errors import PaneError
 from panes.screen import AGENT, LAUNCH, THREAD, Pane
+from panes.terminal import see_out
 from panes.tmux import Tmux, is_launch
 
 LEAVE_KEY = "C-]"
 _SERVICES = "_cockpit"
+_HANG_UP_SECONDS = 3
+# macOS allows 103, and a relay's socket beside this one has a longer name.
+_SOCKET_PATH_BYTES = 100
 _HUMAN = "#{!=:#{client_control_mode},1}"
 _ROOMY = "#{&&:#{e|>=:#{client_width},50},#{e|>=:#{client_height},14}}"
 _RESIZE_HOOKS = ("client-attached", "client-resized", "client-session-changed", "session-window-changed")
@@ -32,6 +36,9 @@ class Process:
 class Server:
     def __init__(self, tmux: Tmux, size: tuple[int, int]) -> None:
         tmux.require_version()
+        if len(os.fsencode(tmux.socket)) > _SOCKET_PATH_BYTES:
+            cause = f"{tmux.socket} is too long a path for tmux's socket."
+            raise PaneError("LONG_SOCKET_PATH", f"{cause} Set COCKPIT_RUNTIME_DIR to a short one, or unset it.")
         self._tmux = tmux
         self._size = ("-x", str(size[0]), "-y", str(size[1]))
         self._config = tmux.socket.with_name("tmux.conf")
@@ -46,36 +53,40 @@ class Server:
         finish = [";", "resize-window", *window, *self._size]
         for option, value in ((AGENT, agent), (THREAD, thread), (LAUNCH, launch)):
             finish += [";", "set", "-p", *window, option, value]
-        return self._open(session, launch, process, [*finish, ";", "rename-window", *window, agent])
+        return self._open(session, launch, process, [*finish, ";", "rename-window", *window, agent])[0]
 
-    def start_service(self, name: str, process: Process) -> None:
-        """Run a helper in a window that closes when it ends."""
+    def start_service(self, name: str, process: Process) -> int:
+        """Run a helper in a window that closes when it ends. Returns its process id."""
         window = f"{name}-{os.urandom(3).hex()}"
-        self._open(
-            _SERVICES, window, process, [";", "set", "-w", "-t", f"={_SERVICES}:={window}", "remain-on-exit", "off"]
-        )
+        close_on_exit = [";", "set", "-w", "-t", f"={_SERVICES}:={window}", "remain-on-exit", "off"]
+        return int(self._open(_SERVICES, window, process, close_on_exit)[1])
 
     def kill(self, pane: Pane) -> None:
-        self._server.cmd("if", "-F", "-t", pane.id, is_launch(pane), f"kill-pane -t {pane.id}")
+        """Returns when its program has ended. Like `shut_down`, not through libtmux, which has no time-out."""
+        kill = f"display -p -t {pane.id} '#{{?pane_dead,,#{{pane_pid}}}}' ; kill-pane -t {pane.id}"
+        if (pid := self._tmux.run("if", "-F", "-t", pane.id, is_launch(pane), kill).text.strip()).isdecimal():
+            see_out(int(pid), _HANG_UP_SECONDS)
 
     def shut_down(self) -> None:
-        self._server.cmd("kill-server")
+        self._tmux.run("kill-server")
 
-    def _open(self, session: str, window: str, process: Process, finish: list[str]) -> str:
+    def _open(self, session: str, window: str, process: Process, finish: list[str]) -> list[str]:
+        """Returns the new pane's id and its process's."""
         draft = self._config.with_suffix(f".{window}")
         draft.write_text(self._settings())
         draft.replace(self._config)
         spec = self._tmux.socket.with_name(f"launch-{window}.json")
         with open(os.open(spec, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
             json.dump({"argv": list(process.argv), "cwd": str(process.cwd), "env": dict(process.env)}, file)
-        rest = ["-d", "-P", "-F", "#{pane_id}", "-n", window, "-c", "/", "--"]
+        rest = ["-d", "-P", "-F", "#{pane_id} #{pane_pid}", "-n", window, "-c", "/", "--"]
         rest += [sys.executable, "-I", "-S", launcher.__file__, str(spec), *finish]
         # Another process may make or end the session, or the server, between two attempts.
         for _ in range(3):
             for start in (["new-window", "-t", f"={session}:"], ["new-session", "-s", session, *self._size]):
-                result = self._server.cmd(*start, *rest)
+                # The server may have been started without our settings, by `cockpit tmux`.
+                result = self._server.cmd("source-file", "-q", str(self._config), ";", *start, *rest)
                 if result.stdout:
-                    return result.stdout[0]
+                    return result.stdout[0].split()
         spec.unlink(missing_ok=True)
         raise PaneError(
             "TMUX_FAILED", f"tmux could not open a window: {' '.join(result.stderr)}. Run `cockpit doctor`."

@@ -68,6 +68,19 @@ def is_alive(pid: int) -> bool:
         return False
 
 
+def remind_server(pane: Pane) -> bool:
+    """True if the pane is dead and tmux has yet to collect its status.
+
+    A tmux that keeps login records drops the signal of a death while it writes one, so it is sent again.
+    """
+    if pane.dead and pane.ending == "exited" and pane.server_pid:
+        with suppress(OSError):
+            os.kill(pane.pid, 0)
+            os.kill(pane.server_pid, signal.SIGCHLD)
+            return True
+    return False
+
+
 def see_out(pid: int, seconds: float) -> None:
     """Wait for a pane's program to obey its hang-up, and kill it if it does not."""
     deadline = time.monotonic() + seconds

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from panes.errors import PaneError
 from panes.screen import LAUNCH, PANE_FORMAT, Frame, Pane
+from panes.terminal import remind_server
 
 MINIMUM_VERSION = (3, 2)
 LIST_PANES = ("list-panes", "-a", "-F", PANE_FORMAT)
@@ -76,6 +77,9 @@ class Tmux:
             )
         except subprocess.TimeoutExpired:
             raise self._stuck() from None
+        except OSError as error:
+            cause = f"{self.program} can't be run: {error.strerror}."
+            raise PaneError("NO_TMUX", f"{cause} Install it again: {install_command()}") from error
         return Output(done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace").strip())
 
     async def call(self, *arguments: str, data: bytes = b"") -> Output:
@@ -92,6 +96,10 @@ class Tmux:
 
     def frames(self, pane_ids: Sequence[str]) -> tuple[list[Pane], list[Frame]]:
         """Every agent's pane, and the screens of those named, from one process."""
+        panes, frames = self._frames(pane_ids)
+        return self._frames(pane_ids) if [pane for pane in panes if remind_server(pane)] else (panes, frames)
+
+    def _frames(self, pane_ids: Sequence[str]) -> tuple[list[Pane], list[Frame]]:
         if not self.socket.exists():
             return [], []
         mark = secrets.token_hex(8)
@@ -122,6 +130,8 @@ class Tmux:
         output = self.run(
             *load, "if", "-F", "-t", pane.id, alive, f"{commands} ; display -p done", refuse, data=data or b""
         )
+        if output.error and not _NO_SERVER.search(output.error) and "can't find" not in output.error:
+            raise self._failed(output.error)
         return output.text.strip() == "done"
 
     def press(self, pane: Pane, *keys: str, provided: str = "1") -> bool:
@@ -131,19 +141,28 @@ class Tmux:
         alone = f"copy-mode -q -t {pane.id} ; set -p -t {pane.id} synchronize-panes off"
         return self.act(pane, f"{alone} ; send-keys -t {pane.id} {' '.join(keys)}", provided=provided)
 
-    def paste(self, pane: Pane, text: str, *, bracketed: bool = True) -> bool:
-        """tmux writes the paste markers itself, and only if the program asked for them."""
-        paste = f"paste-buffer {'-p' if bracketed else ''} -d -b {pane.launch} -t {pane.id}"
-        return self.act(pane, f"copy-mode -q -t {pane.id} ; {paste}", data=text.encode())
+    def paste(
+        self, pane: Pane, text: str, *, bracketed: bool = True, line_feeds: bool = False, provided: str = "1"
+    ) -> bool:
+        """tmux writes the paste markers itself, and only if the program asked for them.
+
+        Like a terminal, it turns each line feed into a carriage return, unless `line_feeds` keeps them.
+        """
+        paste = f"paste-buffer -d{'p' * bracketed}{'r' * line_feeds} -b {pane.launch} -t {pane.id}"
+        return self.act(pane, f"copy-mode -q -t {pane.id} ; {paste}", provided=provided, data=text.encode())
 
     def _checked(self, output: Output) -> str:
         if output.error and not _NO_SERVER.search(output.error):
-            raise PaneError("TMUX_FAILED", f"tmux failed: {output.error}. Run `cockpit doctor`.")
+            raise self._failed(output.error)
         return output.text
+
+    def _failed(self, error: str) -> PaneError:
+        return PaneError("TMUX_FAILED", f"tmux failed: {error}. Run `cockpit doctor`.")
 
     def _stuck(self) -> PaneError:
         cause = f"tmux did not answer within {self.timeout:g} s."
-        return PaneError("TMUX_STUCK", f"{cause} Its server (socket {self.socket}) is stopped or overloaded.")
+        fix = f"Its server (socket {self.socket}) is stopped or overloaded: continue it, or wait and try again."
+        return PaneError("TMUX_STUCK", f"{cause} {fix}")
 
 
 def capture(pane_id: str) -> tuple[str, ...]:
@@ -152,6 +171,11 @@ def capture(pane_id: str) -> tuple[str, ...]:
 
 def is_launch(pane: Pane) -> str:
     return f"#{{==:#{{{LAUNCH}}},{pane.launch}}}"
+
+
+def is_unmoved(pane: Pane) -> str:
+    """A dialog that opens after a look moves the cursor, and then tmux itself refuses what follows."""
+    return "#{{==:#{{cursor_x}} #{{cursor_y}},{} {}}}".format(*pane.cursor)
 
 
 def parse_panes(lines: Sequence[str]) -> list[Pane]:

@@ -1,6 +1,7 @@
 """Keeps the latest frame of each agent's pane, by control mode or by polling."""
 
 import asyncio
+import os
 import sys
 import time
 from abc import ABC, abstractmethod
@@ -12,6 +13,7 @@ from typing import Literal
 from panes.control import PAUSED, ControlClient
 from panes.errors import PaneError
 from panes.screen import PANE_FORMAT, Frame, Pane
+from panes.terminal import remind_server
 from panes.tmux import LIST_PANES, Tmux, parse_panes
 
 Backend = Literal["auto", "control", "poll"]
@@ -21,6 +23,8 @@ _POLL_SECONDS = 0.1
 _CALM_POLL_SECONDS = 0.25
 _FLOOD_BYTES = 32 * 1024
 _PAUSE_SECONDS = 1
+# More requests than this at once could overfill the pipe to tmux.
+_LOOKS_AT_ONCE = 32
 
 
 class Watcher(ABC):
@@ -126,6 +130,30 @@ class _Traffic:
     paused_until: float | None = None
 
 
+class _Exits:
+    """Calls `ended` soon after a process ends, on Linux, where tmux can miss a death and so not report it."""
+
+    def __init__(self, ended: Callable[[], None]) -> None:
+        self._ended = ended
+        self._handles: dict[int, int] = {}
+
+    def follow(self, pids: set[int]) -> None:
+        loop = asyncio.get_running_loop()
+        for pid in self._handles.keys() - pids:
+            loop.remove_reader(self._handles[pid])
+            os.close(self._handles.pop(pid))
+        for pid in pids - self._handles.keys():
+            if sys.platform == "linux" and hasattr(os, "pidfd_open"):
+                with suppress(OSError):
+                    self._handles[pid] = os.pidfd_open(pid)
+                    loop.add_reader(self._handles[pid], self._report, pid)
+
+    def _report(self, pid: int) -> None:
+        loop = asyncio.get_running_loop()
+        loop.remove_reader(self._handles[pid])
+        loop.call_later(_POLL_SECONDS, self._ended)
+
+
 class ControlWatcher(Watcher):
     """Output only marks a pane as dirty; a capture then reads it. A pane that floods is paused and polled."""
 
@@ -135,15 +163,24 @@ class ControlWatcher(Watcher):
         self._clients: dict[str, ControlClient] = {}
         self._traffic: dict[str, _Traffic] = {}
         self._listed_at = 0.0
+        self._exits = _Exits(self.poke)
 
     async def _step(self) -> float:
         if self._relist or time.monotonic() - self._listed_at >= _RESCAN_SECONDS:
             await self._list()
         now = time.monotonic()
         due = [traffic for traffic in self._traffic.values() if self._due(traffic) <= now]
-        for outcome in await asyncio.gather(*map(self._look, due), return_exceptions=True):
-            if isinstance(outcome, BaseException):
-                raise outcome
+        for start in range(0, len(due), _LOOKS_AT_ONCE):
+            looks = map(self._look, due[start : start + _LOOKS_AT_ONCE])
+            for outcome in await asyncio.gather(*looks, return_exceptions=True):
+                if isinstance(outcome, BaseException):
+                    raise outcome
+        if lost := [traffic.pane.id for traffic in due if self._clients[traffic.pane.session].closed]:
+            # Someone detached our client, or its session has gone. A pane must not seem lost for that.
+            self._relist = True
+            for frame in (await asyncio.to_thread(self._tmux.frames, lost))[1]:
+                self._keep(frame)
+            await asyncio.sleep(_POLL_SECONDS)
         self.ready = True
         return min([self._listed_at + _RESCAN_SECONDS, *map(self._due, self._traffic.values())]) - time.monotonic()
 
@@ -163,6 +200,7 @@ class ControlWatcher(Watcher):
             self._clients.pop(session).close()
         for session in attached:
             self._clients[session] = ControlClient(self._tmux, session, self._heard, self.poke)
+        self._exits.follow({pane.pid for pane in mine.values() if not pane.dead})
         known, self._traffic = self._traffic, {}
         for pane in mine.values():
             same = pane.id in known and pane.session not in attached
@@ -184,7 +222,6 @@ class ControlWatcher(Watcher):
         client, pane_id, now = self._clients[traffic.pane.session], traffic.pane.id, time.monotonic()
         flooding, traffic.size, traffic.dirty, traffic.looked_at = traffic.size > _FLOOD_BYTES, 0, False, now
         if client.closed:
-            self._relist = True
             return
         if flooding and traffic.paused_until is None:
             traffic.paused_until = now + _PAUSE_SECONDS
@@ -195,7 +232,9 @@ class ControlWatcher(Watcher):
         seen = None if client.closed else await client.look(pane_id, PANE_FORMAT)
         if seen and (pane := Pane.parse(seen[0])):
             self._keep(Frame.of(pane, seen[1]))
+            remind_server(pane)
 
     def _close(self) -> None:
+        self._exits.follow(set())
         for client in self._clients.values():
             client.close()

@@ -14,6 +14,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from cockpit.agents import supervision
 from cockpit.lab.lab import Lab
 from panes.terminal import is_alive
@@ -120,6 +122,11 @@ class Crew:
         pid = int(self.tmux("display", "-p", "#{pid}"))
         self.tmux("kill-server")
         wait_for(lambda: not is_alive(pid) and not supervision.is_running(self.lab))
+
+
+@pytest.fixture(name="crew")
+def crew_fixture(lab):
+    return Crew(lab)
 
 
 @contextmanager

@@ -28,6 +28,7 @@ SETTINGS = {
     "on_submit": "",  # and once a prompt is submitted
     "hooks": False,  # run the hooks that --settings names, as Claude Code does
     "reply": "Noted.",
+    "finish": False,  # end the turn now
     "flood": False,
     "exit": None,
 }
@@ -77,10 +78,13 @@ class StandIn:
             obeyed = os.read(orders, 1 << 16).splitlines() if orders in ready else []
             for line in obeyed:
                 self.settings |= json.loads(line)
+            if self.settings["finish"]:
+                self.settings |= {"finish": False, "show": "idle"}
+                self.hook("Stop", last_assistant_message=self.settings["reply"])
             self.draw()
             for _ in obeyed:
                 self.log("obeyed", time.time())
-        write("\r\nlast words\r\n")
+        write("\x1b[999H\r\nlast words\r\n")
         return self.settings["exit"]
 
     def take(self, data):

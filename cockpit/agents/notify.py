@@ -20,9 +20,17 @@ async def notify(lab: Lab, thread: str, agent: str, reason: str) -> None:
     commands = [["/bin/sh", "-c", settings.command]] if settings.command else []
     if settings.desktop and (desktop := desktop_command(message)):
         commands.append(desktop)
-    for command in commands:
-        with suppress(OSError, subprocess.TimeoutExpired):
-            await asyncio.to_thread(subprocess.run, command, env=env, stdin=subprocess.DEVNULL, timeout=_SECONDS)
+    await asyncio.gather(*(_run(command, env) for command in commands))
+
+
+async def _run(command: list[str], env: dict[str, str]) -> None:
+    """Not on a worker thread: deliveries need those, and a slow command would take them all."""
+    with suppress(OSError):
+        process = await asyncio.create_subprocess_exec(*command, env=env, stdin=subprocess.DEVNULL)
+        try:
+            await asyncio.wait_for(process.wait(), _SECONDS)
+        except TimeoutError:
+            process.kill()
 
 
 def desktop_command(message: str) -> list[str] | None:

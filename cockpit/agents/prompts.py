@@ -1,14 +1,17 @@
 """A thread's prompts, their receipts, and the turns that answer them."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal
 
+from cockpit.agents.roster import AgentRemoved
 from cockpit.ledger.events import Body, Event, epoch_seconds
 from cockpit.ledger.ledger import Fold
 
 Receipt = Literal["queued", "held", "delivered", "uncertain", "failed"]
 # Replies to these must hold deltas.
 ASKS_FOR_DELTAS = ("kickoff", "round", "repair")
+_SCREENFUL = 4000
 
 
 class PromptQueued(Body):
@@ -30,6 +33,8 @@ class PromptEdited(Body):
     KIND = "prompt.edited"
     id: str
     text: str
+    # Whether the operator typed the new text.
+    typed: bool = True
 
 
 class PromptReleased(Body):
@@ -41,6 +46,13 @@ class PromptAttempted(Body):
     """Written before the paste. With no receipt after it, the prompt may or may not have arrived."""
 
     KIND = "prompt.attempted"
+    id: str
+
+
+class PromptWithdrawn(Body):
+    """tmux refused the paste, because the pane had just changed. Nothing was typed, so the prompt waits again."""
+
+    KIND = "prompt.withdrawn"
     id: str
 
 
@@ -83,6 +95,8 @@ class Prompt:
     attempted_at: float | None = None
     turn: str = ""
     ended: bool = False
+    # Every word of it is the operator's own, so it may use the CLI's syntax.
+    typed: bool = False
 
     @property
     def id(self) -> str:
@@ -124,9 +138,17 @@ class Conversation:
         """The uncertain prompts, then the queue in order."""
         return [*(prompt for prompt in self.unseen if prompt.status == "uncertain"), *self.queue]
 
+    def lately_typed(self) -> str:
+        """As much of the latest prompts as a screen could still show."""
+        typed = (prompt.text[-_SCREENFUL:] for prompt in reversed(self.sent) if prompt.attempted_at)
+        return "\n".join(islice(typed, 5))
+
 
 class Prompts(Fold):
-    READS = (PromptQueued, PromptEdited, PromptReleased, PromptAttempted, PromptReceipt, TurnStarted, TurnEnded)
+    READS = (
+        *(PromptQueued, PromptEdited, PromptReleased, PromptAttempted, PromptWithdrawn, PromptReceipt),
+        *(TurnStarted, TurnEnded, AgentRemoved),
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -138,7 +160,7 @@ class Prompts(Fold):
 
     def apply(self, event: Event, body: Any) -> None:
         if isinstance(body, PromptQueued):
-            prompt = self.all[body.id] = Prompt(body, event.thread or "", event.time, body.text)
+            prompt = self.all[body.id] = Prompt(body, event.thread or "", event.time, body.text, typed=body.typed)
             conversation = self.of(body.agent)
             conversation.sent.append(prompt)
             conversation.queue.insert(0 if body.first else len(conversation.queue), prompt)
@@ -146,24 +168,34 @@ class Prompts(Fold):
             self._start_turn(self.of(event.actor), body)
         elif isinstance(body, TurnEnded):
             self._end_turn(self.of(event.actor), body)
+        elif isinstance(body, AgentRemoved):
+            # A later agent of the same name must not inherit its conversation.
+            self._conversations.pop(body.name, None)
         elif body.id in self.all:
             self._change(self.all[body.id], event, body)
 
     def _change(self, prompt: Prompt, event: Event, body: Body) -> None:
         conversation = self.of(prompt.queued.agent)
         if isinstance(body, PromptEdited):
-            prompt.text = body.text
+            prompt.text, prompt.typed = body.text, prompt.typed and body.typed
         elif isinstance(body, PromptReleased):
             prompt.released = True
         elif isinstance(body, PromptAttempted):
             prompt.attempted_at, prompt.status, prompt.reason = epoch_seconds(event.time), "queued", "being typed"
             conversation.last_typed = prompt
             conversation.unseen.append(prompt)
+        elif isinstance(body, PromptWithdrawn):
+            prompt.attempted_at, prompt.reason = None, ""
+            conversation.unseen = [other for other in conversation.unseen if other is not prompt]
+            typed = (other for other in conversation.sent if other.attempted_at)
+            conversation.last_typed = max(typed, key=lambda other: other.attempted_at or 0, default=None)
         elif isinstance(body, PromptReceipt) and prompt.status != "delivered":
             self._settle(prompt, body.status, body.reason)
 
     def _settle(self, prompt: Prompt, status: Receipt, reason: str) -> None:
         prompt.status, prompt.reason = status, reason
+        # A release is for the screen that the operator saw, not for whatever holds the prompt next.
+        prompt.released = prompt.released and status != "held"
         if status not in ("queued", "held"):
             conversation = self.of(prompt.queued.agent)
             conversation.queue = [other for other in conversation.queue if other is not prompt]

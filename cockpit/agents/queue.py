@@ -1,5 +1,6 @@
 """What can be done to an agent's queue of prompts."""
 
+import re
 import secrets
 from typing import Any
 
@@ -9,15 +10,23 @@ from cockpit.agents.sightings import observe
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.files import MIB
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import COCKPIT
+from cockpit.lab.names import COCKPIT, OPERATOR
 
 MAX_PROMPT_BYTES = MIB
+_RESENT = "resent as"
+# Control characters are never pasted.
+_VISIBLE = re.compile(r"[^\s\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNDECODED = re.compile(r"[\ud800-\udfff]")
 
 
 def check_text(text: str) -> None:
-    if not text.strip():
+    if _UNDECODED.search(text):
+        raise CockpitError(
+            "BAD_TEXT", "The prompt is not valid UTF-8. Send it with --file, which reads other encodings."
+        )
+    if not _VISIBLE.search(text):
         raise CockpitError("EMPTY_PROMPT", "The prompt is empty. Give it some text.")
-    if len(text.encode(errors="replace")) > MAX_PROMPT_BYTES:
+    if len(text.encode()) > MAX_PROMPT_BYTES:
         raise CockpitError("TOO_LARGE", "The prompt is over the limit of 1 MiB. Put it in a file and send the path.")
 
 
@@ -46,11 +55,15 @@ def find(lab: Lab, prompt_id: str) -> Prompt:
     raise CockpitError("UNKNOWN_PROMPT", f"There is no prompt {prompt_id!r}. `cockpit queue list` shows their ids.")
 
 
-def edit(lab: Lab, prompt_id: str, text: str, actor: str) -> Prompt:
+def edit(lab: Lab, prompt_id: str, text: str, actor: str, *, typed: bool = True) -> Prompt:
+    """`typed` is false for text from a file. Neither that nor an agent's text may act as a CLI's syntax."""
     check_text(text)
+    typed = typed and actor == OPERATOR
     with lab.ledger.transaction():
         prompt = _waiting(lab, prompt_id)
-        lab.ledger.append(PromptEdited(id=prompt.id, text=text), actor=actor, thread=prompt.thread)
+        if prompt.queued.raw and not typed:
+            raise Refused("RAW_PROMPT", f"{prompt.id} is raw, so only the operator's own typing can replace it.")
+        lab.ledger.append(PromptEdited(id=prompt.id, text=text, typed=typed), actor=actor, thread=prompt.thread)
     return find(lab, prompt_id)
 
 
@@ -68,6 +81,8 @@ def cancel(lab: Lab, prompt_id: str, actor: str) -> Prompt:
 
 def release(lab: Lab, prompt_id: str, actor: str) -> Prompt:
     """Let a prompt through a rate limit or an unknown screen."""
+    if actor != OPERATOR:
+        raise Refused("NOT_RELEASABLE", "Only the operator can release a prompt. Run this outside an agent's pane.")
     name = _waiting(lab, prompt_id).queued.agent
     sighting = observe(lab, [lab.ledger.fold(Roster).get(name)])[name]
     if sighting.state not in ("limited", "unknown") or sighting.forbids_release:
@@ -88,10 +103,13 @@ def resend(lab: Lab, prompt_id: str, actor: str) -> Prompt:
         old = find(lab, prompt_id)
         if old.status not in ("uncertain", "failed"):
             raise Refused("NOT_RESENDABLE", f"{old.id} is {old.status}. Only an uncertain or failed prompt is resent.")
-        details = old.queued.model_dump(include={"purpose", "round", "batch", "typed", "raw"})
-        new = enqueue(lab, old.thread, old.queued.agent, old.text, actor, **details)
+        if old.reason.startswith(_RESENT):
+            raise Refused("NOT_RESENDABLE", f"{old.id} was already {old.reason}. Send a new prompt to repeat it.")
+        details = old.queued.model_dump(include={"purpose", "round", "batch", "raw"})
+        agent = lab.ledger.fold(Roster).get(old.queued.agent, old.thread)
+        new = enqueue(lab, old.thread, agent.name, old.text, actor, typed=old.typed, **details)
         lab.ledger.append(
-            PromptReceipt(id=old.id, status="failed", reason=f"resent as {new}"), actor=actor, thread=old.thread
+            PromptReceipt(id=old.id, status="failed", reason=f"{_RESENT} {new}"), actor=actor, thread=old.thread
         )
     return find(lab, new)
 

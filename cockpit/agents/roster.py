@@ -81,6 +81,8 @@ class Roster(Fold):
         self.agents: dict[str, Agent] = {}
         # Everyone who was ever added, as they were last added.
         self.specs: dict[str, AgentAdded] = {}
+        # And as they were last added with a worktree, which may outlast them.
+        self.worktree_specs: dict[str, AgentAdded] = {}
 
     def apply(
         self, event: Event, body: AgentAdded | AgentLaunched | AgentStopped | AgentRemoved | RoleAssigned
@@ -88,6 +90,8 @@ class Roster(Fold):
         thread = event.thread or ""
         if isinstance(body, AgentAdded):
             self.specs[body.name] = body
+            if body.branch:
+                self.worktree_specs[body.name] = body
             self.agents.setdefault(body.name, Agent(body, launched_at=epoch_seconds(event.time))).roles[thread] = (
                 body.role
             )

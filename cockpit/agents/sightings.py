@@ -19,8 +19,8 @@ from panes.tracker import Tracker
 
 TOPIC = "agents"
 PRESENCE_SECONDS = 15
-# A launch is recorded just before its pane is opened.
-_BIRTH_SECONDS = 1.5
+# An agent is recorded just before it is launched.
+_BIRTH_SECONDS = 1
 _LAST_LINES = 8
 
 
@@ -54,7 +54,9 @@ def sight(lab: Lab, agent: Agent, tracker: Tracker | None, now: float) -> Sighti
     if not agent.spec.pane:
         return Sighting("external", agent.launched_at)
     if tracker is None or tracker.frame is None:
-        if not agent.stopped and now - agent.launched_at < _BIRTH_SECONDS:
+        if not agent.stopped and (
+            now - agent.launched_at < _BIRTH_SECONDS or supervision.is_launching(lab, agent.name)
+        ):
             return Sighting("starting", agent.launched_at, agent.launch)
         return Sighting("dead", 0, agent.launch, note="was stopped" if agent.stopped else "has lost its pane")
     verdict, pane = tracker.update(now), tracker.frame.pane
@@ -72,6 +74,12 @@ def sight(lab: Lab, agent: Agent, tracker: Tracker | None, now: float) -> Sighti
         verdict.tail if verdict.state == "approval" else "",
         _final_output(lab.tmux, pane) if pane.dead else [],
     )
+
+
+def unseen(agent: Agent, problem: str, since: float) -> Sighting:
+    """For when tmux itself can't be asked."""
+    note = f"can't be seen: {problem}"
+    return Sighting("unknown", since, agent.launch, note=note, forbids_release=note)
 
 
 @lru_cache(maxsize=256)
@@ -103,7 +111,7 @@ def observe(lab: Lab, agents: Sequence[Agent]) -> dict[str, Sighting]:
             found |= _look(lab, rest, now)
             supervision.ensure_running(lab)
         except PaneError as error:
-            found |= {agent.name: Sighting("unknown", now, agent.launch, note=str(error)) for agent in rest}
+            found |= {agent.name: unseen(agent, str(error), now) for agent in rest}
     return {agent.name: found[agent.name] for agent in agents}
 
 

@@ -2,16 +2,22 @@
 
 import os
 import sys
-from contextlib import AbstractContextManager, suppress
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cockpit.lab.files import LockBusy, locked
+from cockpit.lab.files import LockBusy, is_locked, locked
 from cockpit.lab.lab import Lab
+from panes.terminal import is_alive
 
 if TYPE_CHECKING:
     from panes.server import Server
 
 STARTING = "supervisor-starting"
+# A watcher needs a moment to find a new pane.
+_FINDING_SECONDS = 1
 IDENTITY_VARIABLES = ("COCKPIT_AGENT", "COCKPIT_THREAD", "COCKPIT_PROFILE", "COCKPIT_LAUNCH")
 
 
@@ -27,24 +33,50 @@ def supervisor_lock(lab: Lab) -> AbstractContextManager[None]:
 
 
 def is_running(lab: Lab) -> bool:
-    try:
-        with locked(lab.run / "supervisor.lock", seconds=0, shared=True):
-            return False
-    except LockBusy:
-        return True
+    return is_locked(lab.run / "supervisor.lock")
 
 
 def ensure_running(lab: Lab) -> None:
     """Start the supervisor if any agent is alive and none is running."""
-    if is_running(lab) or lab.ledger.store.announced(STARTING) or all(pane.dead for pane in lab.tmux.panes()):
+    if is_running(lab) or _is_starting(lab) or all(pane.dead for pane in lab.tmux.panes()):
         return
     from panes.server import Process
 
-    lab.ledger.store.announce(STARTING, True, seconds=5, wake=False)
     env = {name: value for name, value in os.environ.items() if name not in IDENTITY_VARIABLES}
     # -P, so that a folder of the lab named `corpus` or `panes` is not imported.
     argv = [sys.executable, "-P", "-m", "cockpit.supervisor", str(lab.root)]
-    server(lab).start_service("supervisor", Process(argv, lab.root, env))
+    with locked(lab.run / "supervisor-start.lock", seconds=30):
+        if not _is_starting(lab) and not is_running(lab):
+            pid = server(lab).start_service("supervisor", Process(argv, lab.root, env))
+            lab.ledger.store.announce(STARTING, pid, seconds=30, wake=False)
+
+
+def _is_starting(lab: Lab) -> bool:
+    """By its process, so that one which was killed while it started does not keep the next away."""
+    pid = lab.ledger.store.announced(STARTING)
+    return type(pid) is int and is_alive(pid)
+
+
+@contextmanager
+def launching(lab: Lab, names: Iterable[str]) -> Iterator[None]:
+    """While this lasts, these agents count as starting though they have no pane, and nobody else starts them."""
+    with ExitStack() as held:
+        for name in sorted(names):
+            held.enter_context(locked(_launch_lock(lab, name), seconds=120))
+            held.callback(_launch_lock(lab, name).touch)
+        yield
+
+
+def is_launching(lab: Lab, name: str) -> bool:
+    try:
+        age = time.time() - _launch_lock(lab, name).stat().st_mtime
+    except OSError:
+        return False
+    return abs(age) < _FINDING_SECONDS or is_locked(_launch_lock(lab, name))
+
+
+def _launch_lock(lab: Lab, name: str) -> Path:
+    return lab.run / "launching" / f"{name}.lock"
 
 
 def shut_down(lab: Lab) -> None:

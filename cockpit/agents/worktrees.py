@@ -8,10 +8,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from cockpit.agents.roster import AgentAdded
+from cockpit.agents.roster import AgentAdded, Roster
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.files import MIB, read_text, write_whole
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import spelled
 from corpus.decoding import unix_lines
 
 # Inside the lab, so that `cockpit` run there finds the lab above it.
@@ -33,7 +34,9 @@ def create(lab: Lab, spec: AgentAdded) -> None:
     if (folder / ".git").exists():
         return
     write_whole(folder.parent / ".gitignore", "*\n")
-    _git(lab.root, "worktree", "prune")
+    if f"worktree {folder}\n" in _git(lab.root, "worktree", "list", "--porcelain"):
+        # Its folder was deleted by hand. `prune` would also forget the user's own worktrees on absent disks.
+        _git(lab.root, "worktree", "remove", "--force", str(folder))
     start = [spec.branch] if _git(lab.root, "branch", "--list", spec.branch) else ["-b", spec.branch]
     _git(lab.root, "worktree", "add", "--quiet", str(folder), *start)
     top = _top(lab)
@@ -78,6 +81,23 @@ def remove(lab: Lab, spec: AgentAdded, *, force: bool = False) -> None:
         _git(lab.root, "branch", "-D", spec.branch)
 
 
+def owners(lab: Lab, name: str | None = None) -> list[AgentAdded]:
+    """The agents that have a worktree, or the one named. Removed agents too, since theirs may have been kept."""
+    specs = {spec.name: spec for spec in lab.ledger.fold(Roster).worktree_specs.values() if exists(lab, spec)}
+    if name is None:
+        return list(specs.values())
+    if found := spelled(name, specs):
+        return [specs[found]]
+    raise CockpitError("NO_WORKTREE", f"{name} has no worktree. `cockpit worktree list` shows those that exist.")
+
+
+def clean(lab: Lab, spec: AgentAdded, *, force: bool = False) -> None:
+    """Remove the worktree of an agent that is not running."""
+    if any(pane.agent == spec.name and not pane.dead for pane in lab.tmux.panes()):
+        raise Refused("AGENT_RUNNING", f"{spec.name} is running in its worktree. Stop or remove it first.")
+    remove(lab, spec, force=force)
+
+
 def exists(lab: Lab, spec: AgentAdded) -> bool:
     return bool(spec.branch) and (lab.root / spec.cwd / ".git").exists()
 
@@ -116,6 +136,6 @@ def _git(folder: Path, *arguments: str, fix: str = "", env: dict[str, str] | Non
     except FileNotFoundError:
         raise CockpitError("NO_GIT", "Worktrees need git, which is not on PATH. Install it.") from None
     if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip()
+        cause = done.stderr.decode(errors="replace").strip().rstrip(".")
         raise CockpitError("GIT_FAILED", f"git {arguments[0]} failed: {cause}. {fix}".rstrip())
     return os.fsdecode(done.stdout)

@@ -27,11 +27,10 @@ from cockpit.lab.lab import FOLDER, find_root
 from cockpit.lab.names import check_name
 from cockpit.lab.profiles import Profiles
 from cockpit.threads import staffing
-from cockpit.threads.directory import Directory
-from cockpit.threads.receiving import thread_for
+from cockpit.threads.directory import GENERAL_THREAD, Directory
 from cockpit.threads.roles import check_role
 from cockpit.threads.roster_file import Member
-from cockpit.threads.status import AgentStatus, agent_statuses
+from cockpit.threads.status import agent_status, agent_statuses, await_state
 from corpus.decoding import unix_lines
 from panes.attach import attach
 from panes.classify import classify
@@ -45,11 +44,6 @@ def _agent(call: Call) -> Agent:
     if not (name := call.args.agent or call.args.name):
         raise usage_error("Name an agent. `cockpit agent list` shows them.")
     return call.lab.ledger.fold(Roster).get(name)
-
-
-def _status(call: Call, name: str) -> AgentStatus:
-    agent = call.lab.ledger.fold(Roster).get(name)
-    return next(one for one in agent_statuses(call.lab, agent.thread) if one.name == agent.name)
 
 
 @command(
@@ -68,7 +62,7 @@ def _status(call: Call, name: str) -> AgentStatus:
 )
 def add(call: Call) -> Answer:
     args, lab = call.args, call.lab
-    if bad := next((pair for pair in args.env if "=" not in pair[1:]), None):
+    if (bad := next((pair for pair in args.env if pair.find("=") < 1), None)) is not None:
         raise usage_error(f"--env takes NAME=VALUE, not {bad!r}.")
     member = Member(
         name=check_name(args.name, "an agent"),
@@ -82,11 +76,9 @@ def add(call: Call) -> Answer:
         worktree=args.worktree,
         scripted=args.scripted,
     )
-    first = not lab.ledger.fold(Directory).threads
-    if first:
-        staffing.vet(lab, args.thread_id or "", [member])
-    staffing.add(lab, thread_for(lab, call.actor, args.thread_id) if first else call.thread, member, call.actor)
-    status = _status(call, member.name)
+    thread = call.thread if lab.ledger.fold(Directory).threads else args.thread_id or GENERAL_THREAD
+    staffing.add(lab, thread, member, call.actor)
+    status = agent_status(lab, member.name)
     return Answer(status.to_json(), f"Added {member.name} to {status.thread}.")
 
 
@@ -144,21 +136,12 @@ def _profiles(call: Call) -> Profiles:
     arg("--timeout", "give up after this long (default: 10m)", type=seconds, default=600, metavar="TIME"),
 )
 def wait(call: Call) -> Answer:
-    known = get_args(State)
-    wanted, name, deadline = (
-        [state.lower() for state in call.args.until] or ["idle"],
-        _agent(call).name,
-        time.monotonic() + call.args.timeout,
-    )
+    known, wanted = get_args(State), [state.lower() for state in call.args.until] or ["idle"]
     if unknown := set(wanted) - set(known):
         raise usage_error(f"{unknown.pop()!r} is not a state. Use one of: {', '.join(known)}.")
-    while True:
-        status = _status(call, name)
-        state = status.sighting.state
-        reached = state in wanted and not (state == "idle" and status.about_to_work)
-        if reached or state in ("dead", "external") or time.monotonic() >= deadline:
-            return Answer(status.to_json(), f"{name} is {state}.", int(not reached))
-        time.sleep(0.05)
+    status, reached = await_state(call.lab, _agent(call).name, wanted, call.args.timeout)
+    late = "" if reached else f", and did not become {' or '.join(wanted)}"
+    return Answer(status.to_json(), f"{status.name} is {status.sighting.state}{late}.", int(not reached))
 
 
 @command(
@@ -173,7 +156,8 @@ def tail(call: Call) -> Answer:
     lines: list[str] = []
     while call.args.follow and not call.args.json:
         latest = controls.tail(call.lab, agent, count)
-        print(*controls.added_lines(lines, latest), sep="\n", end="\n" if latest != lines else "", flush=True)
+        for line in controls.added_lines(lines, latest):
+            print(line, flush=True)
         lines = latest
         time.sleep(0.25)
     lines = controls.tail(call.lab, agent, count)

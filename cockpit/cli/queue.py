@@ -3,7 +3,7 @@
 from cockpit.agents import queue, supervision
 from cockpit.agents.prompts import Prompt, Prompts
 from cockpit.agents.roster import Roster
-from cockpit.cli.framework import Answer, Call, arg, clipped, command, flag, path, table
+from cockpit.cli.framework import Answer, Call, arg, clipped, command, flag, path, table, usage_error
 from cockpit.lab.editor import edit_text
 from cockpit.lab.files import read_text
 from cockpit.threads.directory import Directory
@@ -33,6 +33,7 @@ def list_prompts(call: Call) -> Answer:
 
 @command("queue show", "Print a prompt", _ID)
 def show(call: Call) -> Answer:
+    call.take_in()
     prompt = queue.find(call.lab, call.args.id)
     return Answer(prompt.to_json(), prompt.text)
 
@@ -45,9 +46,11 @@ def show(call: Call) -> Answer:
     arg("--file", "read it from a file", type=path),
 )
 def edit(call: Call) -> Answer:
+    if call.args.file and call.args.text is not None:
+        raise usage_error("Give the new text in one way: as text, or with --file.")
     text = read_text(call.args.file, queue.MAX_PROMPT_BYTES, "a prompt") if call.args.file else call.args.text
     text = edit_text(queue.find(call.lab, call.args.id).text) if text is None else text
-    return _done(call, queue.edit(call.lab, call.args.id, text, call.actor), "edited")
+    return _done(call, queue.edit(call.lab, call.args.id, text, call.actor, typed=not call.args.file), "edited")
 
 
 @command("queue cancel", "Cancel a waiting prompt, or set an uncertain one aside", _ID)

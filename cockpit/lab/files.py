@@ -84,3 +84,11 @@ def locked(path: Path, *, seconds: float, shared: bool = False) -> Iterator[None
                     raise LockBusy("BUSY", f"{cause} Wait for it, or end it if it is stuck.") from None
                 time.sleep(0.005)
         yield
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with locked(path, seconds=0, shared=True):
+            return False
+    except LockBusy:
+        return True

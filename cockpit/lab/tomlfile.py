@@ -86,7 +86,8 @@ def _parts(dotted: str) -> list[str]:
 
 def describe(error: ValidationError, model: type[BaseModel]) -> tuple[Location, str]:
     """Where the first problem is, and a phrase to follow the key's name."""
-    first = error.errors()[0]
+    # A misspelt key also shows as a missing one, and is the better clue.
+    first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     if first["type"] == "extra_forbidden":
         schema = model.model_json_schema()
         known = {key for table in (schema, *schema.get("$defs", {}).values()) for key in table.get("properties", ())}
@@ -94,6 +95,8 @@ def describe(error: ValidationError, model: type[BaseModel]) -> tuple[Location, 
         return first["loc"], "is not a known key. " + (f"Correct it (to {close[0]}?)" if close else "Remove it")
     if first["type"] == "missing":
         return first["loc"], "is missing. Add it"
+    if first["type"] == "too_short":
+        return first["loc"], "is empty. Give it at least one entry"
     message = first["msg"].removeprefix("Value error, ")
     return first["loc"], message[6:] if message.startswith("Input should") else f"is wrong: {message}"
 

@@ -14,6 +14,8 @@ from corpus.decoding import decode
 from corpus.errors import Unreadable
 
 _SYNONYMS = {"thread": "thread_id", "body_md": "body"}
+# A full lab, and its operator.
+_MAX_RECIPIENTS = 129
 
 
 @dataclass
@@ -71,7 +73,10 @@ def _text(headers: dict[str, Any], key: str) -> str:
 def _names(headers: dict[str, Any]) -> list[str]:
     written = headers.pop("to", None) or []
     parts = written if isinstance(written, list) else [written]
-    return [check_name(name, "a recipient") for part in parts for name in split_names(str(part))]
+    names = [check_name(name, "a recipient") for part in parts for name in split_names(str(part))]
+    if len(set(names)) > _MAX_RECIPIENTS:
+        raise ValueError(f"list of recipients is over the limit of {_MAX_RECIPIENTS}")
+    return names
 
 
 def _depth(value: Any) -> int:

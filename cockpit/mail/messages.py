@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from cockpit.errors import CockpitError
 from cockpit.lab.files import MIB, write_whole
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import Body, Event
 
 MAX_MESSAGE_BYTES = 4 * MIB
@@ -51,7 +53,11 @@ class Message:
 def record(lab: Lab, thread: str, sender: str, sent: MessageSent, *, once: str | None = None) -> Message:
     if len(sent.body) > MAX_MESSAGE_BYTES // 4 and len(sent.body.encode(errors="replace")) > MAX_MESSAGE_BYTES:
         raise CockpitError("TOO_LARGE", "The message is over the limit of 4 MiB. Split it.")
-    event = lab.ledger.append(sent, actor=sender, thread=thread, once=once)
+    with lab.ledger.transaction():
+        event = lab.ledger.append(sent, actor=sender, thread=thread, once=once)
+        # Before the commit, so that a kill between the commit and the inboxes leaves a trace.
+        _unfiled(lab).mkdir(parents=True, exist_ok=True)
+        (_unfiled(lab) / str(event.seq)).touch()
     return Message(event.seq, event.time, sender, thread, sent)
 
 
@@ -72,7 +78,7 @@ def make_folders(lab: Lab, name: str) -> None:
 
 
 def put_in_inboxes(lab: Lab, message: Message, recipients: Iterable[str]) -> None:
-    """Safe to repeat: the file is named by the message's id."""
+    """Safe to repeat: the file is named by the message's id. An inbox that can't be written is tried again later."""
     front = {
         "id": message.id,
         "thread_id": message.thread,
@@ -83,7 +89,33 @@ def put_in_inboxes(lab: Lab, message: Message, recipients: Iterable[str]) -> Non
         "ack_required": message.sent.ack_required,
     }
     lines = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in front.items())
+    file_name, failed = f"{message.id:08d}-{message.sender}.md", False
     for name in recipients:
-        write_whole(
-            lab.mail / name / "inbox" / f"{message.id:08d}-{message.sender}.md", f"---\n{lines}---\n{message.sent.body}"
-        )
+        try:
+            write_whole(lab.mail / name / "inbox" / file_name, f"---\n{lines}---\n{message.sent.body}")
+        except OSError:
+            failed = True
+    if not failed:
+        (_unfiled(lab) / str(message.id)).unlink(missing_ok=True)
+    elif not (mark := _unfiled(lab) / str(message.id)).exists():
+        write_whole(mark, "")
+
+
+def file_stragglers(lab: Lab) -> None:
+    """Put in the inboxes what a killed process recorded and did not put there."""
+    if not (marks := list(_unfiled(lab).glob("[0-9]*"))):
+        return
+    # Whoever made a mark has committed or failed by the time that this transaction begins.
+    with lab.ledger.transaction():
+        for mark in marks:
+            event = lab.ledger.get(int(mark.name))
+            if event is None or event.kind != MessageSent.KIND:
+                mark.unlink(missing_ok=True)
+            elif mark.exists():
+                message = Message.of(event)
+                to = [name for name in message.sent.to if name == OPERATOR or not message.sent.withheld]
+                put_in_inboxes(lab, message, to)
+
+
+def _unfiled(lab: Lab) -> Path:
+    return lab.run / "unfiled"

@@ -1,6 +1,7 @@
 """Files waiting in the mail folders: which are ready, reading one safely, and removing it exactly once."""
 
 import fcntl
+import math
 import os
 import re
 import signal
@@ -17,7 +18,7 @@ from cockpit.lab.files import MIB, is_real_folder, write_whole
 
 OUTBOX, SIGNALS, REJECTED = "outbox", "signals", "rejected"
 SETTLE_SECONDS = 0.5
-# A shell's `>` makes the file long before a slow command writes to it.
+# A shell's `>` makes the file long before a slow command writes to it, and not every system says who has it open.
 _EMPTY_SETTLE_SECONDS = 30
 _NOTE = ".why.txt"
 _LEAVING = re.compile(r"\.(\d+-\d+-\d+)\.leaving(\.json)?")
@@ -39,11 +40,12 @@ class Dropped:
 
     def settles_in(self) -> float:
         """Seconds until it has been still for long enough. Its modification time may be anything, so ctime counts."""
-        patience = (
-            SETTLE_SECONDS if self.status.st_size or not stat.S_ISREG(self.status.st_mode) else _EMPTY_SETTLE_SECONDS
-        )
+        return max(0, SETTLE_SECONDS - self.age())
+
+    def age(self) -> float:
+        """A file that a skewed clock has put far in the future counts as old, or it would wait for that time."""
         age = time.time() - self.status.st_ctime
-        return 0 if age < -60 else max(0, patience - max(age, 0))
+        return math.inf if age < -60 else max(age, 0)
 
     def read(self, limit: int) -> bytes | None:
         """None if it is still being written. A link, pipe or device is never opened."""
@@ -53,7 +55,10 @@ class Dropped:
             raise CockpitError("TOO_LARGE", f"It is over the limit of {limit // MIB} MiB for a message. Split it.")
         try:
             with open(os.open(self.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-                if not self._unchanged(os.fstat(file.fileno())) or _open_for_writing(file.fileno()):
+                written_to = _open_for_writing(file.fileno())
+                if written_to is None:
+                    written_to = not self.status.st_size and self.age() < _EMPTY_SETTLE_SECONDS
+                if written_to or not self._unchanged(os.fstat(file.fileno())):
                     return None
                 data = file.read(limit + 1)
                 return data if self._unchanged(os.fstat(file.fileno())) else None
@@ -96,7 +101,7 @@ def waiting(mail: Path, box: str) -> list[Dropped]:
 
 def _in(folder: Path) -> Iterator[Dropped]:
     for entry in _entries(folder) if is_real_folder(folder) else ():
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             if _LEAVING.fullmatch(entry.name) and time.time() - entry.stat().st_ctime > 5:
                 _finish_removal(Path(entry.path))
             elif not is_ignored(entry.name):
@@ -117,7 +122,7 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
             return list(entries)
-    except (FileNotFoundError, NotADirectoryError):
+    except OSError:
         return []
 
 
@@ -134,15 +139,15 @@ def _finish_removal(leaving: Path) -> None:
         leaving.rename(leaving.with_name(f"{found[1]}{found[2] or '.md'}"))
 
 
-def _open_for_writing(descriptor: int) -> bool:
-    """Linux refuses a read lease on a file that any process has open for writing."""
+def _open_for_writing(descriptor: int) -> bool | None:
+    """Linux refuses a read lease on a file that any process has open for writing. None if it can't be told."""
     if sys.platform != "linux":
-        return False
+        return None
     try:
         # A writer that arrives during the lease would send SIGIO, which kills; SIGURG is ignored.
         fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
     except OSError as error:
-        return isinstance(error, BlockingIOError)
+        return isinstance(error, BlockingIOError) or None
     return False

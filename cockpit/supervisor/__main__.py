@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cockpit.agents import supervision
 from cockpit.lab.files import LockBusy
-from cockpit.lab.lab import Lab
+from cockpit.lab.lab import Lab, is_lab
 from cockpit.supervisor.loop import Supervisor
 
 
@@ -22,7 +22,7 @@ def main(root: Path) -> None:
             with supervision.supervisor_lock(lab):
                 asyncio.run(Supervisor(lab).run())
             # Whoever started an agent just now saw the lock held, and started no supervisor.
-            if all(pane.dead for pane in lab.tmux.panes()):
+            if not is_lab(root) or all(pane.dead for pane in lab.tmux.panes()):
                 return
     except LockBusy:
         return

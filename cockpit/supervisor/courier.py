@@ -5,15 +5,15 @@ import logging
 from collections.abc import Callable
 
 from cockpit.agents import queue
-from cockpit.agents.prompts import Prompt, PromptAttempted, Prompts, Receipt
+from cockpit.agents.prompts import Conversation, Prompt, PromptAttempted, Prompts, PromptWithdrawn, Receipt
 from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import Sighting
-from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
 from panes.deliver import Delivery, Outcome, obstacle
 from panes.errors import PaneError
 from panes.framing import to_paste
+from panes.terminal import is_shell
 from panes.tracker import Tracker
 
 _RETRY_SECONDS = 0.1
@@ -26,9 +26,10 @@ class Courier:
         self._lab, self._wake = lab, wake
         self.typing: dict[str, asyncio.Task[None]] = {}
 
-    def serve(self, agent: Agent, tracker: Tracker | None, sighting: Sighting, now: float) -> float | None:
+    def serve(
+        self, agent: Agent, conversation: Conversation, tracker: Tracker | None, sighting: Sighting, now: float
+    ) -> float | None:
         """Returns a time at which to be asked again, if only time stands in the way."""
-        conversation = self._lab.ledger.fold(Prompts, agent.thread).of(agent.name)
         if agent.name not in self.typing:
             for prompt in [prompt for prompt in conversation.queue if prompt.in_flight]:
                 self._receipt(prompt, Outcome("uncertain", "the supervisor stopped while it was being typed"))
@@ -52,10 +53,11 @@ class Courier:
         in_due_course = sighting.state in ("starting", "working") or agent.name in self.typing
         # One reason for all the ways of being busy, or each flicker of a screen would be an event.
         reason = "is busy" if in_due_course else reason
-        for prompt in waiting:
-            status: Receipt = "queued" if in_due_course else "held"
-            if (prompt.status, prompt.reason) != (status, reason):
-                queue.give_receipt(self._lab, prompt.thread, prompt.id, status, reason)
+        status: Receipt = "queued" if in_due_course else "held"
+        if news := [prompt for prompt in waiting if (prompt.status, prompt.reason) != (status, reason)]:
+            with self._lab.ledger.transaction():
+                for prompt in news:
+                    queue.give_receipt(self._lab, prompt.thread, prompt.id, status, reason)
         return None
 
     async def _deliver(self, agent: Agent, prompt: Prompt, tracker: Tracker) -> None:
@@ -76,9 +78,17 @@ class Courier:
             return current().status == "delivered"
 
         reports = profile.replies.source != "outbox" and profile.typing.framed and not prompt.queued.raw
-        pasted = to_paste(text, prompt.id, profile.typing, typed=prompt.queued.typed, raw=prompt.queued.raw)
+        pasted = to_paste(text, prompt.id, profile.typing, typed=prompt.typed, raw=prompt.queued.raw)
         delivery = Delivery(
-            lab.tmux, profile, frame.pane, pasted, prompt.released, begin, reported if reports else None
+            lab.tmux,
+            profile,
+            frame.pane,
+            pasted,
+            prompt.released,
+            begin,
+            reported if reports else None,
+            earlier=tracker.sent,
+            shell=is_shell(agent.spec.command or profile.launch.command),
         )
         try:
             try:
@@ -87,9 +97,13 @@ class Courier:
                 outcome = Outcome("uncertain", str(error)) if current().in_flight else None
             if outcome:
                 self._receipt(prompt, outcome)
+            elif current().in_flight:
+                lab.ledger.append(PromptWithdrawn(id=prompt.id), actor=COCKPIT, thread=prompt.thread)
+            if current().status == "delivered":
+                tracker.took_prompt()
             # The next prompt must be judged on a frame from after this one.
             await asyncio.sleep(_RETRY_SECONDS)
-        except (CockpitError, OSError):
+        except Exception:
             logging.exception("%s could not be delivered", prompt.id)
             await asyncio.sleep(1)
         finally:

@@ -8,25 +8,24 @@ from contextlib import contextmanager
 
 from cockpit.agents import sightings, signals, supervision
 from cockpit.agents.notify import notify
-from cockpit.agents.prompts import Prompts
+from cockpit.agents.prompts import Conversation, Prompts
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import Sighting, profile_of
-from cockpit.errors import CockpitError
 from cockpit.lab.files import LockBusy
-from cockpit.lab.lab import Lab
+from cockpit.lab.lab import Lab, is_lab
 from cockpit.mail.watch import RESCAN_SECONDS, MailWatch
 from cockpit.supervisor.courier import Courier
 from cockpit.threads import turns
 from cockpit.threads.attention import need_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.intake import Intake
-from panes.errors import PaneError
 from panes.tracker import Tracker
 from panes.watch import wait_for, watch
 
 _FILES_A_PASS = 50
 _ROLLOUT_SECONDS = 0.2
 _SILENCE_SECONDS = 3
+_FIND_SECONDS = 0.05
 _HEARTBEAT_SECONDS = sightings.PRESENCE_SECONDS / 3
 _RELOAD_SECONDS = 5
 
@@ -43,7 +42,7 @@ class Supervisor:
         self._published: dict[str, Sighting] = {}
         self._needs: dict[str, str] = {}
         self._notices: set[asyncio.Task[None]] = set()
-        self._intake_due = self._heartbeat_due = self._reload_due = self._taken_at = 0.0
+        self._intake_due = self._heartbeat_due = self._reload_due = self._find_due = self._taken_at = 0.0
         self._last_error = ""
 
     async def run(self) -> None:
@@ -51,9 +50,11 @@ class Supervisor:
         store = self._lab.ledger.store
         store.announce(supervision.STARTING, False, seconds=0, wake=False)
         mail, unsubscribe = MailWatch(self._lab.mail, self._mail_arrived), store.subscribe(self._wake.set)
+        if mail.problem:
+            logging.warning("%s", mail.problem)
         watching = asyncio.create_task(self._watcher.run())
         try:
-            while not watching.done() and self._lab.folder.exists():
+            while not watching.done() and is_lab(self._lab.root):
                 self._wake.clear()
                 due = self._step(mail)
                 if self._is_alone() and not self._notices:
@@ -89,7 +90,7 @@ class Supervisor:
             yield
         except LockBusy:
             self._intake_due = time.time() + 0.1
-        except (CockpitError, PaneError, OSError) as error:
+        except Exception as error:
             if str(error) != self._last_error:
                 logging.exception("%s", error)
             self._last_error = str(error)
@@ -117,7 +118,9 @@ class Supervisor:
             lab.reload_settings()
             lab.profiles.reload_changed()
         agents = [agent for agent in roster.agents.values() if agent.spec.pane]
-        self._trackers = {agent.launch: self._track(agent, now) for agent in agents}
+        prompts = {thread: lab.ledger.fold(Prompts, thread) for thread in {agent.thread for agent in agents}}
+        conversations = {agent.name: prompts[agent.thread].of(agent.name) for agent in agents}
+        self._trackers = {agent.launch: self._track(agent, conversations[agent.name], now) for agent in agents}
         if not self._watcher.ready and not self._watcher.problem:
             return []
         seen = {agent.name: self._sight(agent, now) for agent in agents}
@@ -126,22 +129,27 @@ class Supervisor:
             self._published, self._heartbeat_due = seen, now + _HEARTBEAT_SECONDS
         due: list[float | None] = []
         for agent in agents:
-            tracker = self._trackers[agent.launch]
-            if tracker.frame is None and seen[agent.name].state == "starting":
-                self._watcher.poke()
-                due.append(now + 0.05)
-            due += [tracker.next_look(now), self._follow_turn(agent, tracker, now)]
+            tracker, conversation, sighting = self._trackers[agent.launch], conversations[agent.name], seen[agent.name]
+            if tracker.frame is None and sighting.state == "starting":
+                self._look_for_panes(now)
+                due.append(now + _FIND_SECONDS)
+            due += [tracker.next_look(now), self._follow_turn(agent, conversation, tracker, now)]
             if not agent.stopped:
-                due.append(
-                    self._courier.serve(agent, None if self._watcher.problem else tracker, seen[agent.name], now)
-                )
-            self._call_operator(agent, seen[agent.name])
+                visible = None if self._watcher.problem else tracker
+                due.append(self._courier.serve(agent, conversation, visible, sighting, now))
+            self._call_operator(agent, conversation, sighting)
         return [moment for moment in due if moment]
 
-    def _track(self, agent: Agent, now: float) -> Tracker:
+    def _look_for_panes(self, now: float) -> None:
+        if now >= self._find_due:
+            self._find_due = now + _FIND_SECONDS
+            self._watcher.poke()
+
+    def _track(self, agent: Agent, conversation: Conversation, now: float) -> Tracker:
         profile = profile_of(self._lab, agent)
         tracker = self._trackers.get(agent.launch) or Tracker(profile, agent.launched_at)
         tracker.profile, frame = profile, self._watcher.frames.get(agent.name)
+        tracker.sent = "" if profile.input_box else conversation.lately_typed()
         if frame is None or frame.pane.launch != agent.launch:
             tracker.frame = None
         elif frame is not tracker.frame:
@@ -153,13 +161,12 @@ class Supervisor:
     def _sight(self, agent: Agent, now: float) -> Sighting:
         if problem := self._watcher.problem:
             earlier = self._published.get(agent.name)
-            since = earlier.since if earlier and earlier.note == problem else now
-            return Sighting("unknown", since, agent.launch, note=problem, forbids_release=problem)
+            return sightings.unseen(agent, problem, earlier.since if earlier and problem in earlier.note else now)
         return sightings.sight(self._lab, agent, self._trackers[agent.launch], now)
 
-    def _follow_turn(self, agent: Agent, tracker: Tracker, now: float) -> float | None:
+    def _follow_turn(self, agent: Agent, conversation: Conversation, tracker: Tracker, now: float) -> float | None:
         """Notice a turn that has ended with no word from the CLI, as after an interrupt."""
-        prompt = turns.unanswered(self._lab.ledger.fold(Prompts, agent.thread).of(agent.name))
+        prompt = turns.unanswered(conversation)
         if not prompt or tracker.profile.replies.source == "outbox" or tracker.verdict.state not in ("idle", "dead"):
             return None
         due = max(tracker.since, tracker.changed_at, prompt.attempted_at or 0) + _SILENCE_SECONDS
@@ -168,11 +175,10 @@ class Supervisor:
         turns.close_unanswered(self._lab, agent)
         return None
 
-    def _call_operator(self, agent: Agent, sighting: Sighting) -> None:
+    def _call_operator(self, agent: Agent, conversation: Conversation, sighting: Sighting) -> None:
         lab = self._lab
         if not (lab.settings.notify.command or lab.settings.notify.desktop):
             return
-        conversation = lab.ledger.fold(Prompts, agent.thread).of(agent.name)
         need = need_of(agent, sighting, conversation, state_of(lab, agent.thread).round)
         if need and need.kind != self._needs.get(agent.name):
             task = asyncio.create_task(notify(lab, agent.thread, agent.name, need.reason))

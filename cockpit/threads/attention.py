@@ -32,8 +32,8 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
         return Need(state, f"{sighting.note}; `cockpit {fix}` brings it back")
     if state == "limited":
         return Need(state, "is rate-limited" + (f", and may go on {_when(sighting.reset)}" if sighting.reset else ""))
-    if state == "unknown" and (sighting.note or time.time() - sighting.since > _UNKNOWN_SECONDS):
-        return Need(state, f"can't be seen: {sighting.note}" if sighting.note else "shows a screen that no rule knows")
+    if state == "unknown" and time.time() - sighting.since >= (0 if sighting.pane is None else _UNKNOWN_SECONDS):
+        return Need(state, sighting.note or "shows a screen that no rule knows")
     if sighting.stalled:
         return Need("stalled", "is stalled: it is working, but its screen shows no progress")
     if uncertain := next((prompt for prompt in conversation.unseen if prompt.status == "uncertain"), None):

@@ -5,9 +5,9 @@ commit, so a kill at any moment loses nothing and doubles nothing.
 """
 
 import json
+import math
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from cockpit.agents.sightings import profile_of
 from cockpit.errors import CockpitError
 from cockpit.lab.files import locked, write_whole
 from cockpit.lab.lab import Lab
-from cockpit.mail import outbox
+from cockpit.mail import messages, outbox
 from cockpit.mail.letters import read_letter
 from cockpit.mail.messages import MAX_MESSAGE_BYTES
 from cockpit.mail.outbox import Dropped
@@ -32,6 +32,9 @@ _FAULTS_OF_THE_FILE = ("BAD_MAIL", "BAD_NAME", "BAD_SIGNAL", "TOO_LARGE")
 # A payload holds the reply as escaped JSON, and Gemini's holds it twice.
 _MAX_SIGNAL_BYTES = 16 * MAX_MESSAGE_BYTES
 _RETRY_SECONDS = 0.25
+_LOCK_SECONDS = 30
+# How long anything waits for a file that is still being written.
+_PATIENCE_SECONDS = 1.5
 
 
 @dataclass
@@ -47,10 +50,14 @@ class Taken:
 
 def take_in(lab: Lab) -> Taken:
     """For a command that is about to read: wait briefly for fresh files rather than miss them."""
-    fresh = [dropped.settles_in() for dropped in outbox.waiting(lab.mail, outbox.OUTBOX)]
-    if pause := max((seconds for seconds in fresh if seconds <= outbox.SETTLE_SECONDS), default=0):
-        time.sleep(pause + 0.01)
-    return Intake(lab).run()
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    fresh = {dropped.path for dropped in outbox.waiting(lab.mail, outbox.OUTBOX)}
+    while fresh and time.monotonic() < deadline:
+        still = outbox.waiting(lab.mail, outbox.OUTBOX)
+        if not (pause := max((dropped.settles_in() for dropped in still if dropped.path in fresh), default=0)):
+            break
+        time.sleep(min(pause + 0.01, _RETRY_SECONDS))
+    return Intake(lab).run(lock_seconds=_LOCK_SECONDS, last_chance=True)
 
 
 class Intake:
@@ -58,36 +65,57 @@ class Intake:
         self._lab = lab
         self._finder = RolloutFinder()
 
-    def run(self, *, renamed: Collection[Path] = (), most: int | None = None, lock_seconds: float = 60) -> Taken:
-        """`renamed` files are known to be whole. `most` bounds one pass, for a caller with other duties."""
+    def run(
+        self,
+        *,
+        renamed: Collection[Path] = (),
+        most: int | None = None,
+        lock_seconds: float = _LOCK_SECONDS,
+        last_chance: bool = False,
+    ) -> Taken:
+        """`renamed` files are known to be whole. `most` bounds one pass, for a caller with other duties.
+
+        A caller that will come back lets files wait for an earlier one that is settling; `last_chance` does not.
+        """
         lab, taken = self._lab, Taken()
         with locked(lab.run / "intake.lock", seconds=lock_seconds):
+            messages.file_stragglers(lab)
             cursors = self._cursors()
             places = {path: asdict(rollout) for path, rollout in cursors.items()}
-            files = [*self._letters(renamed, taken), *self._signals(taken)]
             # By time, so that mail sent during a turn falls inside that turn.
-            work = sorted([*files, *self._rollouts(cursors)], key=lambda job: job[0])
-            for _, job in work[:most]:
+            work = sorted([*self._files(renamed, taken, last_chance), *self._rollouts(cursors)], key=lambda job: job[0])
+            for _, job in work:
+                if most is not None and taken.count >= most:
+                    taken.retry(0)
+                    break
                 job()
-            if most is not None and len(work) > most:
-                taken.retry(0)
-            elif places != (now := {path: asdict(rollout) for path, rollout in cursors.items()}):
-                write_whole(lab.cache / "rollouts.json", json.dumps(now, default=str))
+            else:
+                if places != (now := {path: asdict(rollout) for path, rollout in cursors.items()}):
+                    write_whole(lab.cache / "rollouts.json", json.dumps(now, default=str))
         rounds.move_on(lab)
         return taken
 
-    def _letters(self, renamed: Collection[Path], taken: Taken) -> Iterator[tuple[float, Callable[[], None]]]:
+    def _files(
+        self, renamed: Collection[Path], taken: Taken, last_chance: bool
+    ) -> Iterator[tuple[float, Callable[[], None]]]:
+        # By sender, the time of the first letter that is not ready.
+        settling: dict[str, float] = {}
         for dropped in outbox.waiting(self._lab.mail, outbox.OUTBOX):
-            if dropped.path not in renamed and (seconds := dropped.settles_in()):
-                taken.retry(seconds)
+            seconds = 0 if dropped.path in renamed else dropped.settles_in()
+            if seconds or (settling and not last_chance and dropped.age() < _PATIENCE_SECONDS):
+                settling.setdefault(dropped.sender, dropped.status.st_mtime)
+                taken.retry(seconds or _RETRY_SECONDS)
             else:
                 yield dropped.status.st_mtime, partial(self._guarded, self._take_letter, dropped, taken)
-
-    def _signals(self, taken: Taken) -> Iterator[tuple[float, Callable[[], None]]]:
         for dropped in outbox.waiting(self._lab.mail, outbox.SIGNALS):
-            yield dropped.status.st_mtime, partial(self._guarded, self._take_signal, dropped, taken)
+            # The end of a turn waits for that turn's mail, or its deltas would seem to be missing.
+            if dropped.status.st_mtime >= settling.get(dropped.sender, math.inf) and dropped.age() < _PATIENCE_SECONDS:
+                taken.retry(_RETRY_SECONDS)
+            else:
+                yield dropped.status.st_mtime, partial(self._guarded, self._take_signal, dropped, taken)
 
     def _guarded(self, take: Callable[[Dropped], bool], dropped: Dropped, taken: Taken) -> None:
+        """No one file may stop the rest."""
         try:
             if take(dropped):
                 taken.count += 1
@@ -96,8 +124,11 @@ class Intake:
         except CockpitError as error:
             if error.code not in _FAULTS_OF_THE_FILE:
                 raise
-            with suppress(FileNotFoundError):
-                taken.refused.append(f"{dropped.reject(str(error))} was not sent. {error}")
+            _reject(dropped, str(error), taken)
+        except OSError as error:
+            taken.refused.append(f"{dropped.path} stays where it is: {error.strerror}. Check its folder and the disk.")
+        except Exception as error:
+            _reject(dropped, f"Reading it met a fault in the cockpit: {error!r:.300}. Reword it.", taken)
 
     def _take_letter(self, dropped: Dropped) -> bool:
         if (data := dropped.read(MAX_MESSAGE_BYTES)) is None:
@@ -154,3 +185,13 @@ class Intake:
             return {path: Rollout(**place | {"path": Path(path)}) for path, place in saved.items()}
         except (OSError, ValueError, TypeError, AttributeError):
             return {}
+
+
+def _reject(dropped: Dropped, reason: str, taken: Taken) -> None:
+    try:
+        place = dropped.reject(reason)
+    except FileNotFoundError:
+        return
+    except OSError:
+        place = dropped.path
+    taken.refused.append(f"{place} was not sent. {reason}")

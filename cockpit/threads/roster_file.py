@@ -7,7 +7,7 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError
@@ -15,7 +15,7 @@ from cockpit.lab.files import MIB, read_json
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_name
 from cockpit.lab.settings import Table
-from cockpit.lab.tomlfile import TomlFile, describe
+from cockpit.lab.tomlfile import Location, TomlFile, describe
 from cockpit.threads.roles import PREFERRED_PROFILE, ROLES, check_role
 
 _FIRST_NAMES = ("BlueLake", "RedForest", "GreenValley")
@@ -33,6 +33,16 @@ def _checked(check: Any) -> AfterValidator:
     return AfterValidator(validate)
 
 
+def _variables(written: Any) -> Any:
+    """`PORT = 8080` and `DEBUG = true` mean their text."""
+    if not isinstance(written, dict):
+        return written
+    for name, value in written.items():
+        if not name or "=" in name or "\0" in f"{name}{value}":
+            raise ValueError(f"{name!r} can't be a variable. Use a name with no '=', and no NUL character")
+    return {name: str(value).lower() if isinstance(value, int | float) else value for name, value in written.items()}
+
+
 Words = Annotated[list[str], BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value)]
 
 
@@ -43,7 +53,7 @@ class Member(Table):
     model: str = ""
     command: Words = []
     args: Words = []
-    env: dict[str, str] = {}
+    env: Annotated[dict[str, str], BeforeValidator(_variables)] = {}
     cwd: str = "."
     worktree: bool = False
     scripted: bool = False
@@ -51,15 +61,17 @@ class Member(Table):
 
 class RosterFile(Table):
     unified: bool = False
-    agent: list[Member]
+    agent: list[Member] = Field(min_length=1)
 
 
 def read_roster(path: Path) -> RosterFile:
-    """Ours is TOML. JSON is read as Brenner Bot's roster."""
+    """TOML, or JSON with the same keys, or Brenner Bot's JSON roster."""
     if path.suffix.lower() != ".json":
         return TomlFile.read(path).validate(RosterFile)
     data = read_json(path, MIB, "a roster")
     try:
+        if "agent" in data:
+            return RosterFile.model_validate(data)
         members = [
             {"name": entry["agentName"], "role": entry["role"], "profile": _profile_for(entry.get("program") or "")}
             for entry in data["entries"]
@@ -67,10 +79,14 @@ def read_roster(path: Path) -> RosterFile:
         return RosterFile.model_validate({"unified": data.get("mode") == "unified", "agent": members})
     except ValidationError as error:
         location, problem = describe(error, RosterFile)
-        raise CockpitError("BAD_ROSTER", f"{path}: the {location[-1]} of an entry {problem}.") from error
+        raise CockpitError("BAD_ROSTER", f"{path}: {_place(location)} {problem}.") from error
     except (KeyError, TypeError, AttributeError) as error:
         shape = '{"entries": [{"agentName": "BlueLake", "role": "test_designer"}]}'
         raise CockpitError("BAD_ROSTER", f"{path} is not a roster. It should look like {shape}.") from error
+
+
+def _place(location: Location) -> str:
+    return f"the {location[2]} of entry {int(location[1]) + 1}" if len(location) > 2 else str(location[0])
 
 
 def from_flag(written: str) -> Member:

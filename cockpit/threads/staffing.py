@@ -13,8 +13,10 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.mail import messages
 from cockpit.threads import compose, interventions, sending
-from cockpit.threads.directory import open_state, state_of
+from cockpit.threads.directory import Directory, open_state, state_of
+from cockpit.threads.events import ThreadOpened
 from cockpit.threads.intake import Intake
+from cockpit.threads.opening import open_thread
 from cockpit.threads.roster_file import Member
 from panes.errors import PaneError
 
@@ -45,6 +47,7 @@ def vet(lab: Lab, thread: str, members: Sequence[Member]) -> list[Hire]:
         )
         if profile.pane:
             launch.check_startable(lab, spec, os.environ | member.env)
+            supervision.server(lab)  # which checks the settings and the socket's path
         if member.worktree and spec.cwd != ".":
             raise CockpitError("BAD_AGENT", f"{member.name} can't have both a worktree and a cwd. Leave one out.")
         if member.worktree:
@@ -69,26 +72,37 @@ def enrol(lab: Lab, thread: str, hires: Sequence[Hire], actor: str) -> None:
 def start_all(lab: Lab, hires: Sequence[Hire], actor: str) -> None:
     """One that fails does not stop the others."""
     failures = []
-    for hire in hires:
-        try:
-            if hire.spec.pane:
-                _start(lab, lab.ledger.fold(Roster).get(hire.spec.name), actor, "")
-        except (CockpitError, PaneError) as error:
-            failures.append(CockpitError(error.code, f"{error} Then run `cockpit agent restart {hire.spec.name}`."))
+    with supervision.launching(lab, names := [hire.spec.name for hire in hires if hire.spec.pane]):
+        for name in names:
+            try:
+                _start(lab, lab.ledger.fold(Roster).get(name), actor, "")
+            except (CockpitError, PaneError) as error:
+                failures.append(CockpitError(error.code, f"{error} Then run `cockpit agent restart {name}`."))
     supervision.ensure_running(lab)
     if failures:
         raise failures[0]
 
 
 def add(lab: Lab, thread: str, member: Member, actor: str) -> None:
-    open_state(lab, thread)
+    """A lab's first agent opens its first thread."""
     hires = vet(lab, thread, [member])
-    enrol(lab, thread, hires, actor)
+    with lab.ledger.transaction():
+        if not lab.ledger.fold(Directory).threads:
+            open_thread(lab, thread, ThreadOpened(), actor)
+        open_state(lab, thread)
+        enrol(lab, thread, hires, actor)
     start_all(lab, hires, actor)
 
 
 def restart(lab: Lab, name: str, actor: str, *, fresh: bool = False) -> dict[str, str]:
     """Back in its own conversation where its CLI can do that; otherwise in a new one, with a brief."""
+    with supervision.launching(lab, [lab.ledger.fold(Roster).get(name).name]):
+        report = _bring_back(lab, name, actor, fresh=fresh)
+    supervision.ensure_running(lab)
+    return report
+
+
+def _bring_back(lab: Lab, name: str, actor: str, *, fresh: bool) -> dict[str, str]:
     Intake(lab).run()
     agent = lab.ledger.fold(Roster).get(name)
     if not agent.spec.pane:
@@ -106,21 +120,22 @@ def restart(lab: Lab, name: str, actor: str, *, fresh: bool = False) -> dict[str
             asked = any(one.queued.purpose == "round" for one in conversation.queue)
             _brief(lab, agent, agent.thread, actor, wants_answer=agent.name not in state.round.answered and not asked)
             report |= {"outcome": "briefed", "detail": f"{report['detail']}; it is sent a catch-up brief"}
-    supervision.ensure_running(lab)
     return report
 
 
 def resume(lab: Lab, thread: str, actor: str) -> list[dict[str, str]]:
     """Bring back each of a thread's agents that is not running. One that fails does not stop the others."""
-    alive = {pane.launch for pane in lab.tmux.panes() if not pane.dead}
-    reports = []
-    for agent in lab.ledger.fold(Roster).on(thread):
-        try:
-            if agent.spec.pane:
-                running = {"agent": agent.name, "outcome": "running", "detail": "was still running"}
-                reports.append(running if agent.launch in alive else restart(lab, agent.name, actor))
-        except (CockpitError, PaneError) as error:
-            reports.append({"agent": agent.name, "outcome": "failed", "detail": str(error)})
+    names, reports = [agent.name for agent in lab.ledger.fold(Roster).on(thread) if agent.spec.pane], []
+    with supervision.launching(lab, names):
+        alive = {pane.launch for pane in lab.tmux.panes() if not pane.dead}
+        for name in names:
+            try:
+                if lab.ledger.fold(Roster).get(name).launch in alive:
+                    reports.append({"agent": name, "outcome": "running", "detail": "was still running"})
+                else:
+                    reports.append(_bring_back(lab, name, actor, fresh=False))
+            except (CockpitError, PaneError) as error:
+                reports.append({"agent": name, "outcome": "failed", "detail": str(error)})
     supervision.ensure_running(lab)
     return reports
 
@@ -128,10 +143,12 @@ def resume(lab: Lab, thread: str, actor: str) -> list[dict[str, str]]:
 def stop(lab: Lab, agents: Sequence[Agent], actor: str) -> list[str]:
     """Returns the names of those that were running."""
     running = [agent for agent in agents if agent.spec.pane and not agent.stopped]
-    if running:
-        Intake(lab).run()
-    for agent in running:
-        launch.stop(lab, agent, actor)
+    try:
+        if running:
+            Intake(lab).run()
+    finally:
+        for agent in running:
+            launch.stop(lab, agent, actor)
     return [agent.name for agent in running]
 
 

@@ -1,6 +1,7 @@
 """Where a thread stands now: what `session status` prints and the TUI shows."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ from cockpit.threads import review, rounds
 from cockpit.threads.attention import Need, need_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.state import ThreadState
+
+_LOOK_SECONDS = 0.05
 
 
 @dataclass
@@ -108,6 +111,23 @@ def agent_statuses(lab: Lab, thread: str) -> list[AgentStatus]:
         )
         for agent in agents
     ]
+
+
+def agent_status(lab: Lab, name: str) -> AgentStatus:
+    agent = lab.ledger.fold(Roster).get(name)
+    return next(one for one in agent_statuses(lab, agent.thread) if one.name == agent.name)
+
+
+def await_state(lab: Lab, name: str, wanted: Collection[str], seconds: float) -> tuple[AgentStatus, bool]:
+    """Its last status, and whether it got there. Waiting ends early for an agent that never can."""
+    deadline = time.monotonic() + seconds
+    while True:
+        status = agent_status(lab, name)
+        state = status.sighting.state
+        reached = state in wanted and not (state == "idle" and status.about_to_work)
+        if reached or state in ("dead", "external") or time.monotonic() >= deadline:
+            return status, reached
+        time.sleep(_LOOK_SECONDS)
 
 
 def _about_to_work(conversation: Conversation) -> bool:

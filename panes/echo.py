@@ -1,0 +1,67 @@
+"""For a program with no known input box: tells what was typed into it from what it printed."""
+
+import re
+from dataclasses import dataclass
+
+from panes.classify import Clues, Verdict, classify
+from panes.profile import Profile
+from panes.screen import Frame, Screen
+
+_PROMPT_END = re.compile(r"[>❯›»$#%:?\])]$")
+_MARKER = re.compile(r"^.{0,80}?[>❯›»$#%:] ")
+
+
+def classify_past_echo(profile: Profile, screen: Screen, clues: Clues, sent: str) -> Verdict:
+    """A prompt that quotes a dialog is no dialog when the terminal echoes it."""
+    verdict = classify(profile, screen, clues)
+    while not profile.input_box and verdict.state in ("approval", "blocked") and _is_echo(verdict, screen, sent):
+        profile = profile.model_copy(update={"rule": tuple(rule for rule in profile.rule if rule.name != verdict.rule)})
+        verdict = classify(profile, screen, clues)
+    return verdict
+
+
+def _is_echo(verdict: Verdict, screen: Screen, text: str) -> bool:
+    """Whether the lines that made a rule fire only repeat `text`, perhaps after a prompt or a label."""
+    start = screen.text.rfind(verdict.matched)
+    if not verdict.matched.strip() or start < 0:
+        return False
+    first = screen.text.count("\n", 0, start)
+    lines, sent = screen.lines[first : first + verdict.matched.count("\n") + 1], _squeezed(text)
+    whole_lines = set(map(_squeezed, text.split("\n")))
+    return all(_squeezed(line) in sent or _squeezed(_MARKER.sub("", line)) in whole_lines for line in lines)
+
+
+def without_echo(screen: Screen, text: str) -> Screen:
+    """The screen as it would be had its last line not echoed `text`."""
+    return Screen(screen.text.removesuffix(text.rstrip()), screen.title)
+
+
+@dataclass
+class RestingLine:
+    """Remembers the cursor's line at rest. If that line alone has since grown, someone has typed on it."""
+
+    _above: list[str] | None = None
+    _line: str = ""
+    _grown: bool = False
+
+    def typed(self, frame: Frame) -> str:
+        above, line = _around_cursor(frame)
+        added = line[len(self._line) :] if line.startswith(self._line) else ""
+        new_prompt = not self._line and not self._grown and len(line.split()) < 4 and _PROMPT_END.search(line)
+        self._grown = bool(added) and not new_prompt and (self._grown or above == self._above)
+        if not self._grown:
+            self._above, self._line = above, line
+        return added.strip() if self._grown else ""
+
+
+def _around_cursor(frame: Frame) -> tuple[list[str], str]:
+    """The few lines above the cursor's, and that line, joined up again if it has wrapped."""
+    last = first = frame.pane.cursor[1]
+    lines = frame.screen.lines + [""] * (last + 1 - len(frame.screen.lines))
+    while first and len(lines[first - 1]) >= frame.pane.width - 1:
+        first -= 1
+    return lines[max(0, first - 3) : first], "".join(lines[first : last + 1])
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

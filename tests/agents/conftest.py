@@ -1,0 +1,1 @@
+from tests.crew import crew_fixture  # noqa: F401

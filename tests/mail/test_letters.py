@@ -1,0 +1,61 @@
+"""Reading one file from an outbox."""
+
+import json
+
+import pytest
+
+from cockpit.errors import CockpitError
+from cockpit.mail.letters import Letter, read_letter
+
+FIELDS = {
+    "thread_id": "T",
+    "to": ["Ann", "Bob"],
+    "subject": "DELTA[x]: café",
+    "ack_required": True,
+    "importance": "high",
+}
+YAML = "---\nthread_id: T\nto: Ann, Bob\nsubject: DELTA[x]: café\nack_required: yes\nimportance: high\n---\nBody\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.md", YAML.encode()),
+        ("a.md", YAML.encode("utf-8-sig")),
+        ("a.md", YAML.encode("utf-16")),
+        ("a.md", YAML.encode("cp1252")),
+        ("a.txt", f"---json\n{json.dumps(FIELDS)}\n---\nBody\n".encode()),
+        ("a.JSON", json.dumps(FIELDS | {"body": "Body\n"}).encode()),
+        ("a.json", json.dumps(FIELDS | {"bodyMd": "Body\n"}).replace("thread_id", "threadId").encode("utf-16-le")),
+    ],
+)
+def test_every_form_gives_the_same_letter(name, data):
+    assert read_letter(name, data) == Letter(
+        "Body\n", "DELTA[x]: café", "T", ["Ann", "Bob"], True, {"importance": "high"}
+    )
+
+
+@pytest.mark.parametrize("body", ["---\nA rule, not front matter.\n---\n", "  \t a\r\nb \\ \x1b[31m\n\n"])
+def test_a_body_is_kept_verbatim(body):
+    assert read_letter("a.md", body.encode()) == Letter(body)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
+        ("a.md", b" \n", "no body"),
+        ("a.md", b"---\nto: Ann\nBody", "no closing"),
+        ("a.md", b"---\nto: ../Ann\n---\nBody", "can't name a recipient"),
+        ("a.json", b'{"body": "cut', "JSON can't be read"),
+        ("a.json", b"[]", "not an object"),
+        ("a.json", b'{"body": ["x"]}', "body is not text"),
+        ("a.json", b'{"body": "x", "deep": ' + b"[" * 65 + b"]" * 65 + b"}", "limit of 64"),
+        ("a.json", b"[" * 100_000, "limit of 64"),
+        ("a.json", json.dumps({"body": "x", "to": [f"A{n}" for n in range(500)]}).encode(), "recipients is over"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unreadable_letter_names_its_cause(name, data, cause):
+    with pytest.raises(CockpitError, match=cause):
+        read_letter(name, data)

@@ -1,0 +1,64 @@
+"""The supervisor hears of mail at once, and finds it even when its watcher fails."""
+
+import asyncio
+import errno
+import os
+
+import pytest
+
+from cockpit.mail import watch
+from cockpit.mail.watch import MailWatch
+from cockpit.supervisor.loop import Supervisor
+
+
+class SilentObserver:
+    """As on a network mount: every call succeeds, and no event ever comes."""
+
+    def schedule(self, *_, **__):
+        pass
+
+    start = stop = schedule
+
+
+async def assert_mail_is_found(crew):
+    """By a supervisor in this process, with no command to take the mail in."""
+    crew.run("Ann", "cat")
+    crew.kill_supervisor()
+    running = asyncio.create_task(Supervisor(crew.lab).run())
+    try:
+        async with asyncio.timeout(30):
+            while not crew.lab.tmux.run("list-clients").text and not running.done():
+                await asyncio.sleep(0.02)
+            dropped = crew.cockpit.drop("Ann", "a.md", "found")
+            while dropped.exists():
+                await asyncio.sleep(0.02)
+    finally:
+        running.cancel()
+        await asyncio.wait([running])
+    assert [path.read_text()[-5:] for path in (crew.lab.mail / "operator" / "inbox").iterdir()] == ["found"]
+
+
+@pytest.mark.parametrize("number", [errno.EMFILE, errno.ENOSPC])
+async def test_pitfall_watchers_run_out_silently(crew, monkeypatch, caplog, number):
+    def exhausted(_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(watch.Observer, "start", exhausted)
+    await assert_mail_is_found(crew)
+    assert "Mail can't be watched" in caplog.text
+
+
+async def test_pitfall_network_mounts_send_no_events(crew, monkeypatch):
+    monkeypatch.setattr(watch, "Observer", SilentObserver)
+    await assert_mail_is_found(crew)
+
+
+async def test_a_working_watcher_reports_a_renamed_file_as_whole(cockpit, lab, thread):
+    arrived = asyncio.Event()
+    mail = MailWatch(lab.mail, arrived.set)
+    try:
+        dropped = cockpit.drop("BlueLake", "a.md", "hello")
+        await asyncio.wait_for(arrived.wait(), 30)
+        assert mail.take_renamed() == {dropped}
+    finally:
+        mail.close()
