@@ -17,11 +17,14 @@ def main(profile: str) -> None:
     # A project's hooks also fire for the user's own sessions, and for a CLI that an agent starts.
     if not lab or not agent or os.environ.get("COCKPIT_PROFILE") != profile:
         return
+    # A lab that was deleted must not come back as an empty shell.
+    if not os.path.isdir(os.path.join(lab, ".cockpit")):
+        return
     import json
 
     try:
         size = os.path.getsize(os.path.expanduser(json.loads(payload)["transcript_path"]))
-    except (ValueError, KeyError, TypeError, OSError):
+    except (ValueError, KeyError, TypeError, OSError, RecursionError):
         size = None
     header = {"format": SIGNAL_FORMAT, "launch": os.environ.get("COCKPIT_LAUNCH", ""), "transcript_size": size}
     folder = os.path.join(lab, ".cockpit", "mail", agent, "signals")

@@ -5,13 +5,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from panes.ansi import Run
+from panes.ansi import Pen, Row, Run
 from panes.profile import InputBox, Profile, Rule, SignalKind, State
 from panes.screen import Screen
 
 _LINES_ABOVE = 6
 # No CLI shows these under its input box unless a menu has the keyboard.
-_MENU = re.compile(r"^[ │]*[❯›>●] +\d+\. \S|(?i:enter (?:to )?(?:confirm|select|submit))", re.MULTILINE)
+_MENU = re.compile(
+    r"^[ │]*(?:[>●] +\d+\. \S|[❯›] +\S|╭)|enter (?:to )?(?:confirm|continue|select|submit)|esc to cancel|[\[(]y/n[\])]",
+    re.MULTILINE | re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -105,10 +108,16 @@ def _find_box(shape: InputBox, screen: Screen) -> _Box | None:
         before = "".join(f"{line}\n" for line in lines[max(0, first - _LINES_ABOVE) : first])
         above = shape.above.search(before) if shape.above else None
         if above or shape.above is None:
-            draft = _typed(run for row in screen.rows[first:bottom] for run in row)[len(marker[0].rstrip()) :].strip()
+            draft = _draft(screen.rows[first:bottom], len(marker[0].rstrip()))
             hint = shape.placeholder and shape.placeholder.match(draft)
             return _Box(first - (above[0].count("\n") if above else 0), footer, "" if hint else draft)
     return None
+
+
+def _draft(rows: list[Row], marker_width: int) -> str:
+    newline = Run("\n", Pen())
+    typed = _typed(run for row in rows for run in (*row, newline))[marker_width:]
+    return "\n".join(line.strip() for line in typed.split("\n")).strip()
 
 
 def _typed(runs: Iterable[Run]) -> str:

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 _CHOICE = re.compile(r"( *(?:[❯›>●] +)?)(\d)\. +(\S.*)")
 _FRAME_LINE = re.compile(r"[\s─━╌▔╭╮╰╯│]*")
 _SIDES = re.compile(r"^ ?│(?: │)?|(?:│ )?│$")
+_CUT = re.compile(r"^ *[↑↓] \d+ more lines?$|\[… \d+ lines?\]|\.\.\. [^\n]*\d[^\n]* hidden \(Ctrl", re.MULTILINE)
+_CHANGED_FILE = re.compile(r"^(?:\+\+\+ |\*\*\* (?:Add|Update|Delete) File: )([^\t\n]+)", re.MULTILINE)
+# Shorter text could be part of a command by chance.
+_TELLING_LENGTH = 16
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,42 @@ class Choice:
 class Request:
     text: str
     choices: tuple[Choice, ...]
+    # The pane is too small for it, and the CLI has hidden a part.
+    cut: bool = False
 
     @property
     def fingerprint(self) -> str:
         """The same while only the highlight moves or the lines wrap anew."""
-        words = "".join((self.text + "".join(choice.key + choice.label for choice in self.choices)).split())
-        return hashlib.sha256(words.encode()).hexdigest()[:16]
+        words = _squeezed(self.text + "".join(choice.key + choice.label for choice in self.choices))
+        return hashlib.sha256(words.replace("·", "").encode()).hexdigest()[:16]
+
+    def is_about(self, exact: str) -> bool:
+        """Whether the dialog shows this command or change. A CLI's report may be of another, before or after it."""
+        return self._shows_command(exact) or self._shows_change(exact)
+
+    def _shows_command(self, command: str) -> bool:
+        """As whole lines, or `ls` would be found in `rm -r tools`."""
+        whole, lines = (
+            _squeezed(command),
+            [_squeezed(line.strip().removeprefix("$ ")) for line in self.text.split("\n")],
+        )
+        for first in range(len(lines)):
+            run = ""
+            for line in lines[first:]:
+                if (run := run + line) not in whole:
+                    break
+                at_an_end = whole.startswith(run) or whole.endswith(run)
+                if run and (run == whole or (self.cut and at_an_end and len(run) >= _TELLING_LENGTH)):
+                    return True
+        return False
+
+    def _shows_change(self, change: str) -> bool:
+        shown, files = _squeezed(self.text), [_squeezed(file) for file in _CHANGED_FILE.findall(change)]
+        if not files or not any(file.rpartition("/")[2] in shown for file in files):
+            return False
+        changed = (_squeezed(line[1:])[:20] for line in change.split("\n") if re.match(r"[+-](?!\+\+ |-- )", line))
+        # Codex names the files and shows none of their lines.
+        return self.cut or "Destination:" in shown or any(line and line in shown for line in changed)
 
 
 def read_request(dialog: str) -> Request:
@@ -47,4 +81,9 @@ def read_request(dialog: str) -> Request:
         else:
             break
     margin = min((len(line) - len(line.lstrip()) for line in lines[:first]), default=0)
-    return Request("\n".join(line[margin:] for line in lines[:first]), tuple(choices))
+    text = "\n".join(line[margin:] for line in lines[:first])
+    return Request(text, tuple(choices), bool(_CUT.search(dialog)))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

@@ -7,6 +7,7 @@ from panes.profile import Typing
 # An escape could end a bracketed paste early, and the other controls are keys.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _HEADER = re.compile(r"^Cockpit prompt (p-[0-9a-f]{8})\b", re.MULTILINE)
+_LAST_LINE = "End of prompt."
 
 
 def to_paste(text: str, prompt_id: str, typing: Typing, *, typed: bool, raw: bool) -> str:
@@ -17,7 +18,12 @@ def to_paste(text: str, prompt_id: str, typing: Typing, *, typed: bool, raw: boo
     if raw or not typing.framed:
         return text.rstrip("\n")
     # A fixed first word disarms a leading `/` or `!`; a plain last line, a trailing `\` or `@name`.
-    return f"Cockpit prompt {prompt_id}:\n{text.rstrip()}\nEnd of prompt."
+    return f"Cockpit prompt {prompt_id}:\n{text.rstrip()}\n{_LAST_LINE}"
+
+
+def is_pasted_prompt(draft: str) -> bool:
+    """Whether an input box holds a framed prompt, or the placeholder that stands for a long paste."""
+    return bool(_HEADER.match(draft)) or draft.endswith(_LAST_LINE) or bool(re.fullmatch(r"\[Pasted [^\]]*\]", draft))
 
 
 def prompt_ids(reported: str) -> list[str]:

@@ -1,9 +1,10 @@
 """Tells a CLI to call our hook: by a settings object, or by merging into a project's settings file and back out."""
 
 import json
+import os
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,73 +12,109 @@ from panes.errors import PaneError
 
 # Gemini shows a hook's name while it runs. It also marks the entries that are ours.
 _NAME = "cockpit"
-_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+
+Settings = dict[str, Any]
 
 
-def settings_for(events: Iterable[str], command: str) -> dict[str, Any]:
+def settings_for(events: Iterable[str], command: str) -> Settings:
     return {"hooks": {event: [{"hooks": [{"type": "command", "command": command}]}] for event in events}}
 
 
 def merge_in(path: Path, events: Iterable[str], command: str, backup: Path) -> None:
     """`backup` keeps the user's own bytes, so that taking our hooks out restores the file exactly."""
-    current = _read(path)
-    theirs = _without(current, command)
-    if path.exists() and theirs == current:
-        backup.parent.mkdir(parents=True, exist_ok=True)
-        backup.write_bytes(path.read_bytes())
-    hooks = dict(theirs.get("hooks", {}))
-    for event in events:
-        hooks[event] = [*hooks.get(event, []), {"hooks": [{"name": _NAME, "type": "command", "command": command}]}]
-    if (merged := theirs | {"hooks": hooks}) != current:
-        _write(path, merged)
+    with _explained(path):
+        current = _read(path)
+        hooks = _without(current, command).get("hooks", {})
+        for event in events:
+            if not isinstance(groups := hooks.get(event, []), list):
+                raise ValueError(f"hooks.{event} is not a list")
+            hooks[event] = [*groups, {"hooks": [{"name": _NAME, "type": "command", "command": command}]}]
+        if not path.exists():
+            backup.unlink(missing_ok=True)
+        elif _without(current) == current:
+            _replace(backup, path.read_bytes(), 0o600)
+        if (merged := current | {"hooks": hooks}) != current:
+            _write(path, merged)
 
 
 def take_out(path: Path, command: str, backup: Path) -> None:
-    """What the user has changed in the meantime stays."""
-    current = _read(path)
-    theirs = _without(current, command)
-    if theirs != current and backup.exists() and _without(_read(backup), command) == theirs:
-        path.write_bytes(backup.read_bytes())
-    elif theirs != current and theirs:
-        _write(path, theirs)
-    elif theirs != current:
-        path.unlink()
-        with suppress(OSError):
-            path.parent.rmdir()
-    backup.unlink(missing_ok=True)
+    """What the user has changed in the meantime stays, and so do the hooks of another profile."""
+    with _explained(path):
+        current = _read(path)
+        rest = _without(current, command)
+        if rest != current:
+            if backup.exists() and _tidied(_read(backup)) == _tidied(rest):
+                _replace(path, backup.read_bytes())
+            elif rest or path.is_symlink():
+                _write(path, rest)
+            else:
+                path.unlink()
+                with suppress(OSError):
+                    path.parent.rmdir()
+        if _without(rest) == rest:
+            backup.unlink(missing_ok=True)
 
 
-def _read(path: Path) -> dict[str, Any]:
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data))
-        settings = json.loads(_COMMENT.sub(lambda found: found[1] or "", text).strip() or "{}")
-        if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
-            raise ValueError("it is not an object with an object of hooks")
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError) as error:
+        yield
+    except OSError as error:
+        cause = f"The cockpit's hooks can't be put in or taken out of {path}: {error.strerror}."
+        raise PaneError("BAD_SETTINGS", f"{cause} Make it a file that you can write.") from error
+    except (ValueError, RecursionError) as error:
         raise PaneError("BAD_SETTINGS", f"{path} can't be read: {error}. Correct it; it was not changed.") from error
+
+
+def _read(path: Path) -> Settings:
+    if not path.exists():
+        return {}
+    data = path.read_bytes()
+    text = data.decode(json.detect_encoding(data))
+    # Comments become blanks, so that an error names the right line and column.
+    text = _COMMENT.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
+    settings = json.loads(text) if text.strip() else {}
+    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
+        raise ValueError("it should be an object, and so should its hooks")
     return settings
 
 
-def _without(settings: dict[str, Any], command: str) -> dict[str, Any]:
-    ours = {"hooks": [{"name": _NAME, "type": "command", "command": command}]}
+def _is_ours(group: Any, command: str) -> bool:
+    """By our name and the command's last word, the profile: the paths before it change with each installation."""
+    match group:
+        case {"hooks": [{"name": name, "command": str(theirs)}]}:
+            return name == _NAME and "hook.py" in theirs and (not command or theirs.split()[-1] == command.split()[-1])
+    return False
+
+
+def _without(settings: Settings, command: str = "") -> Settings:
+    """With no command, without the hooks of any profile."""
     hooks = {}
     for event, groups in settings.get("hooks", {}).items():
-        if not isinstance(groups, list) or ours not in groups:
-            hooks[event] = groups
-        elif kept := [group for group in groups if group != ours]:
+        kept = [group for group in groups if not _is_ours(group, command)] if isinstance(groups, list) else groups
+        if kept or kept == groups:
             hooks[event] = kept
     if hooks or settings.get("hooks") == {}:
         return settings | {"hooks": hooks}
     return {key: value for key, value in settings.items() if key != "hooks"}
 
 
-def _write(path: Path, settings: dict[str, Any]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+def _tidied(settings: Settings) -> Settings:
+    """The same whether or not it has empty lists of hooks, which merging in and out loses."""
+    return settings | {"hooks": {event: groups for event, groups in settings.get("hooks", {}).items() if groups != []}}
+
+
+def _write(path: Path, settings: Settings) -> None:
+    _replace(path, (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace"))
+
+
+def _replace(path: Path, data: bytes, new_mode: int = 0o644) -> None:
+    """In one step, through a link, and with the file's own permissions: settings may hold tokens."""
     real = path.resolve()
+    real.parent.mkdir(parents=True, exist_ok=True)
     draft = real.with_name(f".{real.name}.cockpit")
-    draft.touch(real.stat().st_mode & 0o777 if real.exists() else 0o644)
-    draft.write_text(json.dumps(settings, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+        file.write(data)
+    draft.chmod(real.stat().st_mode & 0o777 if real.exists() else new_mode)
     draft.replace(real)

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 BUILT_IN = Path(__file__).with_name("profiles")
 
@@ -16,11 +16,19 @@ SignalKind = Literal["started", "submitted", "approval", "finished", "failed"]
 def _compile(written: object) -> object:
     try:
         return re.compile(written, re.MULTILINE) if isinstance(written, str) else written
-    except re.error as error:
+    except (re.error, RecursionError, OverflowError) as error:
         raise ValueError(f"not a regular expression: {error}") from error
 
 
+def _check_key(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+        raise ValueError("not a tmux key name. Use one such as Escape or C-c")
+    return name
+
+
 Regex = Annotated[re.Pattern[str], BeforeValidator(_compile)]
+Key = Annotated[str, AfterValidator(_check_key)]
+Seconds = Annotated[float, Field(ge=0, le=3600)]
 
 
 class _Table(BaseModel):
@@ -34,7 +42,7 @@ class InputBox(_Table):
     # Must match the lines just above the box, to their end. What it matches belongs to the box.
     above: Regex | None = None
     below: Regex = re.compile(r"^$")
-    footer_lines: int = 4
+    footer_lines: int = Field(default=4, ge=0)
     footer: Regex | None = None
     placeholder: Regex | None = None
 
@@ -49,9 +57,16 @@ class Rule(_Table):
     text: Regex | None = None
     title: Regex | None = None
     signal: SignalKind | None = None
-    signal_seconds: float | None = None
-    quiet_seconds: float | None = None
+    signal_seconds: Seconds | None = None
+    quiet_seconds: Seconds | None = None
     note: str = ""
+
+    @model_validator(mode="after")
+    def _idle_needs_evidence(self) -> Self:
+        evidence = (self.input_box, self.text, self.title, self.signal, self.quiet_seconds)
+        if self.state == "idle" and not any(evidence):
+            raise ValueError("it would call every screen idle, dialogs too. Give it a condition, such as text")
+        return self
 
 
 class Launch(_Table):
@@ -63,7 +78,9 @@ class Launch(_Table):
     env: dict[str, str] = {}
     unset_env: tuple[str, ...] = ()
     install_hint: str = ""
-    start_seconds: float = 30
+    start_seconds: Seconds = 30
+    # How long a launch's first idle screen must last, for a CLI that may cover it with one more dialog.
+    settle_seconds: Seconds = 0
 
 
 class Typing(_Table):
@@ -71,9 +88,13 @@ class Typing(_Table):
     framed: bool = False
     # Matches the places where a backslash must go, to keep text from acting as the CLI's syntax.
     escape: Regex | None = None
-    enter_delay: float = 0.3
-    interrupt_key: str = "C-c"
-    clear_key: str = "C-u"
+    enter_delay: Seconds = 0.3
+    # How long a new dialog ignores keys.
+    answer_delay: Seconds = 0
+    interrupt_key: Key = "C-c"
+    clear_key: Key = "C-u"
+    # Refuses an approval whose own choice for that is out of sight.
+    refuse_key: Key | None = None
 
 
 class Replies(_Table):

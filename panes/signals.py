@@ -41,16 +41,16 @@ def from_hook(replies: Replies, payload: dict[str, Any], time: float, transcript
     elif kind == "failed":
         text = text_of(replies.field) or text_of("error")
     elif kind == "approval":
-        text = _requested(payload.get("tool_input") or payload.get("details"))
+        text = requested(payload.get("tool_input") or payload.get("details"))
     turn, prompts = text_of("turn_id") or text_of("prompt_id"), prompt_ids(text_of("prompt"))
     return Signal(kind, time, text_of("session_id"), text_of("transcript_path"), turn, prompts, text)
 
 
-def _requested(tool: Any) -> str:
-    """A dialog wraps and cuts what it shows. The hook has it whole."""
+def requested(tool: Any) -> str:
+    """The command or change in a tool's input. A dialog wraps and cuts what it shows; this is whole."""
     if not isinstance(tool, dict):
         return ""
-    for key in ("command", "fileDiff"):
+    for key in ("command", "cmd", "fileDiff"):
         if isinstance(tool.get(key), str):
             return str(tool[key])
     if "file_path" in tool and tool.keys() & {"content", "new_string"}:

@@ -5,19 +5,22 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from cockpit.agents import controls, signals
+from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Agent, Roster
-from cockpit.agents.sightings import Sighting, observe
+from cockpit.agents.sightings import Sighting, observe, profile_of
 from cockpit.errors import CockpitError, Refused
-from cockpit.lab.files import locked
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from panes.dialogs import Choice, Request, read_request
+from panes.rollouts import open_calls
 
 _CLOSE_SECONDS = 3
+_SHOWN_DIGITS = 6
 
 
 class ApprovalDecided(Body):
@@ -58,7 +61,7 @@ class Approval:
     thread: str
     since: float
     request: Request
-    # The whole command or change, where a hook reported it.
+    # The whole command or change, where the CLI reported it.
     exact: str
 
     def to_json(self) -> dict[str, Any]:
@@ -68,6 +71,7 @@ class Approval:
             "thread_id": self.thread,
             "request": self.request.text,
             "exact": self.exact,
+            "cut": self.request.cut,
             "choices": [asdict(choice) for choice in self.request.choices],
         }
 
@@ -86,12 +90,13 @@ def answer(lab: Lab, approval_id: str, wanted: str, actor: str) -> tuple[Approva
     if not name:
         raise CockpitError("BAD_APPROVAL", f"{approval_id!r} is not a request's id. `cockpit approvals` lists them.")
     agent = lab.ledger.fold(Roster).get(name)
-    with locked(lab.run / "approvals" / f"{agent.name}.lock", seconds=10):
+    with controls.keyboard(lab, agent):
+        _let_dialog_wake(lab, agent)
         frame, verdict = controls.look(lab, agent)
         approval = _approval(lab, agent, verdict.tail, 0)
-        if verdict.state != "approval" or approval.id.casefold() != approval_id.casefold():
+        if verdict.state != "approval" or not _names(approval_id, approval):
             raise _stale(agent)
-        choice = _choose(approval, wanted)
+        choice = _choose(approval, wanted, profile_of(lab, agent).typing.refuse_key)
         decided = ApprovalDecided(
             agent=agent.name,
             request_id=approval.id,
@@ -107,29 +112,58 @@ def answer(lab: Lab, approval_id: str, wanted: str, actor: str) -> tuple[Approva
             )
             raise _stale(agent)
         # Still under the lock, so that a second answer can't land on a dialog that is about to close.
-        deadline = time.monotonic() + _CLOSE_SECONDS
-        while _showing(lab, agent, approval.request) and time.monotonic() < deadline:
-            time.sleep(0.03)
+        _await_close(lab, agent, approval, choice)
     return approval, choice
 
 
 def _approval(lab: Lab, agent: Agent, dialog: str, since: float) -> Approval:
-    request, signal = read_request(dialog), signals.latest(lab, agent)
+    request = read_request(dialog)
+    exact = next((text for text in _reported(lab, agent) if request.is_about(text)), "")
     # The count of decisions tells a request from an identical one that follows it.
-    identity = f"{agent.launch}:{request.fingerprint}:{lab.ledger.fold(_Decisions).count[agent.name]}"
-    exact = signal.text if signal and signal.kind == "approval" and _agrees(signal.text, request.text) else ""
-    approval_id = f"{agent.name}:{hashlib.sha256(identity.encode()).hexdigest()[:6]}"
+    shown = f"{agent.launch}:{request.fingerprint}:{lab.ledger.fold(_Decisions).count[agent.name]}"
+    # The exact text tells apart two requests that differ only in a part that the dialog leaves out.
+    approval_id = f"{agent.name}:{_digest(shown)[:_SHOWN_DIGITS]}{_digest(exact)[:4] if exact else ''}"
     return Approval(approval_id, agent.name, agent.thread, since, request, exact)
 
 
-def _agrees(exact: str, shown: str) -> bool:
-    """A hook may be about another request than the one on screen, so its text must appear there."""
-    lines = [
-        "".join(line.lstrip("+-").split()) for line in exact.splitlines() if not line.startswith(("+++", "---", "@@"))
-    ]
-    lines = [line[:200] for line in lines if line and not line.startswith(("Index:", "===="))]
-    squeezed = "".join(shown.split())
-    return bool(lines) and (lines[0] in squeezed or lines[-1] in squeezed)
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _names(approval_id: str, approval: Approval) -> bool:
+    """An id that was listed before the CLI's report came in lacks its last digits, and still holds."""
+    current = approval.id.casefold()
+    return approval_id.casefold() in (current, current[: len(approval.agent) + 1 + _SHOWN_DIGITS])
+
+
+def _reported(lab: Lab, agent: Agent) -> list[str]:
+    """What the CLI itself says that it may be asking for."""
+    if profile_of(lab, agent).replies.source == "codex-rollout":
+        turn = lab.ledger.fold(Prompts, agent.thread).of(agent.name).turn
+        texts = open_calls(Path(turn.transcript)) if turn and turn.transcript else []
+    else:
+        signal = signals.latest(lab, agent)
+        texts = [signal.text] if signal and signal.kind == "approval" else []
+    return [text.encode(errors="replace").decode() for text in texts]
+
+
+def _let_dialog_wake(lab: Lab, agent: Agent) -> None:
+    """Some CLIs ignore keys on a dialog that has only just opened."""
+    if delay := profile_of(lab, agent).typing.answer_delay:
+        sighting = observe(lab, [agent])[agent.name]
+        age = time.time() - sighting.since if sighting.state == "approval" else 0
+        time.sleep(min(delay, max(0, delay - age)))
+
+
+def _await_close(lab: Lab, agent: Agent, approval: Approval, choice: Choice) -> None:
+    deadline = time.monotonic() + _CLOSE_SECONDS
+    while _showing(lab, agent, approval.request):
+        if time.monotonic() > deadline:
+            cause = (
+                f"{agent.name} was sent the key {choice.key}, but still shows that request, or another just like it."
+            )
+            raise Refused("APPROVAL_UNCONFIRMED", f"{cause} Look with `cockpit approvals`, and answer again.")
+        time.sleep(0.03)
 
 
 def _showing(lab: Lab, agent: Agent, request: Request) -> bool:
@@ -140,10 +174,11 @@ def _showing(lab: Lab, agent: Agent, request: Request) -> bool:
     return verdict.state == "approval" and read_request(verdict.tail).fingerprint == request.fingerprint
 
 
-def _choose(approval: Approval, wanted: str) -> Choice:
+def _choose(approval: Approval, wanted: str, refuse_key: str | None) -> Choice:
     """By number; or `yes` for the first choice, which allows once, and `no` for the one that refuses."""
     choices = approval.request.choices
-    words = {"yes": [c for c in choices[:1] if not c.refuses], "no": [c for c in choices if c.refuses]}
+    refusals = [choice for choice in choices if choice.refuses] + ([Choice(refuse_key, "No")] if refuse_key else [])
+    words = {"yes": [choice for choice in choices[:1] if not choice.refuses], "no": refusals}
     if matching := words.get(wanted.lower()) or [choice for choice in choices if choice.key == wanted]:
         return matching[0]
     listed = "; ".join(f"{choice.key} {choice.label}" for choice in choices)

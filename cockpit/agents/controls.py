@@ -1,13 +1,22 @@
 """What the operator can do to a running pane."""
 
 import difflib
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 
+from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import profile_of
 from cockpit.errors import Refused
+from cockpit.lab.files import locked
 from cockpit.lab.lab import Lab
 from panes.classify import Verdict, classify
+from panes.framing import is_pasted_prompt
 from panes.screen import Frame, Pane, Screen
+
+_EFFECT_SECONDS = 3
+_RETURN_SECONDS = 0.4
 
 
 def pane_of(lab: Lab, agent: Agent) -> Pane:
@@ -36,22 +45,59 @@ def added_lines(earlier: list[str], later: list[str]) -> list[str]:
     return [line for action, _, _, start, end in blocks if action != "equal" for line in later[start:end]]
 
 
+def keyboard(lab: Lab, agent: Agent) -> AbstractContextManager[None]:
+    """Held from a look until its key has had its effect. The same key twice would answer or quit something else."""
+    return locked(lab.run / "keyboards" / f"{agent.name}.lock", seconds=15)
+
+
 def interrupt(lab: Lab, agent: Agent) -> bool:
     """False if there was no turn to stop. On a dialog the same key would be an answer, so that is refused."""
-    frame, verdict = look(lab, agent)
     profile = profile_of(lab, agent)
-    if verdict.covered or verdict.state in ("approval", "blocked"):
-        fix = f"Answer it with `cockpit approvals` or `cockpit agent attach {agent.name}`."
-        raise Refused("DIALOG_OPEN", f"{agent.name} shows a dialog, or a screen that no rule knows. {fix}")
-    if verdict.state == "idle" and profile.input_box:
-        return False
-    return lab.tmux.press(frame.pane, profile.typing.interrupt_key)
+    with keyboard(lab, agent):
+        interrupted = _last_typed(lab, agent)
+        frame, before = look(lab, agent)
+        if before.covered or before.state in ("approval", "blocked"):
+            fix = f"Answer it with `cockpit approvals` or `cockpit agent attach {agent.name}`."
+            raise Refused("DIALOG_OPEN", f"{agent.name} shows a dialog, or a screen that no rule knows. {fix}")
+        if before.state == "idle" and profile.input_box:
+            return False
+        if not lab.tmux.press(frame.pane, profile.typing.interrupt_key):
+            return False
+        if profile.input_box and not before.draft:
+            _await(lab, agent, lambda verdict: verdict.state != "working", _EFFECT_SECONDS)
+            # Claude puts a prompt that it had not begun to answer back in its box, where it would hold the queue.
+            returned = _await(lab, agent, lambda verdict: is_pasted_prompt(verdict.draft), _RETURN_SECONDS)
+            if returned and _last_typed(lab, agent) == interrupted:
+                _clear(lab, agent)
+    return True
 
 
 def clear_draft(lab: Lab, agent: Agent) -> str:
     """Empty the input box, and return what it held. With no draft the key could quit the CLI, so none is sent."""
-    frame, verdict = look(lab, agent)
-    if verdict.draft and verdict.state not in ("working", "approval"):
-        lab.tmux.press(frame.pane, profile_of(lab, agent).typing.clear_key)
-        return verdict.draft
-    return ""
+    with keyboard(lab, agent):
+        return _clear(lab, agent)
+
+
+def _clear(lab: Lab, agent: Agent) -> str:
+    frame, before = look(lab, agent)
+    if not before.draft or before.state in ("working", "approval"):
+        return ""
+    lab.tmux.press(frame.pane, profile_of(lab, agent).typing.clear_key)
+    _await(lab, agent, lambda verdict: verdict.draft != before.draft, _EFFECT_SECONDS)
+    return before.draft
+
+
+def _last_typed(lab: Lab, agent: Agent) -> str | None:
+    prompt = lab.ledger.fold(Prompts, agent.thread).of(agent.name).last_typed
+    return prompt.id if prompt else None
+
+
+def _await(lab: Lab, agent: Agent, reached: Callable[[Verdict], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    with suppress(Refused):
+        while not reached(look(lab, agent)[1]):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.03)
+        return True
+    return False

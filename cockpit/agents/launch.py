@@ -48,6 +48,9 @@ def check_startable(lab: Lab, spec: AgentAdded, env: Mapping[str, str]) -> list[
         raise CockpitError(
             "NO_MODEL_FLAG", f"The profile {profile.name} can't choose a model. Pass it in args instead."
         )
+    if profile.replies.project_settings and folder == Path(env.get("HOME") or Path.home()).resolve():
+        cause = f"{spec.name} would work in your home folder, where {profile.replies.project_settings} is global."
+        raise CockpitError("HOME_FOLDER", f"{cause} The cockpit never edits that. Give it another folder with --cwd.")
     return [os.path.abspath(program), *command[1:]]
 
 

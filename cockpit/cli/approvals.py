@@ -15,16 +15,19 @@ def list_approvals(call: Call) -> Answer:
     waiting = approvals.pending(
         call.lab, roster.on(call.thread) if call.args.thread_id else list(roster.agents.values())
     )
-    parts = []
-    for one in waiting:
-        lines = [*one.request.text.split("\n"), *(["", "In full:", *one.exact.split("\n")] if one.exact else []), ""]
-        lines += [f"{choice.key}. {choice.label}" for choice in one.request.choices]
-        parts.append(
-            "\n".join(
-                [f"{one.agent} asks:", *(f"  {line}" for line in lines), f"cockpit approvals answer {one.id} CHOICE"]
-            )
-        )
-    return Answer([one.to_json() for one in waiting], "\n\n".join(parts) or "Nobody is waiting for an approval.")
+    text = "\n\n".join(map(_described, waiting)) or "Nobody is waiting for an approval."
+    return Answer([approval.to_json() for approval in waiting], text)
+
+
+def _described(approval: approvals.Approval) -> str:
+    lines = approval.request.text.split("\n")
+    if approval.exact:
+        lines += ["", "In full:", *approval.exact.split("\n")]
+    elif approval.request.cut:
+        lines += ["", f"Its pane hides a part of this. See it all with `cockpit agent attach {approval.agent}`."]
+    lines += ["", *(f"{choice.key}. {choice.label}" for choice in approval.request.choices)]
+    body = "".join(f"  {line}".rstrip() + "\n" for line in lines)
+    return f"{approval.agent} asks:\n{body}cockpit approvals answer {approval.id} CHOICE"
 
 
 @command(
@@ -36,5 +39,6 @@ def list_approvals(call: Call) -> Answer:
 def answer(call: Call) -> Answer:
     if call.caller != OPERATOR:
         raise Refused("OPERATOR_ONLY", "Only the operator answers approvals. Run this outside an agent's pane.")
+    call.take_in()
     approval, choice = approvals.answer(call.lab, call.args.id, call.args.choice, call.caller)
     return Answer(approval.to_json() | {"key": choice.key, "choice": choice.label}, f"{approval.agent}: {choice.label}")

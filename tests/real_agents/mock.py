@@ -1,0 +1,135 @@
+"""A scripted model server on loopback, for Claude Code, Codex and Gemini CLI at once."""
+
+import itertools
+import json
+import re
+import threading
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.real_agents import wire
+
+DEFAULT_REPLY = "Mock reply."
+_CHUNK = 40
+
+
+@dataclass
+class Say:
+    text: str
+
+    def chunks(self) -> Iterator[str]:
+        return (self.text[start : start + _CHUNK] for start in range(0, len(self.text), _CHUNK))
+
+
+@dataclass
+class Think(Say):
+    """Streams `opening`, and holds the rest back until the test calls `finish`."""
+
+    opening: str = ""
+    _finished: threading.Event = field(default_factory=threading.Event)
+
+    def finish(self) -> None:
+        self._finished.set()
+
+    def chunks(self) -> Iterator[str]:
+        yield from Say(self.opening).chunks()
+        self._finished.wait(300)
+        yield from super().chunks()
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: dict
+    # Codex's patch tool takes plain text in place of JSON.
+    text: str = ""
+
+
+@dataclass
+class UsageLimit:
+    pass
+
+
+@dataclass
+class Request:
+    # What follows the model's last output.
+    text: str
+    # The whole conversation, as JSON.
+    everything: str
+
+
+class Model:
+    """Each CLI's requests take the steps scripted for it in turn, and then the default reply."""
+
+    def __init__(self) -> None:
+        self.requests: dict[str, list[Request]] = defaultdict(list)
+        self._steps: dict[str, deque] = defaultdict(deque)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (_Handler,), {"model": self}))
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+
+    def script(self, cli: str, *steps: str | Say | Call | UsageLimit) -> None:
+        self._steps[cli].extend(Say(step) if isinstance(step, str) else step for step in steps)
+
+    def heard(self, cli: str, words: str) -> list[Request]:
+        return [request for request in self.requests[cli] if words in request.text]
+
+    def next_step(self, cli: str, body: dict) -> Say | Call | UsageLimit:
+        step = self._steps[cli].popleft() if self._steps[cli] else Say(DEFAULT_REPLY)
+        self.requests[cli].append(Request(wire.newest_text(cli, body), json.dumps(body, ensure_ascii=False)))
+        return step
+
+    def close(self) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    model: Model
+    _numbers = itertools.count(1)
+
+    def log_message(self, *arguments: object) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        self._answer(404, {})
+
+    do_HEAD = do_GET
+
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
+        cli = "claude" if "/messages" in self.path else "codex" if "/responses" in self.path else "gemini"
+        if re.search("count_?tokens", self.path, re.IGNORECASE):
+            self._answer(200, {"input_tokens": 10, "totalTokens": 10})
+        elif cli == "gemini" and ":stream" not in self.path:
+            self._answer(200, wire.GEMINI_ROUTING)
+        elif wire.asks_for_title(cli, body):
+            self._stream(cli, body, Say('{"title":"Lab topic"}'))
+        elif isinstance(step := self.model.next_step(cli, body), UsageLimit):
+            self._answer(429, *wire.usage_limit(cli))
+        else:
+            self._stream(cli, body, step)
+
+    def _answer(self, status: int, body: dict, headers: dict | None = None) -> None:
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in (
+            {"content-type": "application/json", "content-length": len(data)} | (headers or {})
+        ).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def _stream(self, cli: str, body: dict, step: Say | Call) -> None:
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        call, chunks = (step, iter(())) if isinstance(step, Call) else (None, step.chunks())
+        # An interrupted CLI hangs up.
+        with suppress(OSError):
+            for event in wire.STREAMS[cli](body, chunks, call, next(self._numbers)):
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
