@@ -1,0 +1,235 @@
+"""Replies, from recorded hook payloads and transcripts, through the real hook and intake. No tmux runs."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import pytest
+
+from cockpit import hook
+from cockpit.agents.prompts import PromptAttempted, PromptQueued, Prompts
+from cockpit.agents.roster import AgentAdded, AgentLaunched
+from panes import hook_settings
+from panes.errors import PaneError
+from panes.rollouts import open_calls
+from tests.support import THREAD
+
+PROMPT = "p-0123abcd"
+PASTED = f"Cockpit prompt {PROMPT}:\nThink.\nEnd of prompt."
+REPLY = 'A "quote", a back\\slash,\ttabs, naïve 漢字 🧪 and\u2028a line separator.\n\n' + "long " * 400
+
+
+def recorded(cli, event):
+    lines = Path(__file__).with_name("payloads").joinpath(f"{cli}.jsonl").read_bytes().splitlines()
+    return next(payload for payload in map(json.loads, lines) if payload.get("hook_event_name") == event)
+
+
+def append(path, *records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+@pytest.fixture
+def prompted(lab, thread, tmp_path):
+    """Enrols the agent Amber, as if its pane had just been sent a prompt."""
+
+    def enrol(profile):
+        for body in (
+            AgentAdded(name="Amber", profile=profile, pane=True),
+            AgentLaunched(name="Amber", launch="L1", codex_home=str(tmp_path / "codex")),
+            PromptQueued(id=PROMPT, agent="Amber", text="Think."),
+            PromptAttempted(id=PROMPT),
+        ):
+            lab.ledger.append(body, actor="operator", thread=thread)
+
+    return enrol
+
+
+def fire(lab, profile, payload, **changes):
+    identity = {"COCKPIT_LAB": str(lab.root), "COCKPIT_AGENT": "Amber", "COCKPIT_PROFILE": profile}
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", hook.__file__, profile],
+        input=payload if isinstance(payload, bytes) else json.dumps(payload).encode(),
+        env=os.environ | identity | {"COCKPIT_LAUNCH": "L1"} | changes,
+        capture_output=True,
+    )
+    # A CLI takes a hook's output or failure as an instruction.
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def replies(cockpit):
+    return [message["body"] for message in cockpit.json("mail", "thread") if message["sender"] == "Amber"]
+
+
+def conversation(lab):
+    return lab.ledger.fold(Prompts, THREAD).of("Amber")
+
+
+@pytest.mark.parametrize("profile", ["claude", "codex-hooks"])
+def test_a_hooks_reply_enters_once_and_verbatim(prompted, cockpit, lab, tmp_path, profile):
+    prompted(profile)
+    submitted, stop = (recorded(profile.partition("-")[0], event) for event in ("UserPromptSubmit", "Stop"))
+    fire(lab, profile, submitted | {"prompt": f'<pasted_content id="1">\n{PASTED}\n</pasted_content>'})
+    fire(lab, profile, stop)
+    signals = lab.mail / "Amber" / "signals"
+    shutil.copytree(signals, tmp_path / "copy")
+    assert replies(cockpit) == [stop["last_assistant_message"]]
+    assert conversation(lab).last_typed.status == "delivered"
+
+    # As if intake had been killed between its commit and removing the files.
+    shutil.copytree(tmp_path / "copy", signals, dirs_exist_ok=True)
+    assert len(replies(cockpit)) == 1
+    assert list(signals.iterdir()) == []
+
+
+def test_geminis_reply_is_its_transcripts_as_it_stood_when_the_hook_ran(prompted, cockpit, lab, tmp_path):
+    prompted("gemini")
+    chat = tmp_path / "chat.jsonl"
+    for prompt, reply in ((PASTED, REPLY), ("Typed by hand.", "Second."), ("Over the quota.", None)):
+        fire(lab, "gemini", recorded("gemini", "BeforeAgent") | {"transcript_path": str(chat), "prompt": prompt})
+        append(chat, {"type": "user", "content": [{"text": prompt}]})
+        if reply:
+            append(chat, {"type": "gemini", "content": ""}, {"type": "gemini", "content": reply}, {"$set": {}})
+        fire(lab, "gemini", recorded("gemini", "AfterAgent") | {"transcript_path": str(chat)})
+    assert replies(cockpit) == [REPLY, "Second."]
+    assert conversation(lab).no_reply == "no reply was captured"
+
+
+def test_a_failed_turn_says_why_and_is_no_reply(prompted, cockpit, lab):
+    prompted("claude")
+    fire(lab, "claude", recorded("claude", "StopFailure"))
+    assert replies(cockpit) == []
+    assert "429" in conversation(lab).no_reply
+
+
+def test_a_bad_payload_is_set_aside_and_the_next_is_heard(prompted, cockpit, lab):
+    prompted("claude")
+    for payload in (b"", b"\xff not json", b"[1]", b"[" * 100_000):
+        fire(lab, "claude", payload)
+    fire(lab, "claude", recorded("claude", "Stop") | {"last_assistant_message": REPLY})
+    assert replies(cockpit) == [REPLY]
+    assert list((lab.mail / "Amber" / "rejected").iterdir())
+
+
+def test_the_hook_ignores_other_sessions_and_a_deleted_lab(lab, tmp_path):
+    for changes in ({"COCKPIT_AGENT": ""}, {"COCKPIT_PROFILE": "claude"}, {"COCKPIT_LAB": str(tmp_path / "gone")}):
+        fire(lab, "gemini", recorded("gemini", "AfterAgent"), **changes)
+    assert not list(tmp_path.rglob("signals/*"))
+
+
+def event(**payload):
+    return {"timestamp": datetime.now(UTC).isoformat(), "type": "event_msg", "payload": payload}
+
+
+def turn(number, prompt, reply):
+    message = {"type": "UserMessage", "content": [{"type": "text", "text": prompt}]}
+    yield event(type="item_completed", turn_id=f"turn-{number}", item=message)
+    yield event(type="task_complete", turn_id=f"turn-{number}", last_agent_message=reply)
+
+
+def test_codexs_rollout_is_found_by_the_prompt_and_read_once(prompted, cockpit, lab, tmp_path):
+    prompted("codex")
+    day = tmp_path / "codex" / "sessions" / f"{date.today():%Y/%m/%d}"
+    append(day / "rollout-a.jsonl", *turn(9, f"Cockpit prompt p-99999999:\nIt was told:\n{PASTED}", "Not ours."))
+    ours = day / "rollout-b.jsonl"
+    append(ours, {"type": "session_meta", "payload": {"id": "s1"}}, *turn(1, PASTED, REPLY))
+    assert replies(cockpit) == [REPLY]
+
+    append(ours, *turn(2, "Typed by hand.", "Second."))
+    whole = ours.read_bytes()
+    ours.write_bytes(whole[:-9])
+    assert replies(cockpit) == [REPLY]
+    ours.write_bytes(whole)
+    assert replies(cockpit) == [REPLY, "Second."]
+    shutil.rmtree(lab.cache)
+    assert replies(cockpit) == [REPLY, "Second."]
+
+
+def test_codexs_open_calls_are_those_with_no_result(tmp_path):
+    def item(kind, call, **more):
+        return {"type": "response_item", "payload": {"type": kind, "call_id": call, **more}}
+
+    append(
+        rollout := tmp_path / "rollout.jsonl",
+        item("function_call", "old", arguments='{"cmd": "abandoned"}'),
+        event(type="task_started"),
+        item("function_call", "a", arguments='{"cmd": "ls"}'),
+        item("function_call", "b", arguments='{"cmd": "touch x"}'),
+        item("custom_tool_call", "c", input="*** Begin Patch"),
+        item("function_call_output", "a"),
+    )
+    assert open_calls(rollout) == ["touch x", "*** Begin Patch"]
+
+
+class TestProjectSettings:
+    COMMAND = "/venv/python /venv/hook.py gemini"
+
+    @pytest.fixture
+    def path(self, tmp_path):
+        (tmp_path / ".gemini").mkdir()
+        return tmp_path / ".gemini" / "settings.json"
+
+    def merge(self, path, command=COMMAND):
+        hook_settings.merge_in(path, ["AfterAgent"], command, path.parent.parent / "backup")
+        return [group["hooks"][0]["command"] for group in json.loads(path.read_bytes())["hooks"]["AfterAgent"]]
+
+    def take_out(self, path, command=COMMAND):
+        hook_settings.take_out(path, command, path.parent.parent / "backup")
+
+    @pytest.mark.parametrize(
+        "original",
+        [
+            b"",
+            b"{}",
+            b'{"hooks": {}}',
+            b'{"hooks": {"AfterAgent": []}}',
+            b'\xef\xbb\xbf{\r\n\t// mine\r\n\t"url": "a://b/*c*/\\ud800" /* too */\r\n}',
+            '{"theme": "naïve"}'.encode("utf-16"),
+            b'{"hooks": {"disabled": ["x"], "AfterAgent": [{"hooks": [{"command": "mine"}]}]}}',
+        ],
+    )
+    def test_the_users_bytes_and_permissions_come_back(self, path, original):
+        path.write_bytes(original)
+        path.chmod(0o600)
+        assert self.merge(path) == self.merge(path) == [*["mine"] * (b'"mine"' in original), self.COMMAND]
+        self.take_out(path)
+        assert (path.read_bytes(), path.stat().st_mode & 0o777) == (original, 0o600)
+
+    def test_a_file_that_we_made_goes_with_its_folder(self, path):
+        self.merge(path)
+        self.take_out(path)
+        assert not path.parent.exists()
+
+    def test_what_the_user_changed_meanwhile_stays(self, path):
+        path.write_text('{"a": 1}')
+        self.merge(path)
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | {"b": 2}))
+        self.take_out(path)
+        assert json.loads(path.read_bytes()) == {"a": 1, "b": 2}
+
+    def test_two_profiles_share_it_and_an_old_installations_hook_is_replaced(self, path):
+        path.write_text("{} // mine")
+        self.merge(path, "/old/python /old/hook.py gemini")
+        other = self.COMMAND + "-pro"
+        assert (self.merge(path), self.merge(path, other)) == ([self.COMMAND], [self.COMMAND, other])
+        self.take_out(path)
+        assert other in path.read_text()
+        self.take_out(path, other)
+        assert path.read_text() == "{} // mine"
+
+    @pytest.mark.parametrize("broken", ['{"a": 1,}', "[]", '{"hooks": []}', '{"hooks": {"AfterAgent": 5}}'])
+    def test_a_broken_file_is_named_and_left_alone(self, path, broken):
+        path.write_text(broken)
+        with pytest.raises(PaneError, match=r"settings\.json can't be read"):
+            self.merge(path)
+        assert path.read_text() == broken
+
+    def test_the_global_file_is_never_edited(self, cockpit):
+        who = ("--name", "Amber", "--profile", "gemini", "--cwd", Path.home())
+        assert cockpit("agent", "add", *who, "--", "cat").err.count("home folder") == 1
+        assert not (Path.home() / ".gemini").exists()
