@@ -14,6 +14,7 @@ _MARKS = (
 )
 _SAMPLE = 65536
 _CONTROL = re.compile("[\x00-\x07\x0e-\x19\x1c-\x1f]")
+_COLOUR = re.compile(r"\x1b\[[0-9;:]{0,60}[mK]")
 _BINARY = "is binary, not text. Save it as UTF-8 text"
 
 
@@ -31,6 +32,11 @@ def decode(data: bytes) -> str:
 
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def without_colours(text: str) -> str:
+    """For what was saved from a terminal."""
+    return _COLOUR.sub("", text)
 
 
 def _encoding(data: bytes) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 
-_HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
-_NUMBERED = re.compile(r"## +(\d{1,6})\. +\S")
+_HEADING = re.compile(r"(#{1,6})\s+(\S.*)")
+_NUMBERED = re.compile(r"##\s+(\d{1,6})\.\s+\S")
 _ARTIFACT = re.compile(r"^# Brenner Protocol Artifact|^## \d\. (?:Research Thread|Hypothesis Slate)\s*$", re.M | re.I)
 _PROSE_SUFFIXES = ("", ".md", ".markdown", ".txt", ".text")
 _FEW_WORDS = 40
@@ -55,7 +55,7 @@ class Document:
     def numbered_sections(self) -> tuple[list[int], bool]:
         """The n of each `## n. Title`, and whether most of those sections hold `>` speech."""
         speaks: dict[int, bool] = {}
-        for passage in self.passages() if "## " in self.text else ():
+        for passage in self.passages() if "##" in self.text else ():
             if passage.section is not None:
                 spoken = re.search(r"^ {0,3}>", passage.text, re.MULTILINE) is not None
                 speaks[passage.section] = speaks.get(passage.section, False) or spoken

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from corpus.decoding import decode, unix_lines
+from corpus.decoding import decode, unix_lines, without_colours
 from corpus.documents import Document
 from corpus.errors import Unreadable
 
@@ -43,7 +43,7 @@ def read_document(path: Path) -> Document:
         raise Unreadable(f"can't be read: {error.strerror}") from error
     if data.startswith(b"%PDF-"):
         raise Unreadable("is a PDF. Add its text instead, from pdftotext for instance")
-    text = unicodedata.normalize("NFC", unix_lines(decode(data)))
+    text = unicodedata.normalize("NFC", without_colours(unix_lines(decode(data))))
     if not text.strip():
         raise Unreadable("is empty")
     return Document(os.fsencode(path).decode(errors="replace"), text)

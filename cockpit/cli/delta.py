@@ -74,14 +74,14 @@ def list_deltas(call: Call) -> Answer:
 )
 def exclude(call: Call) -> Answer:
     return items.changed_answer(
-        changes.toggle(call.lab, call.thread, items.author(call), call.args.message, call.args.number, included=False)
+        changes.toggle(call.lab, call.state.id, items.author(call), call.args.message, call.args.number, included=False)
     )
 
 
 @command("delta restore", "Put excluded deltas back", *_WHICH, REASON, WEIGHT)
 def restore(call: Call) -> Answer:
     return items.changed_answer(
-        changes.toggle(call.lab, call.thread, items.author(call), call.args.message, call.args.number, included=True)
+        changes.toggle(call.lab, call.state.id, items.author(call), call.args.message, call.args.number, included=True)
     )
 
 
@@ -95,7 +95,7 @@ def restore(call: Call) -> Answer:
 )
 def inject(call: Call) -> Answer:
     text = read_text(call.args.file, MAX_MESSAGE_BYTES, "a message")
-    return items.changed_answer(changes.inject(call.lab, call.thread, items.author(call), text))
+    return items.changed_answer(changes.inject(call.lab, call.state.id, items.author(call), text))
 
 
 @command(
@@ -133,12 +133,12 @@ def kill(call: Call) -> Answer:
 
 @command("undo", "Take back the last change made by a command, as a new event", REASON)
 def undo(call: Call) -> Answer:
-    return items.changed_answer(changes.undo(call.lab, call.thread, items.author(call), "undo"))
+    return items.changed_answer(changes.undo(call.lab, call.state.id, items.author(call), "undo"))
 
 
 @command("redo", "Put back the last change that was undone", REASON)
 def redo(call: Call) -> Answer:
-    return items.changed_answer(changes.undo(call.lab, call.thread, items.author(call), "redo"))
+    return items.changed_answer(changes.undo(call.lab, call.state.id, items.author(call), "redo"))
 
 
 @command("intervention list", "List the times the operator stepped in")

@@ -6,7 +6,8 @@ from cockpit.cli.items import ids
 from cockpit.errors import Refused
 from cockpit.lab.files import write_whole
 from cockpit.protocol.schema import short_id
-from cockpit.threads import evidence, sending
+from cockpit.threads import evidence
+from cockpit.threads.sharing import share
 
 _WHICH = arg("--evidence-id --id", "such as EV-001", required=True, metavar="ID")
 _OUT = arg("--out-file", "write it here as well", type=path, metavar="FILE")
@@ -87,11 +88,9 @@ def render(call: Call) -> Answer:
 def post(call: Call) -> Answer:
     if not (text := evidence.summary(call.lab, call.thread)):
         raise Refused("NO_EVIDENCE", "The pack is empty. Add a source with `cockpit evidence add`.")
-    subject, text = (
-        call.args.subject or f"EVIDENCE: [{call.thread}]",
-        f"Evidence for {call.thread}. Cite it by these ids.\n\n{text}",
-    )
-    message = sending.post(call.lab, call.thread, call.args.to, subject, text, call.actor)
+    subject = call.args.subject or f"EVIDENCE: [{call.thread}]"
+    text = f"Evidence for {call.thread}. Cite it by these ids.\n\n{text}"
+    message = share(call.lab, call.thread, call.args.to, subject, text, call.actor)
     return Answer(
         {"id": message.id, "to": message.sent.to}, f"Sent message {message.id} to {', '.join(message.sent.to)}."
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command, flag, names, path, printable, seconds, warn
 from cockpit.errors import Refused
 from cockpit.lab.files import write_whole
-from cockpit.threads import experiments
+from cockpit.threads import experiments, results
 from cockpit.threads.experiments import Captured
 
 _COMMON = (
@@ -84,7 +84,7 @@ def record(call: Call) -> Answer:
 
 @command("experiment encode", "Turn a result into a delta on its test. Needs no lab", _RESULT_FILE, _COMMON[2])
 def encode(call: Call) -> Answer:
-    encoded = experiments.encode(*experiments.read_result(call.args.result_file))
+    encoded = results.encode(*results.read_result(call.args.result_file))
     if out := call.args.out_file:
         write_whole(out, encoded["markdown"] if out.suffix.lower() == ".md" else json.dumps(encoded, indent=2) + "\n")
     return Answer(encoded, encoded["markdown"])
@@ -98,7 +98,7 @@ def encode(call: Call) -> Answer:
     SENDER,
 )
 def post(call: Call) -> Answer:
-    result, known_as = experiments.read_result(call.args.result_file)
+    result, known_as = results.read_result(call.args.result_file)
     call.args.thread_id = call.args.thread_id or result.thread_id
     message = experiments.post(call.lab, call.thread, call.actor, result, known_as, call.args.to)
     data = {"id": message.id, "subject": message.sent.subject, "to": message.sent.to}

@@ -1,6 +1,6 @@
 """The flags that describe a thread and its roster, for the commands that start or compose one."""
 
-from cockpit.cli.framework import Call, arg, flag, names, path, positive, seconds
+from cockpit.cli.framework import Call, arg, flag, names, path, positive, seconds, warn
 from cockpit.lab.files import MIB, read_text
 from cockpit.threads import compose, roster_file
 from cockpit.threads.events import ThreadOpened
@@ -46,10 +46,14 @@ def with_worktrees(call: Call, listed: list[Member]) -> list[Member]:
 
 def opening(call: Call) -> ThreadOpened:
     args = call.args
-    return ThreadOpened(
+    opened = ThreadOpened(
         question=args.question.strip(),
         context=args.context.strip(),
         excerpt=unix_lines(read_text(args.excerpt_file, MIB, "a prompt")) if args.excerpt_file else "",
         template=compose.read_template(args.template) if args.template else "",
         unified=args.unified,
     )
+    for file, text in ((args.excerpt_file, opened.excerpt), (args.template, opened.template)):
+        if file and not text.strip():
+            warn(f"{file} is empty, so it adds nothing to the kickoff.")
+    return opened

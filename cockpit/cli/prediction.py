@@ -83,18 +83,5 @@ def list_locks(call: Call) -> Answer:
 def _answer(call: Call, found: Lock) -> Answer:
     data = found.to_json(state_of(call.lab, call.thread))
     about = f"{data['hypothesis']} on {data['test']}, {data['probability']:.0%}, by {data['author']}"
-    return Answer(
-        data,
-        table(
-            [
-                [
-                    data["id"],
-                    data["state"],
-                    data["outcome"],
-                    about,
-                    f"integrity {data['integrity']}",
-                    clipped(data["text"]),
-                ]
-            ]
-        ),
-    )
+    row = [data["id"], data["state"], data["outcome"], about, f"integrity {data['integrity']}", clipped(data["text"])]
+    return Answer(data, table([row]))

@@ -118,7 +118,7 @@ def publish(call: Call) -> Answer:
     arg("--force", "cut a blind round short; the reason is recorded", default="", metavar="REASON"),
 )
 def advance(call: Call) -> Answer:
-    rounds.advance(call.lab, call.thread, call.actor, note=call.args.note, force=call.args.force)
+    rounds.advance(call.lab, call.state.id, call.actor, note=call.args.note, force=call.args.force)
     return status_answer(call.lab, call.thread)
 
 

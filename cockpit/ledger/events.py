@@ -4,9 +4,10 @@ import hashlib
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import from_json
 
 from cockpit.errors import CockpitError, NewerFormat
 
@@ -56,7 +57,7 @@ class Event:
     @classmethod
     def of(cls, record: Record) -> Self:
         try:
-            envelope = json.loads(record.envelope)
+            envelope = _loads(record.envelope)
             if envelope["v"] > ENVELOPE_VERSION:
                 raise NewerFormat(f"Event {record.seq}", envelope["v"], ENVELOPE_VERSION)
             return cls(record.seq, envelope["time"], envelope["actor"], record.kind, record.thread, record.body)
@@ -65,13 +66,20 @@ class Event:
 
     def body(self, model: type[B]) -> B:
         try:
-            # Not model_validate_json: its parser refuses some text that Python strings can hold.
-            data = json.loads(self.raw_body or b"")
+            data = _loads(self.raw_body or b"")
             if data["v"] > model.VERSION:
                 raise NewerFormat(f"Event {self.seq} ({self.kind})", data["v"], model.VERSION)
             return model.model_validate(data)
         except (ValidationError, ValueError, KeyError, TypeError) as error:
             raise damaged(self.seq) from error
+
+
+def _loads(data: bytes) -> Any:
+    """Pydantic's parser is the quicker, but refuses some text that Python strings can hold."""
+    try:
+        return from_json(data)
+    except ValueError:
+        return json.loads(data)
 
 
 def damaged(seq: int) -> CockpitError:

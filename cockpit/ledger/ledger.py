@@ -1,5 +1,6 @@
 """Appending signed events, and folding them into state."""
 
+import gc
 import os
 import re
 import secrets
@@ -145,11 +146,12 @@ class Ledger:
 
     def _feed(self, fold: Fold, thread: str | None, until: int | None) -> None:
         models = {model.KIND: model for model in fold.READS}
-        for event in self.read(after=fold.seen, thread=thread, kinds=list(models)):
-            if until is not None and event.seq > until:
-                break
-            fold.apply(event, event.body(models[event.kind]))
-            fold.seen = event.seq
+        with _collector_paused():
+            for event in self.read(after=fold.seen, thread=thread, kinds=list(models)):
+                if until is not None and event.seq > until:
+                    break
+                fold.apply(event, event.body(models[event.kind]))
+                fold.seen = event.seq
 
     def _choose_signer(self) -> None:
         active = self.keyring().active()
@@ -190,6 +192,18 @@ class Ledger:
         envelope = canonical_json({name: value for name, value in members.items() if value is not None})
         self.store.insert(Record(seq, body.KIND, thread, idem, envelope, key.sign(envelope), salt, content))
         return Event(seq, time, actor, body.KIND, thread, content)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A fold keeps nearly all that it makes, and the cycle collector would go over it again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _idem(once: str) -> str:

@@ -6,11 +6,11 @@ from typing import Any
 
 from cockpit.protocol.artifact import Item
 
-_SECTION = re.compile(r"§ ?(\d{1,9})(?: ?[-–] ?§? ?(\d{1,9})(?!\d))?")
+_SECTION = re.compile(r"§[ \xa0]?(\d{1,9})(?: ?[-–] ?§? ?(\d{1,9})(?!\d))?")
 _EVIDENCE = re.compile(r"\bEV-(\d{1,9})(?:#E(\d{1,9}))?")
 # A passage of an added document: its version, then where the passage starts.
 _PASSAGE = re.compile(r"\bD-[0-9a-f]{10}#L\d{1,9}(?:\.\d{1,9})?")
-_LABEL = re.compile(r"^inference\b|\[(?:inference|axiomatic|synthesis|external:[^\]]{1,500})\]", re.IGNORECASE)
+_LABEL = re.compile(r"^\s*+inference\b|\[(?:inference|axiomatic|synthesis|external:[^\]]{1,500})\]", re.IGNORECASE)
 
 
 def sections_cited(text: str) -> list[tuple[int, int]]:

@@ -142,8 +142,12 @@ def _attacked(critique: Item | None) -> str:
 
 def _settle_attack(artifact: Artifact, target: str, stamp: Stamp) -> None:
     item = artifact.items.get(target)
-    if item and item.state == "under_attack" and all(_attacked(other) != target for other in artifact.live(CRITIQUES)):
-        _move(artifact, target, "active", stamp)
+    if item and item.state == "under_attack":
+        aimed = [
+            one for one in artifact.items.values() if one.section is CRITIQUES and one.fields.get("target") == target
+        ]
+        if not any(map(_attacked, aimed)):
+            _move(artifact, target, "active", stamp)
 
 
 def _move(artifact: Artifact, target: str, state: str, stamp: Stamp) -> None:

@@ -65,15 +65,22 @@ def write_value(kind: FieldKind, value: Any) -> str:
     """What follows a label. Further lines are indented or are bullets."""
     if is_empty(value):
         return NONE
+    if kind == "text" and isinstance(value, str) and _reads_as_written(value):
+        return value
     plain = _plain(kind, value)
     if plain is None or _UNSAFE.search(plain) or not same(read_value(kind, plain), value):
         return exact(value)
     return plain
 
 
+def _reads_as_written(text: str) -> bool:
+    """True of most values, which then need not be read back to be sure."""
+    return text.isprintable() and text[0] not in " `—" and text[-1] != " "
+
+
 def same(one: Any, other: Any) -> bool:
     """Equal, and of the same types: 1 is not true."""
-    return bool(one == other) and as_text(one) == as_text(other)
+    return bool(one == other) and (isinstance(one, str) or as_text(one) == as_text(other))
 
 
 def _plain(kind: FieldKind, value: Any) -> str | None:

@@ -26,6 +26,7 @@ ARTIFACT_FORMAT = 1
 
 _HEADING = re.compile(r"(#{1,6})[ \t]++(.*)")
 _FIELD = re.compile(r"\*\*([^*\n]++)\*\*:|\*\*([^*\n:]++):\*\*")
+_STRUCTURE = re.compile(r"^#.*|^[-*]\xa0", re.MULTILINE)
 _META_NAMES = {"created": "created_at", "updated": "updated_at", "thread_id": "session_id"}
 
 
@@ -98,6 +99,8 @@ def _json_fields(section: Section, member: dict[str, Any]) -> dict[str, Any]:
 
 def _from_markdown(text: str) -> Document:
     builder = _Builder()
+    # Text pasted from a web page has no-break spaces, also where a line's structure is.
+    text = _STRUCTURE.sub(lambda found: found[0].replace("\xa0", " "), text) if "\xa0" in text else text
     try:
         meta, body = front_matter.split(text.lstrip("\n"))
     except ValueError as error:

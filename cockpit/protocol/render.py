@@ -53,14 +53,16 @@ def _fields(item: Item, names: list[str]) -> Iterator[str]:
 
 def _predictions(items: list[Item], columns: list[str]) -> list[str]:
     rows = [_row(["ID", "Observation/Condition", *columns]), _row(["---"] * (len(columns) + 2))]
-    details = []
+    details, blank = [], dict.fromkeys(columns, NONE)
     for item in items:
-        cells = [item.fields.get("condition"), *(item.mapping("predictions").get(column) for column in columns)]
-        rows.append(_row([f"~~{item.id}~~" if item.killed else item.id, *map(write_cell, cells)]))
-        _, condition, *read = notation.read_row(rows[-1])
+        # Most cells of a large table are blank, so only the others are written and read back.
+        said = {key: write_cell(value) for key, value in item.mapping("predictions").items() if key in blank}
+        front = [f"~~{item.id}~~" if item.killed else item.id, write_cell(item.fields.get("condition"))]
+        rows.append(_row([*front, *(blank | said).values()]))
+        _, condition, *read = notation.read_row(_row([*front, *said.values()]))
         shown = {
             "condition": condition or None,
-            "predictions": {column: text for column, text in zip(columns, read, strict=False) if text} or None,
+            "predictions": {column: text for column, text in zip(said, read, strict=False) if text} or None,
         }
         # What a row can't hold goes below the table.
         if names := [name for name in notation.field_order(item) if not same(shown.get(name), item.fields.get(name))]:
@@ -69,7 +71,7 @@ def _predictions(items: list[Item], columns: list[str]) -> list[str]:
 
 
 def _row(cells: list[str]) -> str:
-    return f"| {' | '.join(cell or NONE for cell in cells)} |"
+    return f"| {' | '.join(cells)} |"
 
 
 def _front_matter(meta: dict[str, Any]) -> Iterator[str]:

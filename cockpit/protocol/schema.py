@@ -45,6 +45,7 @@ class Section:
         return self._names.get(written) or self._names.get(snake(written))
 
 
+@lru_cache(maxsize=1024)
 def snake(words: str) -> str:
     """`Potency check`, `potencyCheck` and `POTENCY-CHECK` all become `potency_check`."""
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", words)).strip("_").lower()

@@ -1,4 +1,4 @@
-"""Experiments: capturing a result, encoding it as a delta on its test, and posting it to the group."""
+"""Experiments: capturing a result, putting it on its test, and posting it to the group."""
 
 import json
 import platform
@@ -11,69 +11,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
-
 from cockpit.agents.roster import Roster
-from cockpit.errors import CockpitError, NewerFormat, Refused
-from cockpit.lab.files import MIB, read_json, write_whole
+from cockpit.errors import CockpitError, Refused
+from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
-from cockpit.lab.tomlfile import describe
 from cockpit.ledger.events import Body, timestamp
 from cockpit.mail.messages import Message
 from cockpit.protocol.schema import TESTS, session_in, short_id
-from cockpit.threads import sending
-from cockpit.threads.changes import Author, change, delta, find_item
+from cockpit.threads.changes import Author, change, find_item
 from cockpit.threads.directory import open_state, session_names, state_of
+from cockpit.threads.results import Result, encode
 from cockpit.threads.running import CUT_MARK, MAX_OUTPUT_BYTES, git_state, run_command
+from cockpit.threads.sharing import share
 from corpus.decoding import decode
 from corpus.errors import Unreadable
 
-SCHEMA = "experiment_result_v0.1"
 DEFAULT_TIMEOUT = 900
-_SUMMARY_CHARACTERS = 300
-_POSTED_CHARACTERS = 4000
-
-
-class Result(BaseModel):
-    """The file format, shared with Brenner Bot."""
-
-    model_config = ConfigDict(extra="allow", defer_build=True)
-
-    schema_version: str = SCHEMA
-    result_id: str
-    capture_mode: str = "record"
-    thread_id: str
-    test_id: str
-    created_at: str = ""
-    cwd: str = ""
-    argv: list[str] | None = None
-    timeout_seconds: float | None = None
-    started_at: str | None = None
-    finished_at: str | None = None
-    duration_ms: int | None = None
-    exit_code: int
-    timed_out: bool
-    git: dict[str, Any] | None = None
-    runtime: dict[str, Any] | None = None
-    output_cut: bool = False
-    stdout: str = ""
-    stderr: str = ""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _null_is_absent(cls, data: Any) -> Any:
-        return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data
-
-    @property
-    def status(self) -> str:
-        """A time-out says nothing about any hypothesis."""
-        return "blocked" if self.timed_out else "passed" if self.exit_code == 0 else "failed"
-
-    @property
-    def summary(self) -> str:
-        last = (self.stdout.strip() or self.stderr.strip())[-4 * _SUMMARY_CHARACTERS :].rpartition("\n")[2]
-        outcome = "Timed out" if self.timed_out else f"Exit code {self.exit_code}"
-        return f"{outcome}: {last[:_SUMMARY_CHARACTERS]}" if last else outcome
 
 
 class ExperimentOutput(Body):
@@ -178,67 +131,17 @@ def read_output(path: Path) -> str:
         return data.decode(errors="replace")
 
 
-def read_result(path: Path) -> tuple[Result, str]:
-    """From a result file, or from what `encode` wrote. Also returns the path by which the result is known."""
-    data, known_as = read_json(path, 512 * MIB, "a result"), str(path)
-    if isinstance(data, dict) and isinstance(data.get("result"), dict):
-        data, known_as = data["result"], str(data.get("result_path", path))
-    found = re.fullmatch(
-        r"experiment_result_v(\d{1,9})\.(\d{1,9})", str(data.get("schema_version")) if isinstance(data, dict) else ""
-    )
-    if found and (int(found[1]), int(found[2])) > (0, 1):
-        raise NewerFormat(str(path), found[0], SCHEMA)
-    try:
-        return Result.model_validate(data), known_as
-    except ValidationError as error:
-        location, problem = describe(error, Result)
-        raise CockpitError("BAD_RESULT", f"{path}: {'.'.join(map(str, location)) or 'it'} {problem}.") from error
-
-
-def encode(result: Result, path: str) -> dict[str, Any]:
-    """The delta that puts a result on its test, and the message that carries it. No hypothesis changes."""
-    last_run = {
-        "result_id": result.result_id,
-        "result_path": path,
-        "run_at": result.started_at or result.created_at,
-        "exit_code": result.exit_code,
-        "timed_out": result.timed_out,
-        **({} if result.duration_ms is None else {"duration_ms": result.duration_ms}),
-        "summary": result.summary,
-    }
-    target = short_id(result.test_id) or result.test_id
-    edit = delta("EDIT", TESTS, target, {"test_id": result.test_id, "status": result.status, "last_run": last_run})
-    tails = {"stdout": result.stdout[-_POSTED_CHARACTERS:], "stderr": result.stderr[-_POSTED_CHARACTERS:]}
-    # Quoted, so that nothing which a program printed can be read as a delta.
-    quoted = [
-        f"The end of its {name}:\n\n" + "".join(f"> {line}\n" for line in text.splitlines())
-        for name, text in tails.items()
-        if text.strip()
-    ]
-    body = [
-        f"{result.test_id} was run, and its status is {result.status}.\n",
-        *quoted,
-        f"```delta\n{json.dumps(edit, indent=2)}\n```\n",
-    ]
-    return {
-        "subject": f"DELTA[results]: {result.test_id} {result.status}",
-        "delta": edit,
-        "markdown": "\n".join(body),
-        "result": result.model_dump() | tails,
-        "result_path": path,
-    }
-
-
 def post(lab: Lab, thread: str, actor: str, result: Result, path: str, to: Sequence[str]) -> Message:
     """Put the result on its test, if it is not there yet, and tell the agents."""
     encoded = encode(result, path)
     with lab.ledger.transaction():
         state = open_state(lab, thread)
+        if not state.artifact.section(TESTS):
+            return share(lab, thread, to, encoded["subject"], encoded["markdown"], actor)
         if find_item(state, result.test_id, TESTS).mapping("last_run").get("result_id") != result.result_id:
             _put_on_test(lab, thread, actor, encoded["delta"])
         ask = "That delta is already merged. If the result refutes a hypothesis, say so with a KILL."
-        text = f"{encoded['markdown']}\n{ask}"
-        return sending.post(lab, thread, to, encoded["subject"], text, actor)
+        return share(lab, thread, to, encoded["subject"], f"{encoded['markdown']}\n{ask}", actor)
 
 
 def _identity(thread: str, test_id: str, cwd: Path, mode: str) -> dict[str, Any]:

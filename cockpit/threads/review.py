@@ -15,6 +15,7 @@ from cockpit.protocol.parse import ARTIFACT_FORMAT, parse_artifact
 from cockpit.protocol.render import render
 from cockpit.threads import evidence, interventions, predictions
 from cockpit.threads.state import ThreadState
+from corpus.decoding import without_colours
 
 
 def document(state: ThreadState, *, version: int | None = None) -> Document:
@@ -65,7 +66,7 @@ def lint(lab: Lab, state: ThreadState) -> linter.Report:
 def lint_file(path: Path, settings: Settings, lab: Lab | None) -> linter.Report:
     """EV ids are held against the evidence.json beside the file, if it is that artifact's, or else the lab's pack."""
     try:
-        parsed = parse_artifact(read_text(path, 64 * MIB, "an artifact"))
+        parsed = parse_artifact(without_colours(read_text(path, 64 * MIB, "an artifact")))
     except CockpitError as error:
         raise CockpitError(error.code, str(error) if str(path) in str(error) else f"{path}: {error}") from error
     known = None

@@ -193,8 +193,9 @@ class ThreadState(Fold):
     def _read(self, event: Event, body: e.MessageRead) -> None:
         sender, current = event.actor, self.round
         self.examples.update(body.examples)
-        self.repairs += [Remark(sender, body.message, repair) for repair in body.repairs]
-        self.rejections += [Remark(sender, body.message, rejection) for rejection in body.rejections]
+        if body.repairs or body.rejections:
+            self.repairs += [Remark(sender, body.message, repair) for repair in body.repairs]
+            self.rejections += [Remark(sender, body.message, rejection) for rejection in body.rejections]
         if body.stranger:
             self.strangers[sender] = body.claimed_role or self.strangers.get(sender)
         if body.deltas:

@@ -43,7 +43,7 @@ def test_passages_lose_no_word_and_have_distinct_anchors():
 
 
 def test_a_hit_has_the_contracts_shape_and_an_anchor_that_lint_resolves(cockpit, thread):
-    source = write("notes.txt", "The linker was running twice.\n")
+    source = write("notes.txt", "The linker was \x1b[31mrunning\x1b[0m twice.\n")
     cockpit.json("corpus", "add", source)
     [hit] = cockpit.json("corpus", "search", "runs", "--category", "document")
     assert (hit["source"], hit["title"], hit["score"] > 0) == (source, "notes.txt", True)

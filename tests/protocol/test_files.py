@@ -34,9 +34,9 @@ def test_text_cannot_pose_as_structure_or_drive_a_terminal():
 
 def test_the_spellings_of_other_tools():
     text = (
-        "\ufeff## 2. Hypothesis Slate\r\n### H1: Old [KILLED]\r\n**Claim:** Gone.\r\n**Reason**: Refuted.\r\n"
+        "\ufeff## 2. Hypothesis Slate\r\n###\xa0H1:\xa0Old [KILLED]\r\n**Claim:** Gone.\r\n**Reason**: Refuted.\r\n"
         "## 3. Predictions Table\r\n| ID | Condition | H1 (old) |\r\n|--|--|--|\r\n| P1 | Warm | a \\| b |\r\n"
-        "## 4. Discriminative Tests\r\n### T1: Time\r\n**Expected outcomes**:\r\n- If H1: up\r\n"
+        "## 4. Discriminative Tests\r\n### T1: Time\r\n**Expected outcomes**:\r\n-\xa0If H1: up\r\n"
         "**Evidence-per-week score**:\r\n- Likelihood ratio: 3 (decisive)\r\n## Appendix\r\nMore.\r\n"
     )
     items = {name: item.fields for name, item in parse_artifact(text).artifact.items.items()}

@@ -37,7 +37,10 @@ def test_a_pack_can_be_made_before_its_thread_starts(cockpit):
     cockpit.json("evidence", "init", "--thread-id", "RS-20260115-own")
     cockpit.json(*PAPER)
     assert cockpit.error(*PAPER, "--thread-id", "RS-20260115-typo")["code"] == "UNKNOWN_THREAD"
+    cockpit.json("evidence", "post", "--to", "BlueLake")
+    assert "EV-001: Caches" in inbox(cockpit, "BlueLake")[0]
     start(cockpit)
+    assert cockpit("evidence", "post", "--to", "BlueLaek").status == 2
     assert [record["title"] for record in cockpit.json("evidence", "list")] == ["Caches"]
 
 

@@ -39,6 +39,11 @@ def test_a_run_captures_its_circumstances_and_changes_no_hypothesis(cockpit, tmp
     assert (found["T1"]["status"], found["H1"]["state"], found["H2"]["state"]) == ("failed", "proposed", "proposed")
 
 
+def test_a_summary_is_the_last_line_as_a_terminal_shows_it(cockpit):
+    cockpit.json(*RUN, "--", "printf", r"10%%\r\033[32m9 passed\033[0m\n")
+    assert items(cockpit)["T1"]["last_run"]["summary"] == "Exit code 0: 9 passed"
+
+
 def test_a_time_out_ends_the_whole_group_and_refutes_nothing(cockpit):
     result = cockpit.json(*RUN, "--timeout", "1", "--", "sh", "-c", f"echo begun; {STUBBORN}")
     assert (result["status"], result["timed_out"], result["stdout"]) == ("blocked", True, "begun\n")

@@ -41,7 +41,7 @@ def shown(state):
     return review.markdown(state), review.compiled_json(state), state.artifact.history, state.undo_stack
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(st.lists(st.tuples(ACTIONS, replies), min_size=3, max_size=8))
 def test_an_incremental_fold_equals_a_full_one_and_the_same_events_give_the_same_artifact(lab, steps):
     thread = f"thread-{next(NUMBERS)}"

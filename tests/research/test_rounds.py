@@ -195,6 +195,17 @@ def test_a_users_template_need_only_say_what_is_its_own(cockpit):
     assert ("adversarial critic" in text, "```delta" in text) == (True, True)
 
 
+def test_compose_takes_the_question_from_the_thread_if_one_is_meant(cockpit, thread):
+    assert "Why is the build slow?" in cockpit.json("prompt", "compose")["prompt"]
+    start(cockpit)
+    assert "Why" not in cockpit.json("prompt", "compose")["prompt"].partition("# Your part")[0]
+
+
+def test_an_empty_excerpt_is_pointed_out(cockpit):
+    Path("excerpt.md").touch()
+    assert "excerpt.md is empty" in cockpit("prompt", "compose", "--excerpt-file", "excerpt.md").err
+
+
 def test_a_kickoff_over_the_limit_starts_nothing(cockpit):
     Path("excerpt.md").write_text("x" * (2**20 - 10))
     error = cockpit.error("session", "start", "--question", "Why?", "--excerpt-file", "excerpt.md", *AGENTS)

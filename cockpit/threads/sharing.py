@@ -1,0 +1,24 @@
+"""Posts evidence and results to a thread."""
+
+from collections.abc import Sequence
+
+from cockpit.agents.roster import Roster
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import check_name
+from cockpit.mail import messages
+from cockpit.mail.messages import Message, MessageSent
+from cockpit.threads import sending
+from cockpit.threads.directory import open_state
+
+
+def share(lab: Lab, thread: str, names: Sequence[str], subject: str, text: str, actor: str) -> Message:
+    """Before a thread has a roster, any name is taken for a mailbox. After that, an unknown one is a mistake."""
+    if not names or lab.ledger.fold(Roster).on(thread):
+        return sending.post(lab, thread, names, subject, text, actor)
+    to = [check_name(name, "a recipient") for name in dict.fromkeys(names)]
+    with lab.ledger.transaction():
+        open_state(lab, thread)
+        sent = MessageSent(to=to, subject=sending.subject_line(subject), body=text, source="cockpit")
+        message = messages.record(lab, thread, actor, sent)
+        lab.ledger.after_commit(lambda: messages.put_in_inboxes(lab, message, to))
+    return message
