@@ -31,6 +31,7 @@ class ControlClient:
         self._unread = b""
         self._block: tuple[bytes, list[str]] | None = None
         self.closed = False
+        self._attached = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._client = _attach(tmux, session, "pause-after=1", subprocess.PIPE)
         # If this process is suspended, tmux stalls the agents or grows without bound, unless the session
@@ -47,11 +48,18 @@ class ControlClient:
         lines = "".join(" ".join(f"'{word}'" for word in command) + "\n" for command in commands).encode()
         replies = [self._loop.create_future() for _ in commands]
         try:
-            if self.closed or os.write(self._writing, lines) < len(lines):
-                raise BrokenPipeError
-            self._waiting += replies
             async with asyncio.timeout(self._timeout):
+                # tmux would run a command before the attach, and output between the two would go unheard.
+                await self._attached.wait()
+                if self.closed:
+                    return [None] * len(commands)
+                if os.write(self._writing, lines) < len(lines):
+                    raise BlockingIOError
+                self._waiting += replies
                 return [await reply for reply in replies]
+        except BrokenPipeError:
+            self.close()
+            return [None] * len(commands)
         except (OSError, TimeoutError):
             self.close()
             raise PaneError("TMUX_STUCK", "tmux stopped answering. Its server is stopped or overloaded.") from None
@@ -73,6 +81,7 @@ class ControlClient:
         if self.closed:
             return
         self.closed = True
+        self._attached.set()
         self._loop.remove_reader(self._reading)
         for reply in self._waiting:
             if not reply.done():
@@ -108,6 +117,8 @@ class ControlClient:
             self._output(line.split(b" ", 2)[1].decode(), len(line))
         elif line.startswith(b"%begin "):
             self._block = line[7:], []
+        elif line.startswith(b"%session-changed "):
+            self._attached.set()
         elif line.startswith(b"%pause "):
             self._output(line[7:].decode(), PAUSED)
         elif line.startswith(b"%exit"):

@@ -1,4 +1,4 @@
-"""Connects a control-mode client in a way that can't crash tmux 3.2 to 3.6.
+"""Connects a control-mode client in a way that can't crash tmux 3.3 to 3.6.
 
 A client greets the server with several messages. The first says "control mode" and the last sets that mode up.
 Between the two, any notice to control clients (a detach, a new session, a changed buffer) follows a null pointer,

@@ -84,13 +84,14 @@ def watch(
     tmux: Tmux, backend: Backend, changed: Callable[[], None], *, thread: str | None = None, gap: float = 0.1
 ) -> Watcher:
     """`gap` is the least time between two captures of one pane."""
-    poll = backend == "poll" or (backend == "auto" and sys.platform == "darwin" and _control_crashes(tmux))
+    poll = backend == "poll" or _control_crashes(tmux, insisted=backend == "control")
     return (PollingWatcher if poll else ControlWatcher)(tmux, changed, thread=thread, gap=gap)
 
 
-def _control_crashes(tmux: Tmux) -> bool:
+def _control_crashes(tmux: Tmux, *, insisted: bool) -> bool:
+    """tmux 3.2 dies whenever a pane ends with output still due to a control client, so there nobody can insist."""
     try:
-        return (3, 4) <= tmux.version <= (3, 6)
+        return tmux.version < (3, 3) or (not insisted and sys.platform == "darwin" and (3, 4) <= tmux.version <= (3, 6))
     except PaneError:
         return True
 

@@ -31,17 +31,19 @@ class StandIn:
 
     name: str
     folder: Path
+    # How many it has been given, which its log `obeyed` catches up with.
+    orders: int = 0
 
     def command(self, **settings):
         return [*STAND_IN, str(self.folder), json.dumps(settings)]
 
-    def order(self, **settings):
+    def order(self, wait=True, **settings):
         """Returns once it has drawn the change."""
         wait_for(lambda: self.logged("starts"))
-        count = len(self.logged("obeyed"))
+        self.orders = len(self.logged("obeyed")) + 1
         with open(os.open(self.folder / "orders", os.O_WRONLY | os.O_NONBLOCK), "w") as pipe:
             pipe.write(json.dumps(settings) + "\n")
-        wait_for(lambda: len(self.logged("obeyed")) > count)
+        wait_for(lambda: not wait or len(self.logged("obeyed")) >= self.orders)
 
     def logged(self, name):
         path = self.folder / name

@@ -29,6 +29,7 @@ SETTINGS = {
     "hooks": False,  # run the hooks that --settings names, as Claude Code does
     "reply": "Noted.",
     "finish": False,  # end the turn now
+    "spin": False,  # redraw a counter ten times a second
     "flood": False,
     "exit": None,
 }
@@ -68,7 +69,8 @@ class StandIn:
         self.log("starts", {"argv": sys.argv[1:], "env": dict(os.environ), "cwd": os.getcwd(), "pid": os.getpid()})
         self.draw()
         while self.settings["exit"] is None:
-            ready = select.select([0, orders, resized], [], [], 0 if self.settings["flood"] else None)[0]
+            pause = 0 if self.settings["flood"] else 0.1 if self.settings["spin"] else None
+            ready = select.select([0, orders, resized], [], [], pause)[0]
             if resized in ready:
                 os.read(resized, 1024)
             if 0 in ready:
@@ -150,7 +152,8 @@ class StandIn:
         draft, claude = settings["draft"], settings["look"] == "claude"
         shown = f"[Pasted text, {len(draft)} characters]" if len(draft) > 40 or "\n" in draft else draft
         first, *rest = settings["said"].split("\n")
-        lines = ["Stand-in", *([f"● {first}", *(f"  {line}" for line in rest)] if first else [])]
+        title = f"Stand-in {time.monotonic():.1f}" if settings["spin"] else "Stand-in"
+        lines = [title, *([f"● {first}", *(f"  {line}" for line in rest)] if first else [])]
         if settings["show"] in DIALOGS:
             lines += DIALOGS[settings["show"]]
             row, column = len(lines), 1

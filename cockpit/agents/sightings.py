@@ -68,7 +68,7 @@ def sight(lab: Lab, agent: Agent, tracker: Tracker | None, now: float) -> Sighti
         verdict.rule,
         verdict.note,
         verdict.reset,
-        tracker.stalled(now, lab.settings.panes.stall_seconds),
+        tracker.stalled(now, lab.usable_settings.panes.stall_seconds),
         bool(verdict.draft),
         obstacle(verdict, released=True) or "",
         verdict.tail if verdict.state == "approval" else "",

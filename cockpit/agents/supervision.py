@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from cockpit.lab.files import LockBusy, is_locked, locked
 from cockpit.lab.lab import Lab
+from cockpit.lab.settings import load_settings
 from panes.terminal import is_alive
 
 if TYPE_CHECKING:
@@ -24,7 +25,14 @@ IDENTITY_VARIABLES = ("COCKPIT_AGENT", "COCKPIT_THREAD", "COCKPIT_PROFILE", "COC
 def server(lab: Lab) -> "Server":
     from panes.server import Server
 
-    return Server(lab.tmux, (lab.settings.panes.width, lab.settings.panes.height))
+    settings = lab.usable_settings.panes
+    return Server(lab.tmux, (settings.width, settings.height))
+
+
+def check_server(lab: Lab) -> None:
+    """Raise what would keep a new pane from opening as the settings ask."""
+    lab.settings = load_settings(lab.root)
+    server(lab)
 
 
 def supervisor_lock(lab: Lab) -> AbstractContextManager[None]:

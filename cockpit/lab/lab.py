@@ -93,6 +93,14 @@ class Lab:
     def settings(self) -> Settings:
         return load_settings(self.root)
 
+    @property
+    def usable_settings(self) -> Settings:
+        """For watching and stopping agents, which broken settings must not prevent."""
+        try:
+            return self.settings
+        except CockpitError:
+            return Settings()
+
     def reload_settings(self) -> str:
         """For what must keep running: broken settings give way to the last good ones. Returns the problem."""
         try:

@@ -47,7 +47,7 @@ def vet(lab: Lab, thread: str, members: Sequence[Member]) -> list[Hire]:
         )
         if profile.pane:
             launch.check_startable(lab, spec, os.environ | member.env)
-            supervision.server(lab)  # which checks the settings and the socket's path
+            supervision.check_server(lab)
         if member.worktree and spec.cwd != ".":
             raise CockpitError("BAD_AGENT", f"{member.name} can't have both a worktree and a cwd. Leave one out.")
         if member.worktree:

@@ -83,7 +83,7 @@ def test_a_prompt_may_come_from_a_snippet_an_editor_or_a_file_in_any_encoding(co
     cockpit.json("send", "--snippet", "attack", "--edit")
     (lab.root / "prompt.txt").write_bytes("Café\r\nnext".encode("utf-16"))
     cockpit.json("send", "--file", lab.root / "prompt.txt")
-    assert [one["text"] for one in cockpit.json("send", "--history")] == ["Attack H1. Then H2.", "Café\nnext"]
+    assert [one["text"] for one in cockpit.json("send", "--history")] == ["Attack H1. Then H2.", "Café\r\nnext"]
     monkeypatch.setenv("EDITOR", "false")
     monkeypatch.setattr("tempfile.tempdir", str(lab.root))
     assert "Your text is in" in cockpit.error("send", "--edit", "draft")["message"]

@@ -22,29 +22,34 @@ KILLED_AT_EVERY_STEP = """
 import itertools, os, pathlib, signal, sys
 from cockpit.lab.lab import Lab
 from cockpit.threads.intake import Intake
-import cockpit.threads.compose, yaml
 
 root, body = pathlib.Path(sys.argv[1]), sys.argv[2]
-for fatal in itertools.count():
-    letter = root / ".cockpit/mail/BlueLake/outbox" / f"{fatal}.md"
-    letter.write_text(f"---\\nto: RedForest\\nsubject: letter {fatal}\\n---\\n" + body.replace("Cache", f"Cache {fatal}"))
-    for doomed in (True, False):
-        if not (child := os.fork()):
-            steps = itertools.count()
-            def step(frame, event, called):
-                if event == "c_return" and called.__name__ in ("rename", "replace", "unlink", "open", "commit", "execute"):
-                    writes = called.__name__ != "execute" or frame.f_code.co_name in ("transaction", "insert")
-                    if writes and next(steps) == fatal:
-                        os.kill(os.getpid(), signal.SIGKILL)
-            lab = Lab(root)
-            lab.ledger, lab.settings
-            sys.setprofile(step if doomed else None)
-            Intake(lab).run(renamed=[letter])
-            os._exit(0)
-        status = os.waitpid(child, 0)[1]
-        assert status in (0, signal.SIGKILL * doomed)
-        if doomed and not status:
-            sys.exit(print(fatal + 1))
+
+def take_in(letter, fatal=None):
+    steps, lab = itertools.count(1), Lab(root)
+
+    def step(frame, event, called):
+        if event == "c_return" and called.__name__ in ("rename", "replace", "unlink", "open", "execute"):
+            writes = called.__name__ != "execute" or frame.f_code.co_name in ("transaction", "insert")
+            if writes and next(steps) == fatal:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    lab.ledger, lab.settings
+    sys.setprofile(fatal and step)
+    Intake(lab).run(renamed=[letter])
+    lab.close()
+
+for number in itertools.count():
+    letter = root / ".cockpit/mail/BlueLake/outbox" / f"{number}.md"
+    front = f"---\\nto: RedForest\\nsubject: letter {number}\\n---\\n"
+    letter.write_text(front + body.replace("Cache", f"Cache {number}"))
+    if number and not os.fork():
+        take_in(letter, number)
+        os._exit(0)
+    if number and (status := os.wait()[1]) != signal.SIGKILL:
+        print(number + 1)
+        sys.exit(status > 0)
+    take_in(letter)
 """
 
 
@@ -224,6 +229,7 @@ def test_mail_that_is_sent_just_before_a_turn_ends_counts_as_that_turns_answer(c
     crew.cockpit.json("session", "start", "--thread-id", "T", "--question", "Why?", "--agent", "Mail=external")
     agent = crew.add("Ann", "--role", "hypothesis_generator", hooks=True, on_submit="working")
     wait_for(lambda: agent.prompts)
+    agent.order()
     (crew.lab.mail / "Ann" / "outbox" / "answer.md").write_text(HYPOTHESIS)
     agent.order(finish=True)
     wait_for(lambda: len(list((crew.lab.mail / "operator" / "inbox").glob("*.md"))) == 2)

@@ -27,8 +27,8 @@ async def assert_mail_is_found(crew):
     running = asyncio.create_task(Supervisor(crew.lab).run())
     try:
         async with asyncio.timeout(30):
-            while not crew.lab.tmux.run("list-clients").text and not running.done():
-                await asyncio.sleep(0.02)
+            # Its first pass, which would find the file with no watcher and no rescan, runs here.
+            await asyncio.sleep(0)
             dropped = crew.cockpit.drop("Ann", "a.md", "found")
             while dropped.exists():
                 await asyncio.sleep(0.02)

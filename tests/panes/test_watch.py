@@ -15,7 +15,7 @@ from cockpit.agents.supervision import server
 from panes.server import Process
 from panes.terminal import is_alive
 from panes.tmux import Tmux
-from panes.watch import watch
+from panes.watch import PollingWatcher, watch
 from tests.support import REPOSITORY, wait_for
 
 both = pytest.mark.parametrize("backend", ["control", "poll"])
@@ -145,11 +145,24 @@ async def test_pitfall_control_mode_crashes_the_server_when_a_notice_meets_a_hal
             noise.kill()
 
 
-@pytest.mark.parametrize(("version", "kind"), [((3, 3), "Control"), ((3, 4), "Polling"), ((3, 6), "Polling")])
-def test_pitfall_control_mode_crashes_the_server_so_macos_polls(lab, monkeypatch, version, kind):
-    monkeypatch.setattr(sys, "platform", "darwin")
-    lab.tmux.__dict__["version"] = version
-    assert type(watch(lab.tmux, "auto", lambda: None)).__name__ == f"{kind}Watcher"
+async def test_pitfall_control_mode_crashes_the_server_when_a_pane_ends_in_mid_output(lab):
+    for number in range(12):
+        spawn(lab, f"A{number}", f"read line; seq {4**number % 50_000}; exit 7")
+    async with watching(lab.tmux, "control") as watcher:
+        await until(lambda: len(watcher.frames) == 12)
+        for frame in list(watcher.frames.values()):
+            await asyncio.to_thread(lab.tmux.press, frame.pane, "Enter")
+        await until(lambda: [frame.pane.ending for frame in watcher.frames.values()] == ["exited with status 7"] * 12)
+
+
+@pytest.mark.parametrize(("system", "polled"), [("linux", [(3, 2)]), ("darwin", [(3, 2), (3, 4), (3, 5), (3, 6)])])
+def test_pitfall_control_mode_crashes_the_server_so_those_versions_are_polled(lab, monkeypatch, system, polled):
+    def is_polled(version):
+        lab.tmux.__dict__["version"] = version
+        return isinstance(watch(lab.tmux, "auto", lambda: None), PollingWatcher)
+
+    monkeypatch.setattr(sys, "platform", system)
+    assert [(3, minor) for minor in range(2, 8) if is_polled((3, minor))] == polled
 
 
 async def test_pitfall_polling_takes_the_whole_interval(lab):
@@ -167,7 +180,8 @@ async def test_pitfall_polling_takes_the_whole_interval(lab):
                 await watcher._step()
             watcher._close()
             counts[backend, total] = tmux.marks.count("begin") / 4
-    assert counts == {("poll", 5): 1, ("poll", 50): 1, ("control", 5): 0, ("control", 50): 0}
+    control = int(isinstance(watcher, PollingWatcher))
+    assert counts == {("poll", 5): 1, ("poll", 50): 1, ("control", 5): control, ("control", 50): control}
 
 
 @both
