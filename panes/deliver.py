@@ -10,7 +10,7 @@ from panes.classify import Clues, Verdict
 from panes.echo import classify_past_echo, without_echo
 from panes.profile import Profile
 from panes.screen import Frame, Pane, Screen
-from panes.terminal import at_shell, fit_for_terminal
+from panes.terminal import at_shell, fit_for_terminal, in_line_mode
 from panes.tmux import Tmux, is_unmoved
 
 _LOOK_SECONDS = 0.05
@@ -146,9 +146,10 @@ class Delivery:
             verdict, changed = self._judge(frame.screen), frame.screen != pressed_on.screen
             overdue = waited > _ENTER_SECONDS
             if not self.profile.input_box:
-                if changed:
+                if changed and not _only_a_new_line(pressed_on, frame):
                     return Outcome("delivered")
-                if overdue and echoed:
+                # A cursor at the margin may belong to a program that took the prompt and is thinking in silence.
+                if overdue and echoed and (not changed or frame.pane.cursor[0]):
                     return None
             elif verdict.draft:
                 if overdue and verdict.state != "working":
@@ -160,6 +161,13 @@ class Delivery:
             elif verdict.state == "working" or had_draft or (changed and overdue):
                 return Outcome("delivered")
         return Outcome("uncertain", "Enter was pressed, but nothing confirmed the prompt")
+
+
+def _only_a_new_line(before: Frame, after: Frame) -> bool:
+    """Enter moved the cursor and no more, in a program that may have taken it as part of the text."""
+    (old, old_title), (new, new_title) = _shown(before), _shown(after)
+    moved_down = after.pane.cursor[1] >= len(new) > 0
+    return moved_down and new in (old, old[1:]) and old_title == new_title and not in_line_mode(after.pane)
 
 
 def _shown(frame: Frame) -> tuple[list[str], str]:

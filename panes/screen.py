@@ -8,6 +8,7 @@ from panes import ansi
 
 # A pane's identity lives in these options: names and titles change, and ids start again with each server.
 AGENT, THREAD, LAUNCH = "@cockpit_agent", "@cockpit_thread", "@cockpit_launch"
+_ACTIVE_AT = "?pane_dead_time,#{pane_dead_time},#{window_activity}"
 _FIELDS = (
     *("pane_id", "session_id", AGENT, THREAD, LAUNCH, "pane_dead", "pane_dead_status", "pane_dead_signal"),
     *(
@@ -16,7 +17,7 @@ _FIELDS = (
         "cursor_x",
         "cursor_y",
         "pane_pid",
-        "window_activity",
+        _ACTIVE_AT,
         "pid",
         "pane_tty",
         "pane_title",
@@ -41,7 +42,7 @@ class Pane:
     pid: int
     tty: str
     title: str
-    # The whole second, since the epoch, of its latest output.
+    # The whole second, since the epoch, of its death or else its latest output.
     active_at: int = field(default=0, compare=False)
     server_pid: int = field(default=0, compare=False)
 

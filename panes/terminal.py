@@ -31,6 +31,10 @@ def fit_for_terminal(pane: Pane, text: str) -> str:
     )
 
 
+def in_line_mode(pane: Pane) -> bool:
+    return bool(_line_mode_key(pane.tty))
+
+
 def _line_mode_key(tty: str) -> str:
     with suppress(OSError, termios.error):
         descriptor = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)

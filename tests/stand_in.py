@@ -24,6 +24,7 @@ SETTINGS = {
     "cursor_at_start": False,
     "suggestion": "",
     "deaf_ms": 0,  # Enter is ignored for this long after other input
+    "newline": False,  # and then it adds a line to the draft
     "on_paste": "",  # what to show once a paste has arrived
     "on_submit": "",  # and once a prompt is submitted
     "hooks": False,  # run the hooks that --settings names, as Claude Code does
@@ -124,6 +125,8 @@ class StandIn:
             self.input_at = time.monotonic()
         elif (time.monotonic() - self.input_at) * 1000 >= settings["deaf_ms"]:
             self.submit()
+        elif settings["newline"]:
+            settings["draft"] += "\n"
         return True
 
     def submit(self):
@@ -150,6 +153,7 @@ class StandIn:
             write("".join(f"flood {time.monotonic_ns()} {'x' * 60}\r\n" for _ in range(200)))
             return
         draft, claude = settings["draft"], settings["look"] == "claude"
+        draft, blank_lines = draft.rstrip("\n"), len(draft) - len(draft.rstrip("\n"))
         shown = f"[Pasted text, {len(draft)} characters]" if len(draft) > 40 or "\n" in draft else draft
         first, *rest = settings["said"].split("\n")
         title = f"Stand-in {time.monotonic():.1f}" if settings["spin"] else "Stand-in"
@@ -162,6 +166,8 @@ class StandIn:
             typed = shown or (f"\x1b[2m{settings['suggestion']}\x1b[0m" if settings["suggestion"] else "")
             lines += [*above, RULE, f"❯\xa0{typed}", RULE, f"  {footer}"] if claude else [*above, f"> {typed}"]
             row, column = len(lines) - 2 * claude, 3 + (0 if settings["cursor_at_start"] else len(shown))
+            if blank_lines and not claude:
+                row, column = row + blank_lines, 3
         write("\x1b[H" + "\x1b[K\r\n".join(lines) + f"\x1b[K\x1b[J\x1b[{row};{column}H")
 
     def log(self, name, value):

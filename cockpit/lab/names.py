@@ -1,6 +1,7 @@
 """Names of agents and threads. They become paths and tmux names, so they are checked on the way in."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from cockpit.errors import CockpitError
@@ -18,14 +19,16 @@ def is_name(text: str) -> bool:
 
 
 def check_name(text: str, what: str) -> str:
-    if not is_name(text):
+    """Returns it with its accents composed, since macOS and some editors write them apart."""
+    if not is_name(text := unicodedata.normalize("NFC", text)):
         raise CockpitError("BAD_NAME", f"{text[:100]!r} can't name {what}. {_RULE}")
     return text
 
 
 def spelled(name: str, known: Iterable[str]) -> str | None:
     """The known name that differs at most in letter case. Some file systems can't tell such names apart."""
-    return next((other for other in known if other.casefold() == name.casefold()), None)
+    wanted = unicodedata.normalize("NFC", name).casefold()
+    return next((other for other in known if other.casefold() == wanted), None)
 
 
 def split_names(text: str) -> list[str]:

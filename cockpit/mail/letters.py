@@ -33,13 +33,14 @@ class Letter:
 def read_letter(name: str, data: bytes) -> Letter:
     try:
         text = decode(data)
-        written, body = _from_json(text) if name.lower().endswith(".json") else front_matter.split(text)
+        written, body = _from_json(text) if name.lower().endswith(".json") else _from_markdown(text)
         headers = {_SYNONYMS.get(snake(key), snake(key)): value for key, value in (written or {}).items()}
         if name.lower().endswith(".json"):
             body = _text(headers, "body")
         if _depth(headers) > MAX_NESTING:
             raise ValueError(f"JSON nests deeper than the limit of {MAX_NESTING}")
-        letter = Letter(body, _text(headers, "subject"), _text(headers, "thread_id").strip() or None, _names(headers))
+        subject = " ".join(_text(headers, "subject").split())
+        letter = Letter(body, subject, _text(headers, "thread_id").strip() or None, _names(headers))
         letter.ack_required = str(headers.pop("ack_required", "")).lower() in ("true", "yes", "1")
         letter.headers = json.loads(canonical_json(headers))
     except Unreadable as error:
@@ -49,6 +50,12 @@ def read_letter(name: str, data: bytes) -> Letter:
     if not letter.body.strip() and not letter.subject:
         raise CockpitError("BAD_MAIL", "It has no body and no subject. Write the message and send it again.")
     return letter
+
+
+def _from_markdown(text: str) -> tuple[dict[str, Any] | None, str]:
+    """Lines may end in a bare carriage return. The body keeps its own line ends."""
+    written, body = front_matter.split(text if "\n" in text else text.replace("\r", "\n"))
+    return written, text[len(text) - len(body) :]
 
 
 def _from_json(text: str) -> tuple[dict[str, Any], str]:

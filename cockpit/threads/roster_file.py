@@ -16,8 +16,10 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_name
 from cockpit.lab.settings import Table
 from cockpit.lab.tomlfile import Location, TomlFile, describe
+from cockpit.protocol.schema import snake
 from cockpit.threads.roles import PREFERRED_PROFILE, ROLES, check_role
 
+_MODES = ("role_separated", "unified")
 _FIRST_NAMES = ("BlueLake", "RedForest", "GreenValley")
 _COLOURS = ("Amber", "Silver", "Violet", "Coral", "Olive", "Indigo", "Copper", "Ivory")
 _PLACES = ("Creek", "Ridge", "Marsh", "Harbor", "Meadow", "Canyon")
@@ -76,7 +78,9 @@ def read_roster(path: Path) -> RosterFile:
             {"name": entry["agentName"], "role": entry["role"], "profile": _profile_for(entry.get("program") or "")}
             for entry in data["entries"]
         ]
-        return RosterFile.model_validate({"unified": data.get("mode") == "unified", "agent": members})
+        if (mode := snake(data.get("mode") or _MODES[0])) not in _MODES:
+            raise CockpitError("BAD_ROSTER", f"{path}: {data['mode']!r} is not a mode. Use {' or '.join(_MODES)}.")
+        return RosterFile.model_validate({"unified": mode == "unified", "agent": members})
     except ValidationError as error:
         location, problem = describe(error, RosterFile)
         raise CockpitError("BAD_ROSTER", f"{path}: {_place(location)} {problem}.") from error

@@ -53,6 +53,7 @@ def test_a_roster_file_sets_names_roles_models_arguments_variables_and_folders(c
         ("r.toml", "[[agent]]\nname = A", "line 2"),
         ("r.json", '{"entries": [{"agentName": "A", "role": "boss"}]}', "the role of entry 1"),
         ("r.json", '{"agent": [{"name": "A"}, {"nme": "B"}]}', "the nme of entry 2 is not a known key"),
+        ("r.json", '{"mode": "joint", "entries": []}', "'joint' is not a mode"),
         ("r.json", "[1]", "is not a roster"),
         ("r.json", "{", "not valid JSON"),
     ],
@@ -72,6 +73,13 @@ def test_brenner_bots_json_roster_is_read(tmp_path):
     (tmp_path / "r.json").write_text(json.dumps({"entries": entries}), "utf-8-sig")
     members = [(member.name, member.role, member.profile) for member in read_roster(tmp_path / "r.json").agent]
     assert members == [("A", "test_designer", "codex"), ("B", "adversarial_critic", "external")]
+
+
+def test_a_mode_in_another_case_and_a_name_with_a_separate_accent_are_understood(tmp_path):
+    entries = [{"agentName": "Zoe\u0308", "role": "critic"}]
+    (tmp_path / "r.json").write_text(json.dumps({"mode": " Unified", "entries": entries}))
+    roster = read_roster(tmp_path / "r.json")
+    assert (roster.unified, roster.agent[0].name) == (True, "Zo\xeb")
 
 
 def test_unsafe_names_are_refused_with_the_rule_and_leave_nothing(cockpit, lab):

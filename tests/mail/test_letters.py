@@ -35,6 +35,10 @@ def test_every_form_gives_the_same_letter(name, data):
     )
 
 
+def test_bare_carriage_returns_and_a_subject_of_two_lines_are_understood():
+    assert read_letter("a.md", b'---\rsubject: " a\\nb "\r---\rBody\r') == Letter("Body\r", "a b")
+
+
 @pytest.mark.parametrize("body", ["---\nA rule, not front matter.\n---\n", "  \t a\r\nb \\ \x1b[31m\n\n"])
 def test_a_body_is_kept_verbatim(body):
     assert read_letter("a.md", body.encode()) == Letter(body)

@@ -23,6 +23,13 @@ def test_pitfall_codex_takes_enter_as_a_newline(crew):
     assert [agent.received.count(b"go on") for agent in agents + never] == [1] * 8
 
 
+def test_pitfall_codex_takes_enter_as_a_newline_and_a_moved_cursor_confirms_nothing(crew):
+    late, never = (crew.add(f"Deaf{ms}", deaf_ms=ms, look="plain", newline=True) for ms in (800, 10**9))
+    receipts = crew.cockpit.json("send", "--wait", "60", "go on", status=1)
+    assert [receipt["status"] for receipt in receipts] == ["delivered", "uncertain"]
+    assert ([text.strip() for text in late.prompts], never.prompts) == (["go on"], [])
+
+
 def test_pitfall_tmux_3_7_turns_paste_markers_into_text(crew):
     """tmux writes the markers itself, so no buffer holds an escape for any version to mangle."""
     agent = crew.add("Ann", look="plain")
