@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from cockpit.lab.lab import Lab
-from tests.support import THREAD, Cockpit, isolated_environment
+from tests.support import THREAD, Cockpit, isolated_environment, link_tools, stop_servers
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -20,14 +19,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def tool_folder(tmp_path_factory):
-    """Links to the system's programs, without the agent CLIs."""
-    folder = tmp_path_factory.mktemp("bin")
-    tmux = Path(shutil.which("tmux") or "tmux")
-    for program in [tmux, *Path("/usr/bin").iterdir(), *Path("/bin").iterdir()]:
-        link = folder / program.name
-        if program.name not in ("claude", "codex", "gemini") and not os.path.lexists(link):
-            link.symlink_to(program)
-    return folder
+    return link_tools(tmp_path_factory.mktemp("bin"))
 
 
 @pytest.fixture(autouse=True)
@@ -36,15 +28,14 @@ def isolation(tmp_path, tool_folder, monkeypatch):
     runtime = Path(tempfile.mkdtemp(prefix="ck-", dir="/tmp"))
     wanted = isolated_environment(tmp_path / "home", runtime, tool_folder)
     for name in os.environ.keys() - wanted.keys():
-        if not name.startswith("PYTEST_"):
+        if not name.startswith(("PYTEST_", "TEXTUAL_SNAPSHOT_")):
             monkeypatch.delenv(name)
     for name, value in wanted.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
     yield
-    for socket in runtime.rglob("*"):
-        if socket.is_socket():
-            subprocess.run([tool_folder / "tmux", "-S", socket, "kill-server"], capture_output=True, timeout=20)
+    os.environ["PATH"] = str(tool_folder)
+    stop_servers(runtime)
     shutil.rmtree(runtime, ignore_errors=True)
 
 

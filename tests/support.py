@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -30,6 +31,22 @@ def isolated_environment(home, runtime, tools):
         "COCKPIT_RUNTIME_DIR": str(runtime),
         "COCKPIT_DEBUG": "1",
     }
+
+
+def link_tools(folder):
+    """A folder of links to the system's programs, without the agent CLIs."""
+    folder.mkdir(exist_ok=True)
+    for program in [Path(shutil.which("tmux") or "tmux"), *Path("/usr/bin").iterdir(), *Path("/bin").iterdir()]:
+        link = folder / program.name
+        if program.name not in ("claude", "codex", "gemini") and not os.path.lexists(link):
+            link.symlink_to(program)
+    return folder
+
+
+def stop_servers(runtime):
+    for socket in list(runtime.rglob("*")):
+        if socket.is_socket():
+            subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True, timeout=20)
 
 
 def shared(relative):

@@ -1,5 +1,6 @@
 """The app: which screen is up, and what all screens share."""
 
+import os
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,7 +32,8 @@ class CockpitApp(App[None], inherit_bindings=False):
 
     def __init__(self, root: Path, thread: str | None = None, *, guide: Guide | None = None) -> None:
         self._ascii = AsciiOnly(enabled=False)
-        super().__init__()
+        # With the terminal's own colours, NO_COLOR removes them; otherwise Textual would turn them grey.
+        super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.animation_level = "none"
         self.root, self._guide = root, guide
         self._thread, self._several = _first_thread(root, thread)

@@ -1,13 +1,15 @@
 """The one-line bars around the workspace. Whatever they show can also be clicked."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textual import events
 from textual.message import Message
 
+from cockpit.tui import glyphs
 from cockpit.tui.panels import Rows
-from cockpit.tui.snapshot import Snapshot
+from cockpit.tui.snapshot import Receipts, Snapshot
 from cockpit.tui.text import Spans, clipped, counted, spans, width_of
 
 # Some text, and the action that a click on it runs.
@@ -80,11 +82,26 @@ def prompt_line(snapshot: Snapshot, to: str, draft: str, key: str, width: int) -
         else ()
     )
     right = [
-        (clipped(snapshot.receipts, max(0, width - 12 - width_of(comments))), "queue"),
+        (_receipts(snapshot.receipts, max(0, width - 24 - width_of(comments))), "queue"),
         (comments, "comments"),
         (spans(" "), ""),
     ]
     return [(spans((f" to {to} › ", "accent"), hint), "broadcast")], right
+
+
+def _receipts(receipts: Receipts, room: int) -> Spans:
+    """By name while there is room. Then the delivered ones are only counted, and at last all are."""
+    line: Spans = ()
+    for counted_up in ((), ("delivered",), tuple(glyphs.RECEIPT)):
+        counts = Counter(status for _, status in receipts if status in counted_up)
+        named = [(name, status) for name, status in receipts if status not in counted_up]
+        line = ()
+        for who, status in (*named, *((str(count), status) for status, count in counts.items())):
+            mark, look = glyphs.RECEIPT[status]
+            line += spans(f"  {who} ", (f"{mark} {status}", look))
+        if width_of(line) <= room:
+            break
+    return clipped(line, room)
 
 
 def footer(hints: Sequence[tuple[str, str, str]], width: int) -> list[Piece]:

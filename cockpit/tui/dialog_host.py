@@ -41,6 +41,7 @@ class DialogHost(Screen[None], inherit_bindings=False):
         """Show what has changed."""
 
     def say(self, message: str, *, trouble: bool = False) -> None:
+        self.app.clear_notifications()
         self.app.notify(
             clean(message), severity="error" if trouble else "information", timeout=12 if trouble else 5, markup=False
         )

@@ -1,9 +1,9 @@
 """The small modal screens: choose from a list, write a text, read and answer by key."""
 
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -145,7 +145,7 @@ class Picker(Dialog[R], Generic[R]):
 
     def _look_up(self, typed: str) -> None:
         if callable(self._source):
-            search: Callable[[], Coroutine[None, None, None]] = partial(self._search, self._source, typed)
+            search: Callable[[], Any] = partial(self._search, self._source, typed)
             self.run_worker(search, exclusive=True)
             return
         wanted = typed.lower().split()

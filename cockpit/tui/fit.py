@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from cockpit.tui.text import Span, Spans, clean, width_of, wrapped
+from cockpit.tui.text import Span, Spans, showable, width_of, wrapped
 from panes.ansi import Pen, Row
 from panes.screen import Screen
 
@@ -29,7 +29,7 @@ def visible_rows(screen: Screen, width: int, height: int, *, cursor: bool = Fals
 
 @lru_cache(maxsize=4096)
 def row_spans(row: Row) -> Spans:
-    line = [Span(clean(text), pen) for text, pen in row]
+    line = [Span(showable(text), pen) for text, pen in row]
     while line and isinstance(pen := line[-1].look, Pen) and pen.background is None and "reverse" not in pen.attributes:
         if text := line.pop().text.rstrip(" "):
             line.append(Span(text, pen))

@@ -126,6 +126,8 @@ class MainScreen(Navigator, inherit_bindings=False):
         pointing, agents = self.workspace.pointing, self.model.snapshot.agents
         key = event.character if event.is_printable and event.character and event.key != "space" else event.key
         action = next((action for action, keys in self.preferences.keys.items() if key in keys), None)
+        if event.key == "escape":
+            self.app.clear_notifications()
         if pointing.typing:
             self._type(event)
         elif pointing.jumping:
@@ -260,6 +262,7 @@ class MainScreen(Navigator, inherit_bindings=False):
             return [("letter", "go to that panel", ""), ("esc", "stay", "")]
         here = [(action.id, action.word) for action in ACTIONS.values() if action.word and action.applies(self)]
         typing = [("type", "type")] * bool(self.live_agent)
-        first = [*_ALWAYS, *typing, *here] if not self.can_go_back else [*here[::-1], *typing, *_ALWAYS]
+        here.sort(key=lambda pair: pair[0] not in ("back", "open"))
+        first = [*here, *typing, *_ALWAYS] if self.can_go_back else [*_ALWAYS, *typing, *here]
         chosen = [*first, *_IF_ROOM, ("palette", "commands"), ("help", "help")]
         return [(key, word, action) for action, word in chosen if (key := self.key_for(action))]

@@ -15,12 +15,14 @@ from cockpit.threads import comments, evidence, predictions, sending
 from cockpit.threads.attention import Need
 from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.status import AgentStatus, ThreadStatus, agent_statuses, thread_status
-from cockpit.tui import glyphs, pages
+from cockpit.tui import pages
 from cockpit.tui.page import Page, Ref
 from cockpit.tui.pages.context import Context, prose, words
 from cockpit.tui.pages.people import kind_of, state_spans
 from cockpit.tui.text import Spans, spans
 from panes.errors import PaneError
+
+Receipts = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ class Snapshot:
     # Agents of other threads that need the operator.
     elsewhere: tuple[AgentView, ...] = ()
     approvals: tuple[Approval, ...] = ()
-    receipts: Spans = ()
+    # The latest broadcast's, by agent.
+    receipts: Receipts = ()
     notices: tuple[str, ...] = ()
     round_done: bool = False
     unsent_comments: int = 0
@@ -68,7 +71,7 @@ class Reader:
         self.lab = lab
         self._lint: tuple[object, Report] | None = None
         self._pages: dict[Ref, tuple[object, Page]] = {}
-        self._receipts: tuple[object, Spans] = (None, ())
+        self._receipts: tuple[object, Receipts] = (None, ())
 
     def read(self, thread: str, wanted: Collection[Ref]) -> Snapshot:
         lab, head = self.lab, self.lab.ledger.head()
@@ -120,18 +123,10 @@ class Reader:
                 spans((ref.kind.capitalize(), "bold"), f" {ref.arg}"), list(prose(str(error), look="warn"))
             )
 
-    def _last_receipts(self, thread: str) -> Spans:
+    def _last_receipts(self, thread: str) -> Receipts:
         if self._receipts[0] != (key := (thread, self.lab.ledger.fold(Prompts, thread).seen)):
             latest = [prompt for sent in sending.history(self.lab, thread)[-1:] for prompt in sent.prompts]
-            parts = [
-                part
-                for prompt in sorted(latest, key=lambda prompt: prompt.status == "delivered")
-                for part in (
-                    f"  {prompt.queued.agent} ",
-                    (f"{glyphs.RECEIPT[prompt.status][0]} {prompt.status}", glyphs.RECEIPT[prompt.status][1]),
-                )
-            ]
-            self._receipts = key, spans(*parts)
+            self._receipts = key, tuple((prompt.queued.agent, prompt.status) for prompt in latest)
         return self._receipts[1]
 
 

@@ -10,6 +10,8 @@ from rich.cells import cell_len, chop_cells
 from panes.ansi import Pen
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Terminals disagree on the width of emoji that are joined, toned or made by a selector, and a row would drift.
+_EMOJI_GLUE = re.compile("[\ufe0e\ufe0f\u20e3\U0001f3fb-\U0001f3ff]|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])")
 _WORD = re.compile(r"\S+\s*|\s+")
 
 
@@ -29,10 +31,15 @@ def clean(text: str) -> str:
     return text if text.isprintable() else _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n")).replace("\t", "    ")
 
 
+def showable(text: str) -> str:
+    """For one row of the screen: clean, and of a width that every terminal agrees on."""
+    return clean(text if text.isascii() else _EMOJI_GLUE.sub("", text)).replace("\n", " ")
+
+
 def spans(*parts: Part) -> Spans:
     """One line. Empty parts are left out."""
     pairs = ((part, "") if isinstance(part, str) else part for part in parts if part)
-    return tuple(Span(clean(text).replace("\n", " "), look) for text, look in pairs if text)
+    return tuple(Span(showable(text), look) for text, look in pairs if text)
 
 
 def plain(line: Iterable[Span]) -> str:

@@ -86,7 +86,7 @@ class Workspace(Widget):
             )
             label = (f" {JUMP_LABELS[number : number + 1]} ", "bold reverse warn") if self.pointing.jumping else None
             agent = snapshot.agent(cell.agent or "")
-            panel.entitle((*spans(label, ("▸ ", "accent") if active else None), *title), subtitle)
+            panel.entitle((*spans(label, label and " ", ("▸ ", "accent") if active else None), *title), subtitle)
             classes = {
                 "-active": active,
                 "-needs": bool(agent and agent.need),

@@ -129,7 +129,7 @@ async def search(main: MainScreen) -> None:
 
     size = await main.model.do(lambda lab: len(lab.ledger.fold(library.Catalogue).current))
     empty = (
-        "Type words, a question or §58."
+        "No passage matches yet. Type words, a question or §58."
         if size
         else "The corpus is empty. Press escape, then {palette}, and choose Add to the corpus."
     )
@@ -164,12 +164,14 @@ def scrollback(main: MainScreen) -> None:
 async def find(main: MainScreen) -> None:
     if main.live_agent:
         scrollback(main)
+        main.redraw()
     wanted = await main.ask("Find", "")
     await main.model.caught_up()
     if wanted is not None and main.page:
         main.page.position.finding = wanted.strip()
         if wanted.strip() and not main.page.find_next(-1 if main.page.page.start == -1 else 1, here_too=True):
             main.say(f"“{wanted.strip()}” is not in this panel.")
+        main.follow_cursor()
 
 
 def _find_again(step: int, main: MainScreen) -> None:

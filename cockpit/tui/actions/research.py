@@ -31,8 +31,12 @@ def _on_item(main: MainScreen) -> str:
 
 
 async def _item(main: MainScreen) -> Item | None:
+    """The item under the cursor, if it can still be changed."""
     item_id = _on_item(main)
-    return await main.attempt(lambda lab: find_item(directory.state_of(lab, main.thread), item_id))
+    item = await main.attempt(lambda lab: find_item(directory.open_state(lab, main.thread), item_id))
+    if item and item.killed:
+        main.say(main.with_keys(f"{item.id} is killed. {{undo}} undoes your own kill, and {{exclude}} an agent's."))
+    return None if item and item.killed else item
 
 
 def _report(main: MainScreen, changed: Changed | None) -> None:
@@ -124,7 +128,9 @@ async def run_test(main: MainScreen) -> None:
 
 @actions.add("kill", "K", "Kill this item", lambda main: _on_item(main) not in ("", "RT"), "kill")
 async def kill(main: MainScreen) -> None:
-    item_id = _on_item(main)
+    if (item := await _item(main)) is None:
+        return
+    item_id = item.id
     if reason := await main.ask(f"What refutes {item_id}?", draft := f"kill:{item_id}"):
         _report(
             main,

@@ -12,7 +12,7 @@ from cockpit.threads import comments, history
 from cockpit.threads.changes import find_item
 from cockpit.tui import glyphs
 from cockpit.tui.page import Line, Page, Ref
-from cockpit.tui.pages.context import Context, prose, to_item, words
+from cockpit.tui.pages.context import Context, place_of, prose, to_item, words
 from cockpit.tui.text import counted, spans
 
 _IN_HEADING = ("name", "state", "killed", "killed_at")
@@ -23,10 +23,10 @@ def artifact(context: Context, point: str) -> Page:
     notes: dict[str, list[Line]] = {}
     for found in [] if point else context.status.lint.violations:
         mark, look = glyphs.SEVERITY[found.severity]
-        if found.item and found.severity != "info":
-            notes.setdefault(found.item, []).extend(
-                prose(f"{found.message}. {found.fix}", (f"  {mark} ", look), look=look, indent=4, item=found.item)
-            )
+        place = place_of(found, shown.artifact)
+        if found.severity != "info":
+            text, item = f"{found.message}. {found.fix}", place if place == found.item else ""
+            notes.setdefault(place, []).extend(prose(text, (f"  {mark} ", look), look=look, indent=4, item=item))
     for comment in comments.on(context.lab, context.thread).all.values():
         marks = (
             "sent" if comment.sent else "not sent",
@@ -73,6 +73,7 @@ def _sections(shown: Artifact, notes: dict[str, list[Line]], *, only_present: bo
             spans((f"{number}. {section.title}", "bold accent"), None if items else ("  none", "muted")),
             field=section.name,
         )
+        yield from notes.get(section.name, ())
         for item in items:
             yield from _item(item, only_present)
             yield from notes.get(item.id, ())
@@ -156,7 +157,7 @@ def difference(context: Context, span: str) -> Page:
         for point in (old, new)
     )
     found = diff(before.artifact, after.artifact)
-    names = [f"event {point}" if point.isdecimal() else point for point in (old, new)]
+    names = ["the start" if point == "0" else f"event {point}" if point.isdecimal() else point for point in (old, new)]
     title = spans(("Diff", "bold"), f" {names[0]} → {names[1]}", (f"  {counted(len(found), 'item')}", "muted"))
     return Page(title, list(diff_lines(found)), "No difference. {view} picks other points to compare.")
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from cockpit.lab.lab import Lab
+from cockpit.protocol.artifact import Artifact
+from cockpit.protocol.lint import Violation
+from cockpit.protocol.schema import BY_PREFIX, RESEARCH_THREAD
 from cockpit.threads.sources import citations_in
 from cockpit.threads.state import ThreadState
 from cockpit.threads.status import ThreadStatus
@@ -30,6 +33,13 @@ class Context:
 
 def to_item(item_id: str) -> tuple[Ref, ...]:
     return (Ref("artifact", at=item_id),)
+
+
+def place_of(found: Violation, artifact: Artifact) -> str:
+    """A finding's item; or else its section, which the second letter of its rule names."""
+    if found.item and found.item in artifact.items:
+        return found.item
+    return BY_PREFIX.get(found.id[1], RESEARCH_THREAD).name
 
 
 def cited(text: str) -> tuple[Ref, ...]:

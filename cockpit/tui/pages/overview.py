@@ -2,10 +2,10 @@
 
 from cockpit.protocol import tables
 from cockpit.protocol.lifecycle import FUNNEL_STATES, state_of
-from cockpit.protocol.schema import BY_PREFIX, TESTS
+from cockpit.protocol.schema import TESTS
 from cockpit.tui import glyphs
 from cockpit.tui.page import Line, Page, Ref
-from cockpit.tui.pages.context import Context, prose, to_item, words
+from cockpit.tui.pages.context import Context, place_of, prose, to_item, words
 from cockpit.tui.text import Part, counted, padded, spans
 
 _LONGEST_BAR = 12
@@ -52,19 +52,13 @@ def lint(context: Context, _: str) -> Page:
     findings = []
     for found in report.violations:
         mark, look = glyphs.SEVERITY[found.severity]
-        exists = found.item in state.artifact.items
+        place = place_of(found, state.artifact)
         text = spans(
             (f"{mark} ", look),
             (found.message, "muted" if found.severity == "info" else ""),
             (f"  {found.id} {found.fix}", "muted"),
         )
-        findings.append(
-            Line(
-                text,
-                to_item(found.item if found.item and exists else _section_of(found.id)),
-                item=found.item if found.item and exists else "",
-            )
-        )
+        findings.append(Line(text, to_item(place), item=place if place == found.item else ""))
     errors, warnings, _info = report.summary.values()
     title = spans(
         ("Lint ", "bold"),
@@ -73,12 +67,6 @@ def lint(context: Context, _: str) -> Page:
         (f" · {len(standing)} rejected", "bad") if standing else None,
     )
     return Page(title, [*standing, *findings, *mended], "Clean. {publish} publishes the artifact.")
-
-
-def _section_of(rule_id: str) -> str:
-    """A finding about no item leads to its section, which the rule's second letter names."""
-    section = BY_PREFIX.get(rule_id[1])
-    return section.name if section else "RT"
 
 
 def rounds(context: Context, _: str) -> Page:

@@ -1,0 +1,1 @@
+"""Benchmarks. Each module's `run()` yields (name, measured, target, unit), where lower is better."""
