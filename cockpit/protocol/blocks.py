@@ -10,6 +10,8 @@ _FENCE = re.compile(r"(`{3,}+|~{3,}+|:{3,}+)[ \t]*+([^\s`{\[]*+)")
 _LINE_START = re.compile(r"[ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ \t]++)?")
 _BARE_START = re.compile(r"(?:DELTA(?:\[\w*\])?:[ \t]*)?(?=[{\[]\s*+(?:$|[{\"'“‘]|\w++\s*+:))", re.IGNORECASE)
 _STRING_OR_RUN = re.compile(rf"{STRING}|(?P<run>`{{3,}}+|~{{3,}}+|:{{3,}}+)")
+# Longer runs all count as this long, or each new length could cost a scan to the end of the message.
+_LONGEST_RUN = 8
 _JSON_LABELS = {"", "json", "jsonc", "json5", "jsonl", "js", "javascript"}
 _YAML_LABELS = {"yaml", "yml"}
 _YAML_DELTA = re.compile(r"[ -]*+operation: *+[\"']?(?:ADD|EDIT|KILL)\b")
@@ -61,8 +63,9 @@ class _Scanner:
         self.row = 0
         # Above 0 after a block that closed in the middle of a line.
         self.column = 0
-        # Closing tags that the rest of the message is known not to hold.
+        # What a scan to the end has shown, so that none is repeated: closers that never come, and nesting that fails.
         self._missing: set[str] = set()
+        self._nests = True
 
     def next_block(self) -> Block | None:
         line, column = self.lines[self.row], self.column
@@ -81,6 +84,9 @@ class _Scanner:
                 # Inside a code span or quotation marks.
                 block.quoted = line.endswith(("` ", '"', "“"), 0, fence.start())
                 return block
+            is_code = fence[1][0] == "`" and fence[2].isalnum() and not _is_delta_label(fence[2])
+            if is_code and not line[fence.end() : fence.end() + 80].strip():
+                return self._fenced(fence)  # or its closing fence would be taken for an opening one
         self._next_row()
         return None
 
@@ -113,7 +119,7 @@ class _Scanner:
         return Block(first + 1, "\n".join(self.lines[first : self.row]), quoted=True)
 
     def _fenced(self, fence: re.Match[str]) -> Block:
-        run, label, line = fence[1], fence[2], self.lines[self.row]
+        run, label, line = fence[1][:_LONGEST_RUN], fence[2], self.lines[self.row]
         after = line[fence.end() : fence.end() + 80].strip().lower()
         labelled = _is_delta_label(label) or (label.lower() in _JSON_LABELS and after in ("delta", "deltas"))
         inline = after.startswith(("{", "[")) and not re.fullmatch(r"\[[\w -]*\]", after)
@@ -136,7 +142,7 @@ class _Scanner:
     def _holds_json(self) -> bool:
         for row in range(self.row + 1, len(self.lines)):
             if text := self.lines[row].strip():
-                return text.startswith(("{", "[", "//", "/*"))
+                return text.startswith(("{", "[", "//", "/*")) or text.lower() == "delta"
         return False
 
     def _holds_yaml_delta(self) -> bool:
@@ -144,14 +150,16 @@ class _Scanner:
 
     def _fill(self, block: Block, run: str) -> None:
         parts: list[str] = []
-        closed = False
+        first, closed = self.row, False
         while self.row < len(self.lines) and not closed:
             line, column = self.lines[self.row], self.column
             opener = _FENCE.match(line, _match_end(_LINE_START, line, 0)) if column == 0 else None
             if opener and (_is_delta_label(opener[2]) or opener[2] == "json"):
                 break
+            if parts and line.startswith(">") and not parts[-1].strip():
+                break
             for found in _STRING_OR_RUN.finditer(line, column):
-                if found["run"] and found["run"][0] == run[0]:
+                if found["run"] and found["run"].startswith(run):
                     parts.append(line[column : found.start()])
                     self.column, closed = found.end(), True
                     break
@@ -161,34 +169,45 @@ class _Scanner:
                 parts.append(line[column:])
                 self._next_row()
         if not closed:
+            if (end := _end_of_json(parts)) < len(parts):
+                # What follows is prose again, but for a closing fence that is only too short.
+                self.row, self.column = first + end + (set(parts[end].strip()) == {run[0]}), 0
+                del parts[end:]
             block.repairs.append(("UNCLOSED_FENCE", "read whole JSON whose fence was never closed"))
         block.text = "\n".join(parts)
 
     def _foreign(self, fence: re.Match[str]) -> Block:
         """Skip a fence that holds something else. A delta in it is on show, not meant."""
-        run, label, first = fence[1], fence[2].lower(), self.row
+        run, label, first = fence[1][:_LONGEST_RUN], fence[2].lower(), self.row
         if self.lines[first].find(run, fence.end()) >= 0:
             self.column = self.lines[first].find(run, fence.end()) + len(run)
             return Block(first + 1)
-        self._next_row()
-        inner_open = False
-        while self.row < len(self.lines):
-            inner = _FENCE.match(self.lines[self.row].strip())
-            same = inner is not None and inner[1][0] == run[0] and len(inner[1]) >= len(run)
-            if inner and same and _is_delta_label(inner[2]):
-                if label not in _SHOWING_LABELS or (not label and self._blank_since(first)):
-                    break
-                inner_open = True
-            self._next_row()
-            if inner and same and not inner[2]:
-                if not inner_open:
-                    break
-                inner_open = False
+        # An underline of tildes, or an admonition that is left open, is no fence at all.
+        doubtful = run[0] != "`" and (not label or label not in _SHOWING_LABELS)
+        end = None if doubtful and run in self._missing else self._end_of_foreign(run, label)
+        if end is None and doubtful:
+            self._missing.add(run)
+        self.row, self.column = end or (first + 1 if doubtful else len(self.lines)), 0
         return Block(first + 1, "\n".join(self.lines[first : self.row]), quoted=True)
 
-    def _blank_since(self, first: int) -> bool:
-        """A stray bare fence, with a gap after it, wraps nothing."""
-        return self.row > first + 1 and not self.lines[first + 1].strip()
+    def _end_of_foreign(self, run: str, label: str) -> int | None:
+        """The row after it. Models nest fences of one length; where that leaves it open, its first closer ends it."""
+        first, inner_open, first_closer = self.row, False, None
+        for row in range(first + 1, len(self.lines)):
+            inner = _FENCE.match(self.lines[row].strip())
+            if inner is None or not inner[1].startswith(run):
+                continue
+            if _is_delta_label(inner[2]):
+                # A stray bare fence, with a gap after it, wraps nothing.
+                if label not in _SHOWING_LABELS or not (label or self.lines[first + 1].strip()):
+                    return row
+                inner_open = self._nests
+            elif not inner[2]:
+                if not inner_open:
+                    return row + 1
+                inner_open, first_closer = False, first_closer or row + 1
+        self._nests &= first_closer is None
+        return first_closer
 
     def _bare(self, column: int) -> Block:
         block = Block(self.row + 1, repairs=[("FENCE", "read unfenced JSON as a delta block")])
@@ -206,6 +225,16 @@ class _Scanner:
                 break
         block.text = "\n".join(parts)
         return block
+
+
+def _end_of_json(lines: list[str]) -> int:
+    """The first line that is outside any bracket and starts no more JSON."""
+    depth = 0
+    for number, line in enumerate(lines):
+        if number and depth <= 0 and line.strip() and not line.lstrip().startswith(("{", "[", ",", "//")):
+            return number
+        depth += depth_change(line)
+    return len(lines)
 
 
 def _match_end(pattern: re.Pattern[str], line: str, column: int) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 
 from cockpit.protocol.deltas import BadDelta, excerpt
 from cockpit.protocol.lifecycle import LIFECYCLES
-from cockpit.protocol.schema import KILL_FIELDS, SCORE_KEYS, FieldKind, Section, snake
+from cockpit.protocol.schema import KILL_FIELDS, PREDICTIONS, SCORE_KEYS, TESTS, FieldKind, Section, snake
 
 Repairs = list[tuple[str, str]]
 
@@ -14,28 +14,38 @@ _RESERVED = {"id", *KILL_FIELDS, "__proto__", "constructor", "prototype"}
 _PLACEHOLDER = re.compile(r"[.…\s]++|<[a-z][\w ,'/-]{0,80}>", re.IGNORECASE)
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _SCORE_NAMES = {key: key for key in SCORE_KEYS} | {"lr": "likelihood_ratio", "likelihood": "likelihood_ratio"}
-# `if_H001` beside a test's other fields is an expected outcome.
-_OUTCOME_KEY = re.compile(r"if[_ ](H-?\d{1,9})", re.IGNORECASE)
+# `H1` or `if_H001` beside a test's or a prediction's other fields is an outcome.
+_OUTCOME_KEY = re.compile(r"(?:if[_ ])?(H-?\d{1,9})", re.IGNORECASE)
 
 
 def typed_payload(section: Section, written: dict[str, Any], repairs: Repairs) -> dict[str, Any]:
     payload: dict[str, Any] = {}
-    loose_outcomes = {}
+    strays: dict[str, dict[str, Any]] = {}
     for key, value in written.items():
         name = section.field_named(key)
         if key in _RESERVED:
             repairs.append(("RESERVED_KEY", f"dropped the payload key {key}, which only the cockpit sets"))
-        elif name is None and "expected_outcomes" in section.fields and (outcome := _OUTCOME_KEY.fullmatch(key)):
-            loose_outcomes[outcome[1]] = value
+        elif name is None and (home := _home_of(section, key)):
+            strays.setdefault(home[0], {})[home[1]] = value
         elif name is None:
             payload[key] = _trimmed(value)
         else:
             _place(section, payload, key, name, value, name in written, repairs)
-    if loose_outcomes and isinstance(outcomes := payload.setdefault("expected_outcomes", {}), dict):
-        repairs.append(("FIELD_NAME", "read if_H… keys as expected_outcomes"))
-        payload["expected_outcomes"] = loose_outcomes | outcomes
+    for name, members in strays.items():
+        if isinstance(present := payload.get(name) or {}, dict):
+            repairs.append(("FIELD_NAME", f"read {excerpt(', '.join(members))} as part of {name}"))
+            payload[name] = coerce(section.fields[name].kind, members) | present
+        else:
+            payload |= members
     _fold_state(section, payload, repairs)
     return payload
+
+
+def _home_of(section: Section, key: str) -> tuple[str, str] | None:
+    """The map in which a stray key belongs, and its key there."""
+    if (outcome := _OUTCOME_KEY.fullmatch(key)) and section in (TESTS, PREDICTIONS):
+        return "expected_outcomes" if section is TESTS else "predictions", outcome[1]
+    return None
 
 
 def _place(

@@ -83,6 +83,14 @@ def steps_to_read(text):
     return count
 
 
+@pytest.mark.parametrize("piece", ["{run}\n", "{run}\n{{}}\nx\n"])
+def test_ever_shorter_fences_do_not_each_cost_a_scan(piece):
+    def text(count):
+        return "".join(piece.format(run="~" * length) for length in range(count + 3, 3, -1)) + "x\n" * 20 * count
+
+    assert steps_to_read(text(80)) < 4.5 * steps_to_read(text(20))
+
+
 @pytest.mark.parametrize("name", HOSTILE)
 def test_work_grows_in_step_with_the_text(name):
     assert steps_to_read(hostile_text(name, 8000)) < 4.5 * steps_to_read(hostile_text(name, 2000))

@@ -34,6 +34,9 @@ NEAR_MISSES = {
     "under a prose heading": (f"DELTA[hypothesis]: the cache\n{block(PLAIN)}", None),
     "json fence": (block(PRETTY, "json"), "FENCE"),
     "bare fence": (block(PRETTY, ""), "FENCE"),
+    "json fence mid-line": (f"Here: {block(PRETTY, 'json')}", "FENCE"),
+    "label on the next line": (block(f"delta\n{PLAIN}", ""), "FENCE"),
+    "null as text": (block(PLAIN.replace('"payload"', '"target_id": "null", "payload"')), None),
     "tildes": (block(PLAIN, run="~~~"), "FENCE"),
     "label case": (block(PLAIN, "DELTA"), "FENCE"),
     "two labels": (block(PLAIN, "json delta"), "FENCE"),
@@ -133,10 +136,38 @@ def test_one_bad_delta_never_costs_the_good_ones(bad, code, pack):
 
 @pytest.mark.parametrize(
     "before",
-    [f"```delta\n{PRETTY[:-30]}\n", "```python\nprint(1)\n", "```\n\nA stray fence.\n", "<!-- left open\n", "[\n\n"],
+    [
+        f"```delta\n{PRETTY[:-30]}\n",
+        "```python\nprint(1)\n",
+        "```\n\nA stray fence.\n",
+        "<!-- left open\n",
+        "[\n\n",
+        "Run this: ```sh\nmake\n```\nand then\n",
+        "A title\n~~~~~~~\nText.\n",
+        ":::tip\nText.\n",
+        f"```text\nAn example:\n{OTHER}Now mine.\n",
+    ],
 )
 def test_something_left_open_does_not_swallow_the_next_delta(before):
     assert names(read(before + GOOD)) == ["disk"]
+
+
+@pytest.mark.parametrize("after", [f"> {PLAIN}\n", f"\n> {PLAIN}\n```\n", f"Unlike `{PLAIN}`, {{this}} is mine.\n"])
+def test_prose_after_a_fence_left_open_is_prose(after):
+    reading = read(GOOD.removesuffix("```\n") + after)
+    assert (names(reading), reading.rejections) == (["disk"], [])
+
+
+def test_a_longer_fence_holds_shorter_ones_or_ends_at_one():
+    inner = block(PLAIN.replace("It misses.", "Run:\n```sh\nmake\n```\ntwice"), run="````")
+    assert read(inner).deltas[0].payload["claim"] == "Run:\n```sh\nmake\n```\ntwice"
+    assert names(read(f"````delta\n{PLAIN}\n```\nNext.\n{GOOD}")) == ["Cache", "disk"]
+
+
+def test_outcomes_beside_the_condition_and_a_name_beside_the_target():
+    text = GOOD + fence("ADD", "predictions", condition="Warm", H1="up") + fence("KILL", None, "H1: disk", reason="No.")
+    _, prediction, kill = read(text).deltas
+    assert (prediction.payload["predictions"], kill.target) == ({"H1": "up"}, "H1")
 
 
 def test_no_prefix_of_a_delta_applies():
@@ -184,6 +215,7 @@ def test_a_prompts_example_is_known_however_it_is_respelled():
     "talk",
     [
         "I will send a ```delta fence later.",
+        "The fence opens with ```delta\nand then the JSON follows.",
         block('{"action": "resize", "section": "header"}', "json"),
         block('{"action": "update", "section": "header", "data": {}}', "json"),
         block('{"op": "move", "section": 3, ...}', "json"),
