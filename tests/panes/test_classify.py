@@ -118,6 +118,13 @@ def test_a_draft_is_told_from_a_dim_suggestion(typed, draft):
     assert (count, verdict.state, verdict.draft) == (1, "idle", draft)
 
 
+def test_geminis_input_box_is_not_ready_before_its_banner():
+    names = ("gemini/booting-100x36.ansi", "gemini/idle.txt", "gemini/idle-50x14.ansi")
+    assert [judge(name, clues=Clues(quiet_for=3)).state for name in names] == ["starting", "idle", "idle"]
+    # The banner can be switched off.
+    assert judge(names[0], clues=Clues(quiet_for=20)).state == "idle"
+
+
 def test_a_hook_counts_only_briefly_since_an_interrupt_fires_none():
     states = [judge("claude/after-reply.txt", clues=Clues("submitted", age)).state for age in (0.1, 1)]
     assert states == ["working", "idle"]

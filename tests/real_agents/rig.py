@@ -109,7 +109,8 @@ def _inside(arguments: list[str]) -> int:
     if not is_isolated():
         raise RigError("The namespace has a network device besides loopback.")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    tests = subprocess.Popen([sys.executable, "-m", "pytest", "-o", f"testpaths={FOLDER}", *arguments])
+    defaults = ["-o", f"testpaths={FOLDER}", "-n", "3"]
+    tests = subprocess.Popen([sys.executable, "-m", "pytest", *defaults, *arguments])
     # As process 1, this must reap orphans too.
     while (ended := os.wait())[0] != tests.pid:
         pass

@@ -1,8 +1,12 @@
 """Prompts that must wait, turns that are cut short, and text that must stay text."""
 
+import base64
+
 import pytest
 
 from tests.real_agents.mock import Think, UsageLimit
+
+ONE_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 
 def test_prompts_sent_while_busy_wait_and_keep_their_order(agent):
@@ -61,11 +65,24 @@ def test_text_from_a_file_is_never_the_clis_own_syntax(agent, lab, tmp_path):
     everything = agent.model.requests[agent.cli][-1].everything
     assert "!touch ran.txt" in everything
     assert "vault code" not in everything
+    assert bool(agent.heard("Read \\@notes.txt")) == (agent.cli != "codex")
+    assert agent.heard("a\\@b.example" if agent.cli == "gemini" else "a@b.example")
     assert not (lab.root / "ran.txt").exists()
 
     # The operator's own @path does attach, so the checks above could have failed.
     agent.ask("Read @notes.txt now.")
     assert ("vault code" in agent.model.requests[agent.cli][-1].everything) == (agent.cli != "codex")
+
+
+def test_a_pictures_path_on_a_line_of_its_own_attaches_nothing(agent, lab, tmp_path):
+    (lab.root / "plot.png").write_bytes(base64.b64decode(ONE_PIXEL))
+    (tmp_path / "prompt.txt").write_text(
+        f"See:\n{lab.root}/plot.png\n'{lab.root}/plot.png' \nand {lab.root}/plot.png\nThanks."
+    )
+    agent.ask("--file", tmp_path / "prompt.txt")
+    [request] = agent.heard("Thanks.")
+    assert ONE_PIXEL[:12] not in request.everything
+    assert request.text.count(f"{lab.root}/plot.png") == 3
 
 
 def test_a_usage_limit_holds_a_prompt_until_it_is_released(agent, cockpit):
