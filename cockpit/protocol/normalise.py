@@ -61,9 +61,9 @@ def normalise(written: Any, repairs: Repairs) -> Delta:
     operation = _operation(members.get("operation"), repairs)
     target = _text(members.get("target_id"))
     target = "" if target.lower() in ("null", "none", "n/a") else target
-    if operation != "ADD" and (named := _ID_IN_NAME.match(target)):
-        repairs.append(("ID_IN_NAME", f"read {excerpt(target)} as {named[1]}"))
-        target = named[1]
+    if operation != "ADD" and (titled := _ID_IN_NAME.match(target)):
+        repairs.append(("ID_IN_NAME", f"read {excerpt(target)} as {titled[1]}"))
+        target = titled[1]
     section = _section(members.get("section"), target, repairs)
     raw = _raw_payload(members.get("payload"), others, operation, repairs)
     rationale = _text(members.get("rationale"))

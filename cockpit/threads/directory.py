@@ -86,6 +86,9 @@ def session_names(thread: str) -> tuple[str, str]:
 
 def _by_session_id(name: str, directory: Directory) -> str | None:
     matching = [thread for thread in directory.threads if session_id(thread).casefold() == name.casefold()]
+    # Threads of one day share a short form, as do their forks and replays.
+    current = [thread for thread in matching if thread == os.environ.get("COCKPIT_THREAD")]
+    matching = current or [thread for thread in matching if not directory.threads[thread].closed] or matching
     if len(matching) > 1:
         raise CockpitError("WHICH_THREAD", f"{name} fits several threads. Use --thread-id: {', '.join(matching)}.")
     return matching[0] if matching else None

@@ -140,3 +140,4 @@ def test_a_replay_asks_again_in_a_new_thread(cockpit, thread, flags, names, clai
         report = json.loads(replay.communicate()[0])
     assert (report["severity"], report["finished"], replay.returncode) == (severity, True, status)
     assert cockpit.json("session", "status")["thread_id"] == thread != report["replay_thread_id"]
+    assert cockpit.json("hypothesis", "show", "H-RS20260115-001")["name"] == "cache"
