@@ -30,7 +30,7 @@ from cockpit.threads import staffing
 from cockpit.threads.directory import GENERAL_THREAD, Directory
 from cockpit.threads.roles import check_role
 from cockpit.threads.roster_file import Member
-from cockpit.threads.status import agent_status, agent_statuses, await_state
+from cockpit.threads.status import agent_status, agent_statuses, await_state, explain
 from corpus.decoding import unix_lines
 from panes.attach import attach
 from panes.classify import classify
@@ -98,7 +98,7 @@ def list_agents(call: Call) -> Answer:
     arg("--screen", "a file from `tmux capture-pane -p`, with or without -e", type=path, metavar="FILE"),
     arg("--title", "the pane's title", default="", metavar="TEXT"),
 )
-def explain(call: Call) -> Answer:
+def explain_state(call: Call) -> Answer:
     args = call.args
     if args.screen and args.profile:
         capture = unix_lines(read_text(args.screen, MIB, "a screen"))
@@ -106,7 +106,7 @@ def explain(call: Call) -> Answer:
     elif args.screen or args.profile:
         raise usage_error("A captured screen needs both --profile and --screen.")
     else:
-        verdict = controls.look(call.lab, _agent(call))[1]
+        verdict = explain(call.lab, _agent(call))
     data = {name: getattr(verdict, name) for name in ("state", "rule", "matched", "note", "reset", "draft")}
     rows = ([name, value] for name, value in (data | {"rule": verdict.rule or "none fired"}).items() if value)
     return Answer(data, table(rows))

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from contextlib import ExitStack
 
-from cockpit.agents import queue
+from cockpit.agents import controls, queue
 from cockpit.agents.prompts import Conversation, Prompt, PromptAttempted, Prompts, PromptWithdrawn, Receipt
 from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import Sighting
@@ -92,7 +93,10 @@ class Courier:
         )
         try:
             try:
-                outcome = await delivery.run(frame)
+                # Or `agent clear` could wipe the paste before its Enter.
+                with ExitStack() as keyboard:
+                    await asyncio.to_thread(keyboard.enter_context, controls.keyboard(lab, agent))
+                    outcome = await delivery.run(frame)
             except PaneError as error:
                 outcome = Outcome("uncertain", str(error)) if current().in_flight else None
             if outcome:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from cockpit.agents import controls
 from cockpit.agents.prompts import Conversation, Prompt, Prompts
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import Sighting, observe
@@ -17,6 +18,7 @@ from cockpit.threads import review, rounds
 from cockpit.threads.attention import Need, need_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.state import ThreadState
+from panes.classify import Verdict
 
 _LOOK_SECONDS = 0.05
 
@@ -116,6 +118,14 @@ def agent_statuses(lab: Lab, thread: str) -> list[AgentStatus]:
 def agent_status(lab: Lab, name: str) -> AgentStatus:
     agent = lab.ledger.fold(Roster).get(name)
     return next(one for one in agent_statuses(lab, agent.thread) if one.name == agent.name)
+
+
+def explain(lab: Lab, agent: Agent) -> Verdict:
+    """Why it is in its state, which may rest on hooks and on time as well as on this instant's screen."""
+    verdict, sighting = controls.look(lab, agent)[1], observe(lab, [agent])[agent.name]
+    if (verdict.state, verdict.rule) == (sighting.state, sighting.rule):
+        return verdict
+    return Verdict(sighting.state, sighting.rule, sighting.note, sighting.reset, verdict.draft)
 
 
 def await_state(lab: Lab, name: str, wanted: Collection[str], seconds: float) -> tuple[AgentStatus, bool]:

@@ -162,6 +162,16 @@ def test_parallel_sends_never_mix(crew):
     assert agents[1].prompts == agents[0].prompts
 
 
+def test_clearing_the_input_box_waits_for_a_prompt_that_is_being_typed(crew):
+    agent = crew.add("Ann", deaf_ms=800)
+    crew.reach("idle", "Ann")
+    receipt = crew.send("Ann", "hello", "--wait", "0")
+    wait_for(lambda: b"hello" in agent.received)
+    assert crew.cockpit.json("agent", "clear", "Ann")["cleared"] == ""
+    crew.settle(receipt, "delivered")
+    assert agent.prompts == ["hello"]
+
+
 def test_a_prompt_reaches_a_pane_that_a_person_is_watching(crew):
     agent = crew.add("Ann")
     with terminal(crew.lab.tmux.argv("attach", "-t", crew.reach("idle", "Ann")["pane"]), 120, 40):
