@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -23,9 +24,14 @@ def sample(name):
     return (SCREENS / name).read_text(encoding="utf-8")
 
 
+@cache
+def profile(name):
+    return Profiles().get(name)
+
+
 def judge(name, capture=None, title="", clues=None):
     screen = Screen(sample(name) if capture is None else capture, title)
-    return classify(Profiles().get(name.partition("/")[0]), screen, clues)
+    return classify(profile(name.partition("/")[0]), screen, clues)
 
 
 def samples(*states):
@@ -180,9 +186,9 @@ def test_one_file_adds_a_cli(cockpit, lab, tmp_path):
     write_profile(lab, "mine", "[[rule]]\nname = 'ready'\nstate = 'idle'\ntext = '^mine>\\Z'\n")
     write_profile(lab, "claude", "extends = 'claude'\n[[rule]]\nname = 'nag'\nstate = 'blocked'\ntext = 'Rate us'\n")
 
-    def explain(profile, text):
+    def explain(name, text):
         (tmp_path / "screen.txt").write_text(text, encoding="utf-8")
-        found = cockpit.json("agent", "explain", "--profile", profile, "--screen", tmp_path / "screen.txt")
+        found = cockpit.json("agent", "explain", "--profile", name, "--screen", tmp_path / "screen.txt")
         return found["state"], found["rule"]
 
     assert explain("mine", "Hello\nmine> \n") == ("idle", "ready")

@@ -44,8 +44,6 @@ class Think(Say):
 class Call:
     name: str
     arguments: dict
-    # Codex's patch tool takes plain text in place of JSON.
-    text: str = ""
 
 
 @dataclass

@@ -65,9 +65,7 @@ def _claude(body, chunks, call, number):
 
 def _codex(body, chunks, call, number):
     yield {"type": "response.created", "response": {"id": f"resp_{number}"}}
-    if call and call.text:
-        item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": call.name, "input": call.text}
-    elif call:
+    if call:
         arguments = json.dumps(call.arguments)
         item = {"type": "function_call", "call_id": f"call_{number}", "name": call.name, "arguments": arguments}
     else:
