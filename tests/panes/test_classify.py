@@ -131,6 +131,12 @@ def test_geminis_input_box_is_not_ready_before_its_banner():
     assert judge(names[0], clues=Clues(quiet_for=20)).state == "idle"
 
 
+def test_gemini_is_working_from_the_moment_that_it_shows_our_prompt():
+    name = "gemini/after-reply.txt"
+    taken = sample(name).replace(LAST_LINE, "\n > Cockpit prompt p-0123abcd:\n   Think.\n   End of prompt.")
+    assert [judge(name, taken, clues=Clues(quiet_for=quiet)).state for quiet in (1, 20)] == ["working", "idle"]
+
+
 def test_a_hook_counts_only_briefly_since_an_interrupt_fires_none():
     states = [judge("claude/after-reply.txt", clues=Clues("submitted", age)).state for age in (0.1, 1)]
     assert states == ["working", "idle"]
