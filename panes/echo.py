@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from panes.classify import Clues, Verdict, classify
 from panes.profile import Profile
 from panes.screen import Frame, Screen
+from panes.terminal import in_line_mode
 
 _PROMPT_END = re.compile(r"[>❯›»$#%:?\])]$")
 _MARKER = re.compile(r"^.{0,80}?[>❯›»$#%:] ")
@@ -40,18 +41,30 @@ def without_echo(screen: Screen, text: str) -> Screen:
 class RestingLine:
     """Remembers the cursor's line at rest. If that line alone has since grown, someone has typed on it."""
 
+    # A prompt has just been taken, so the next line at rest is the program's own.
+    trusted: bool = False
     _above: list[str] | None = None
     _line: str = ""
-    _grown: bool = False
+    _grown: str = ""
 
-    def typed(self, frame: Frame) -> str:
+    def has_grown(self, frame: Frame) -> bool:
         above, line = _around_cursor(frame)
-        added = line[len(self._line) :] if line.startswith(self._line) else ""
+        if self._above is None and not self.trusted and _ends_in_words(frame, line):
+            # Typed before we first looked, as while no supervisor was running.
+            marker = _MARKER.match(line)
+            self._above, self._line, self._grown = above, marker[0].rstrip() if marker else "", line
+        longer = line.startswith(self._line) and line != self._line
         new_prompt = not self._line and not self._grown and len(line.split()) < 4 and _PROMPT_END.search(line)
-        self._grown = bool(added) and not new_prompt and (self._grown or above == self._above)
+        same_place = above == self._above or (self._grown and line.startswith(self._grown))
+        self._grown = line if longer and same_place and not new_prompt else ""
         if not self._grown:
             self._above, self._line = above, line
-        return added.strip() if self._grown else ""
+        return bool(self._grown)
+
+
+def _ends_in_words(frame: Frame, line: str) -> bool:
+    """A program that reads lines leaves its cursor on a fresh line or after a prompt, not right after a word."""
+    return 0 < frame.pane.cursor[0] <= len(line) and not _PROMPT_END.search(line) and in_line_mode(frame.pane)
 
 
 def _around_cursor(frame: Frame) -> tuple[list[str], str]:

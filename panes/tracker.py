@@ -48,8 +48,7 @@ class Tracker:
         self.frame = frame
 
     def took_prompt(self) -> None:
-        """Whatever the cursor's line holds at the next rest is the program's own."""
-        self._resting, self._grounds = RestingLine(), ()
+        self._resting, self._grounds = RestingLine(trusted=True), ()
 
     def clues(self, now: float) -> Clues:
         kind, at = self.signal or (None, now)
@@ -96,7 +95,7 @@ class Tracker:
         if (
             verdict.state == "idle"
             and not (self.profile.input_box or verdict.draft)
-            and self._resting.typed(self.frame)
+            and self._resting.has_grown(self.frame)
         ):
             return Verdict("unknown", note="may have half-typed text on its last line")
         young = now - self.launched_at < self.profile.launch.start_seconds

@@ -31,6 +31,8 @@ def run():
 
         agents[1].order(flood=True)
         yield "state change beside a flooding pane", _state_change(crew, agents[0], "idle", "approval"), 300, "ms"
+        # The first seconds fill the scrollback and the cache of parsed lines, which are both bounded.
+        time.sleep(_FLOOD_SECONDS)
         before = [_mebibytes(pid) for pid in helpers]
         time.sleep(_FLOOD_SECONDS)
         for name, pid, size in zip(("the supervisor", "tmux"), helpers, before, strict=True):

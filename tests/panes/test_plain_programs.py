@@ -54,6 +54,7 @@ def test_half_typed_text_holds_the_queue_whatever_the_prompt_looks_like(crew):
         wait_for(lambda name=name: "half typed" in crew.screen(name))
     crew.reach("unknown", "Cat", "Colon")
     assert "half-typed" in crew.cockpit.json("agent", "explain", "Cat")["note"]
+    crew.kill_supervisor()
     receipts = [crew.send(name, "news") for name in panes]
     assert all("half-typed" in crew.settle(receipt, "held")["reason"] for receipt in receipts)
     for pane in panes.values():
