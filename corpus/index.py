@@ -127,6 +127,9 @@ class Index:
             wanted.append(self._phrase(words))
         if unfinished and words and typed[-1].isalnum():
             wanted.append(Query.fuzzy_term_query(self._schema, "text", words[-1], distance=0, prefix=True))
+            # A half-typed ending has already run past the stem, as "spinn" has past "spin".
+            stems = [words[-1][:length] for length in range(max(4, len(words[-1]) - 4), len(words[-1]))]
+            wanted += [Query.boost_query(self._term("text", stem), 0.5) for stem in stems]
         quoted = [self._words.analyze(phrase)[:_MAX_QUERY_WORDS] for phrase in _PHRASE.findall(typed)[:8]]
         required = [
             (Occur.Must, self._phrase(phrase)) for phrase in quoted if phrase and not _UNSPACED.search(phrase[0])

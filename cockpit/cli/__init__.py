@@ -12,7 +12,7 @@ COMMANDS = {
         "doctor": ("setup", "Check tmux, the agent CLIs and the lab"),
     },
     "The main job": {
-        "session": ("export", "Start, watch, advance, compile, publish and stop a thread"),
+        "session": ("session", "Start, watch, advance, compile, publish and stop a thread"),
         "send": ("send", "Prompt some agents, or all"),
         "approvals": ("approvals", "See and answer what agents ask permission for"),
         "lint": ("lint", "Check a thread's artifact, or an artifact file"),

@@ -1,6 +1,5 @@
 """`cockpit session export`."""
 
-from cockpit.cli import session  # noqa: F401
 from cockpit.cli.framework import Answer, Call, arg, command, path
 from cockpit.threads import report
 

@@ -1,9 +1,9 @@
-"""`cockpit session`: a thread from start to close. Its past is in history.py."""
+"""`cockpit session`: a thread from start to close. Importing history.py and export.py adds their commands."""
 
 import argparse
 
 from cockpit.agents.roster import Roster
-from cockpit.cli import history, kickoff_flags
+from cockpit.cli import export, history, kickoff_flags  # noqa: F401
 from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, flag, names, path, seconds, table, warn
 from cockpit.cli.views import status_answer
 from cockpit.lab import library

@@ -11,6 +11,7 @@ from cockpit.protocol.schema import ASSUMPTIONS, CRITIQUES, HYPOTHESES, RESEARCH
 
 # Fields that are meant to be written over, by anyone.
 _PROGRESS = ("state", "status", "last_run", "current_status", "reason", "result", "potency_result")
+_MOST_VALUES = 1000
 
 
 def apply(artifact: Artifact, delta: Delta, stamp: Stamp) -> None:
@@ -36,6 +37,10 @@ def apply(artifact: Artifact, delta: Delta, stamp: Stamp) -> None:
 def _edit(artifact: Artifact, item: Item, delta: Delta, stamp: Stamp) -> None:
     if item.killed:
         raise BadDelta("TARGET_KILLED", f"{item.id} was killed and can't be edited", "ADD a new item in its place.")
+    # Each edit copies what it merges into, so many edits of a vast item would cost their product.
+    if len(item.sources) + sum(len(value) for value in item.fields.values() if isinstance(value, list)) > _MOST_VALUES:
+        cause = f"{item.id} holds more than the limit of {_MOST_VALUES:,} values, so it can't be edited"
+        raise BadDelta("ITEM_TOO_LARGE", cause, "KILL it, and ADD smaller items.")
     if item.section.state in delta.payload:
         state = as_text(delta.payload[item.section.state])
         lifecycle = LIFECYCLES[item.section.name]

@@ -18,6 +18,8 @@ _STEPS_BACK = 100
 class Slot:
     ref: Ref
     position: Position = field(default_factory=Position)
+    # The live view that belongs here, while no agent has a pane.
+    stands_in_for: Ref | None = None
 
 
 class Cell(NamedTuple):
@@ -54,6 +56,15 @@ class Arrangement:
         self.slots[slot] = Slot(ref.view, self.slots[slot].position if same else Position())
         self.slots[slot].position.seek = ref.at
 
+    def suit(self, *, has_panes: bool) -> None:
+        """With no pane to show, a live slot shows the artifact, or the mail if the artifact is in sight already."""
+        for index, slot in enumerate(self.slots):
+            if has_panes and slot.stands_in_for:
+                self.slots[index] = Slot(slot.stands_in_for)
+            elif not has_panes and slot.ref.kind in ("pane", "panes"):
+                taken = any(other.ref.kind == "artifact" for other in self.slots)
+                self.slots[index] = Slot(Ref("mail" if taken else "artifact"), stands_in_for=slot.ref)
+
     def cells(self, region: Region, agents: Sequence[str], selected: str) -> list[Cell]:
         """`agents` are those with panes. If they don't all fit, the screenful with the selected one is shown."""
         regions = {self.focus: region} if self.zoomed else dict(enumerate(place(self.tree, region)[0]))
@@ -87,7 +98,8 @@ class Arrangement:
         """With each slot's present view, where a layout can name it."""
         tree = self.tree.model_copy(deep=True)
         for leaf, slot in zip(tree.leaves(), self.slots, strict=True):
-            leaf.panel = slot.ref.kind if slot.ref.kind in PANELS else leaf.panel
+            kind = (slot.stands_in_for or slot.ref).kind
+            leaf.panel = kind if kind in PANELS else leaf.panel
         return tree
 
 

@@ -8,8 +8,8 @@ from textual import events
 from textual.message import Message
 
 from cockpit.tui import glyphs
-from cockpit.tui.panels import Rows
-from cockpit.tui.snapshot import Receipts, Snapshot
+from cockpit.tui.rows import Rows
+from cockpit.tui.snapshot import AgentView, Receipts, Snapshot
 from cockpit.tui.text import Spans, clipped, counted, spans, width_of
 
 # Some text, and the action that a click on it runs.
@@ -59,19 +59,27 @@ def header(snapshot: Snapshot, busy: Sequence[str]) -> tuple[list[Piece], list[P
 def roster(snapshot: Snapshot, selected: str, width: int) -> list[Piece]:
     """Each agent and its state. With too many for the line, those around the selected one."""
     pieces: list[Piece] = []
-    for number, agent in enumerate(snapshot.agents, 1):
-        name = spans(
-            (f" {number} " if number < 10 else " ", "muted"),
-            (agent.name, "bold underline" if agent.name == selected else ""),
-            " ",
-        )
-        answered = spans((" ✓", "good")) if agent.responded else ()
-        pieces.append(((*name, *agent.state[: 1 if width < 120 else 2], *answered, *spans(" ")), f"agent:{agent.name}"))
+    for detail in (2, 1, 0):
+        pieces = [_agent_piece(number, agent, selected, detail) for number, agent in enumerate(snapshot.agents, 1)]
+        if sum(width_of(text) for text, _ in pieces) <= width:
+            return pieces
     place = next((place for place, agent in enumerate(snapshot.agents) if agent.name == selected), 0)
     first = 0
     while first < place and sum(width_of(text) for text, _ in pieces[first : place + 1]) > width - 6:
         first += 1
     return [*([(spans((f" +{first}", "muted")), "agents")] if first else []), *pieces[first:]]
+
+
+def _agent_piece(number: int, agent: AgentView, selected: str, detail: int) -> Piece:
+    """`detail` is 2 for the state and its age, 1 for the state, and 0 for its mark alone."""
+    look = "bold underline" if agent.name == selected else ""
+    name = spans((f" {number} " if number < 10 else " ", "muted"), (agent.name, look), " ")
+    state = agent.state[:detail] or spans((agent.state[0].text[0], agent.state[0].look))
+    return (
+        *name,
+        *state,
+        *spans((" ✓", "good") if agent.responded else None, " " * bool(detail)),
+    ), f"agent:{agent.name}"
 
 
 def prompt_line(snapshot: Snapshot, to: str, draft: str, key: str, width: int) -> tuple[list[Piece], list[Piece]]:

@@ -17,8 +17,8 @@ from cockpit.tui.drafts import Drafts
 from cockpit.tui.model import Model
 from cockpit.tui.navigator import Navigator
 from cockpit.tui.page import Ref
-from cockpit.tui.panels import Rows
 from cockpit.tui.prompt_box import PromptBox
+from cockpit.tui.rows import Rows
 from cockpit.tui.text import spans, wrapped
 from cockpit.tui.workspace import JUMP_LABELS, Workspace
 

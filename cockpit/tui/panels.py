@@ -4,68 +4,14 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate
 
-from textual.content import Content
-from textual.geometry import Region
-from textual.strip import Strip
-from textual.widget import Widget
-
 from cockpit.tui.fit import visible_rows
 from cockpit.tui.page import Line, Page
+from cockpit.tui.rows import Drawn, Rows
 from cockpit.tui.text import Spans, clipped, highlighted, plain, spans, wrapped
 from cockpit.tui.themes import Paint
 from panes.screen import Screen
 
 _MARGIN = 2
-_THEME_COLOURS = {
-    "muted": "$text-muted",
-    "accent": "$accent",
-    "good": "$success",
-    "warn": "$warning",
-    "bad": "$error",
-    "info": "$accent",
-}
-
-# A row's text, and the colour behind it.
-Drawn = tuple[Spans, str]
-
-
-class Rows(Widget):
-    """Shows rows of spans, and repaints only those that change."""
-
-    ALLOW_SELECT = False
-
-    def __init__(self, paint: Paint, *, id: str | None = None) -> None:
-        super().__init__(id=id)
-        self._paint, self._ground = paint, "background"
-        self._drawn: list[Drawn] = []
-        self._titles: tuple[Spans, Spans] = ((), ())
-
-    def draw(self, rows: list[Drawn], ground: str = "background") -> None:
-        old, self._drawn = self._drawn, rows
-        if ground != self._ground:
-            self._ground = ground
-            self.refresh()
-        elif changed := [y for y in range(max(len(old), len(rows))) if old[y : y + 1] != rows[y : y + 1]]:
-            self.refresh(Region(0, changed[0], self.size.width, changed[-1] - changed[0] + 1))
-
-    def entitle(self, title: Spans, subtitle: Spans = ()) -> None:
-        if (title, subtitle) != self._titles:
-            self._titles = title, subtitle
-            self.border_title, self.border_subtitle = _content(title), _content(subtitle)
-
-    def repaint(self, paint: Paint) -> None:
-        self._paint = paint
-        self.refresh()
-
-    def render_line(self, y: int) -> Strip:
-        line, ground = self._drawn[y] if y < len(self._drawn) else ((), self._ground)
-        return self._paint.strip(line, self.size.width, ground)
-
-
-def _content(line: Spans) -> Content:
-    return Content.assemble(
-        *((text, " ".join(_THEME_COLOURS.get(name, name) for name in str(look).split())) for text, look in line)
-    )
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Themes: a few named colours, from which every style on screen is made."""
 
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 from rich.color import Color
@@ -44,16 +44,21 @@ class Theme(Table):
     colours: Colours
 
 
+class Edge(NamedTuple):
+    """A frame's side, at both ends of a row."""
+
+    mark: str
+    look: str
+    padding: int
+
+
 class Paint:
     """Turns spans into strips, in one theme."""
 
     def __init__(self, theme: Theme, *, colourless: bool = False) -> None:
         self.colours, self._dark, self._colourless = theme.colours, theme.dark, colourless
         self._style = lru_cache(maxsize=2048)(self._make_style)
-
-    def strip(self, line: Spans, width: int, ground: str = "background") -> Strip:
-        segments = [Segment(text, self._style(look, ground)) for text, look in line]
-        return Strip(segments).adjust_cell_length(width, self._style("", ground))
+        self.strip = lru_cache(maxsize=4096)(self._make_strip)
 
     def for_textual(self, name: str) -> TextualTheme:
         colours = self.colours
@@ -75,6 +80,15 @@ class Paint:
     def for_ansi(self) -> TerminalTheme:
         palette = [_rgb(f"#{digits}") for digits in _ANSI.split()]
         return TerminalTheme(_rgb(self.colours.background), _rgb(self.colours.text), palette[:8], palette[8:])
+
+    def _make_strip(self, line: Spans, width: int, ground: str, edge: Edge | None = None) -> Strip:
+        side = [Segment(edge.mark, self._style(edge.look, "background"))] if edge else []
+        gap = [Segment(" " * edge.padding, self._style("", ground))] if edge and edge.padding else []
+        inside = max(0, width - 2 * (1 + edge.padding)) if edge else width
+        text = Strip([Segment(text, self._style(look, ground)) for text, look in line])
+        return Strip([*side, *gap, *text.adjust_cell_length(inside, self._style("", ground)), *gap, *side]).crop(
+            0, width
+        )
 
     def _make_style(self, look: str | Pen, ground: str) -> Style:
         colours = self.colours

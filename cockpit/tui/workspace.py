@@ -13,7 +13,8 @@ from cockpit.tui.arrangement import Arrangement, Cell
 from cockpit.tui.layouts import Divider
 from cockpit.tui.model import Model
 from cockpit.tui.page import Page
-from cockpit.tui.panels import LivePanel, PagePanel, Rows
+from cockpit.tui.panels import LivePanel, PagePanel
+from cockpit.tui.rows import Frame, Rows
 from cockpit.tui.text import Spans, spans
 from cockpit.tui.themes import Paint
 
@@ -68,6 +69,8 @@ class Workspace(Widget):
 
     def update(self) -> None:
         arrangement, snapshot = self.arrangement, self.model.snapshot
+        if snapshot.progress:
+            arrangement.suit(has_panes=any(agent.has_pane for agent in snapshot.agents))
         self.model.want(frozenset(slot.ref for slot in arrangement.slots if slot.ref.kind not in ("pane", "panes")))
         if not self.area:
             return
@@ -86,21 +89,17 @@ class Workspace(Widget):
             )
             label = (f" {JUMP_LABELS[number : number + 1]} ", "bold reverse warn") if self.pointing.jumping else None
             agent = snapshot.agent(cell.agent or "")
-            panel.entitle((*spans(label, label and " ", ("▸ ", "accent") if active else None), *title), subtitle)
-            classes = {
-                "-active": active,
-                "-needs": bool(agent and agent.need),
-                "-typing": active and self.pointing.typing,
-            }
-            for name, on in classes.items():
-                panel.set_class(on, name)
+            typing = active and self.pointing.typing
+            look = "accent" if active and not typing else "warn" if typing or (agent and agent.need) else "border"
+            title = (*spans(label, label and " ", ("▸ ", "accent") if active else None), *title)
+            panel.enclose(Frame(title, subtitle, look, padding=int(cell.agent is None), double=typing))
         self.update_panes()
 
     def update_panes(self) -> None:
         for cell, panel in self.shown:
             if isinstance(panel, LivePanel):
                 frame = self.model.watcher.frames.get(cell.agent or "")
-                typing = self.pointing.typing and panel.has_class("-typing")
+                typing = self.pointing.typing and (cell, panel) == self.current
                 panel.show(
                     frame.screen if frame else None,
                     _inside(cell.region, 0),
@@ -110,10 +109,8 @@ class Workspace(Widget):
 
     def _why_blank(self, cell: Cell) -> str:
         watcher = self.model.watcher
-        if not watcher.ready:
+        if not watcher.ready or not cell.agent:
             return watcher.problem
-        if not cell.agent:
-            return self._with_keys("No agent here has a pane. External agents answer by mail: {mail} shows it.")
         return self._with_keys("It has no pane now. {restart} starts it again, in its own conversation if it can.")
 
     def _show_page(self, cell: Cell, panel: PagePanel, active: bool) -> tuple[Spans, Spans]:
@@ -157,7 +154,7 @@ class Workspace(Widget):
         if (under := self._under(x, y)) is None:
             return
         cell, panel = under
-        self.pointing.typing &= panel.has_class("-typing")
+        self.pointing.typing &= under == self.current
         self.point_at(cell)
         if (
             isinstance(panel, PagePanel)

@@ -271,3 +271,14 @@ def test_a_kill_finds_its_reason_and_section():
     kill = '{"operation": "KILL", "target_id": "H1", "payload": {}, "reason": "Refuted."}'
     last = read(GOOD + block(kill, "json")).deltas[-1]
     assert (last.operation, last.section, last.payload) == ("KILL", "hypothesis_slate", {"reason": "Refuted."})
+
+
+def test_a_vast_item_is_kept_but_takes_no_edits():
+    vast = fence("ADD", "hypothesis_slate", name="Vast", anchors=[f"§{number}" for number in range(2000)])
+    edit, kill = (
+        fence("EDIT", "hypothesis_slate", "H1", anchors=["§0"]),
+        fence("KILL", "hypothesis_slate", "H1", reason="Big."),
+    )
+    reading = read_message(vast + edit + kill, Setting())
+    assert [delta.operation for delta in reading.deltas] == ["ADD", "KILL"]
+    assert [rejection.code for rejection in reading.rejections] == ["ITEM_TOO_LARGE"]

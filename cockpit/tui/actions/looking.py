@@ -55,7 +55,10 @@ async def follow(main: MainScreen) -> None:
 
 @actions.add("review", "r", "Review the artifact beside a pane, or return")
 def review(main: MainScreen) -> None:
-    if [slot.ref.kind for slot in main.workspace.arrangement.slots] == ["artifact", "pane"] and main.can_go_back:
+    if [(slot.stands_in_for or slot.ref).kind for slot in main.workspace.arrangement.slots] == [
+        "artifact",
+        "pane",
+    ] and main.can_go_back:
         main.back()
     else:
         main.split(Ref("artifact"), Ref("pane"))

@@ -37,11 +37,7 @@ def artifact(context: Context, point: str) -> Page:
             prose(comment.added.text, (f"  ✎ ({'; '.join(marks)}) ", "info"), look="info", indent=4, **about)
         )
     versions = context.state.versions
-    draft = (
-        "draft"
-        if not versions
-        else f"v{len(versions)}" + (" and later changes" if versions[-1].time < shown.updated_at else "")
-    )
+    draft = "draft" if not versions else f"v{len(versions)}" + (" and later changes" if shown.unpublished else "")
     name = draft if not point else point if not point.isdecimal() else f"at event {point}"
     return Page(
         spans(("Artifact", "bold"), f" {name}"),
