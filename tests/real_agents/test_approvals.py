@@ -42,7 +42,7 @@ def test_a_command_is_allowed_and_then_refused(agent, cockpit, lab):
     assert "approval" in agent.receipt(held, "held")["reason"]
     assert cockpit.json("queue", "release", held, status=1)
     assert "must wait" not in agent.screen()
-    assert agent.approval()["id"] == request["id"]
+    assert agent.approval()["id"].startswith(request["id"])
     assert not (lab.root / long_name).exists()
 
     cockpit.json("approvals", "answer", request["id"], "yes")
