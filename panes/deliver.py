@@ -158,7 +158,9 @@ class Delivery:
                 # Only a turn asks for an approval. Any other dialog may have taken the Enter.
                 if verdict.state != "unknown" and (self.reported is None or (overdue and verdict.state == "approval")):
                     return Outcome("delivered")
-            elif verdict.state == "working" or had_draft or (changed and overdue):
+            elif verdict.state == "working" or (
+                (had_draft and overdue) if self.reported else (had_draft or (changed and overdue))
+            ):
                 return Outcome("delivered")
         return Outcome("uncertain", "Enter was pressed, but nothing confirmed the prompt")
 

@@ -38,6 +38,8 @@ class Tracker:
     _grounds: tuple[object, ...] = ()
     _judged = Verdict("starting")
     _holds_until: float = 0
+    _ready: bool = False
+    _idle_since: float | None = None
 
     def see(self, frame: Frame, now: float) -> None:
         if self.frame is None or frame.screen.capture != self.frame.screen.capture:
@@ -59,7 +61,7 @@ class Tracker:
         if grounds != self._grounds or now >= self._holds_until or self.verdict.state == "starting":
             self._grounds, self._judged = grounds, self._judge(now)
             self._holds_until = self.next_look(now) or math.inf
-        verdict = self._judged
+        verdict = self._judged if self._ready else self._while_settling(self._judged, now)
         if self.verdict.state == "working" and verdict.state in ("idle", "unknown"):
             self._calm_since = self._calm_since or now
             if now - self._calm_since < SETTLE_SECONDS:
@@ -79,9 +81,19 @@ class Tracker:
         times = [self.changed_at + rule.quiet_seconds for rule in self.profile.rule if rule.quiet_seconds]
         if self.signal:
             times += [self.signal[1] + rule.signal_seconds for rule in self.profile.rule if rule.signal_seconds]
+        if self._idle_since and not self._ready:
+            times.append(self._idle_since + self.profile.launch.settle_seconds)
         if self._calm_since:
             times.append(self._calm_since + SETTLE_SECONDS)
         return min((time + _MARGIN_SECONDS for time in times if time + _MARGIN_SECONDS > now), default=None)
+
+    def _while_settling(self, verdict: Verdict, now: float) -> Verdict:
+        """A CLI may draw its first input box before it is ready, and then cover it or load a conversation."""
+        self._idle_since = (self._idle_since or self.changed_at) if verdict.state == "idle" else None
+        if self._idle_since and now < self._idle_since + self.profile.launch.settle_seconds:
+            return replace(verdict, state="starting")
+        self._ready = verdict.state in ("idle", "working", "approval", "limited")
+        return verdict
 
     def _judge(self, now: float) -> Verdict:
         if self.frame is None:

@@ -26,7 +26,7 @@ from cockpit.lab.files import MIB, read_text
 from cockpit.lab.lab import FOLDER, find_root
 from cockpit.lab.names import check_name
 from cockpit.lab.profiles import Profiles
-from cockpit.threads import staffing
+from cockpit.threads import rounds, staffing
 from cockpit.threads.directory import GENERAL_THREAD, Directory
 from cockpit.threads.roles import check_role
 from cockpit.threads.roster_file import Member
@@ -153,6 +153,8 @@ def wait(call: Call) -> Answer:
 )
 def tail(call: Call) -> Answer:
     agent, count = _agent(call), min(call.args.lines, 10**6)
+    if agent.name != call.caller:
+        rounds.check_may_look(call.lab, agent.thread, call.caller)
     lines: list[str] = []
     while call.args.follow and not call.args.json:
         latest = controls.tail(call.lab, agent, count)

@@ -20,6 +20,15 @@ from panes.tracker import Tracker
 _RETRY_SECONDS = 0.1
 # A CLI reports the end of a turn a moment after its screen shows it.
 _TURN_END_SECONDS = 1
+_TURN_START_SECONDS = 3
+
+
+def _reports_due(conversation: Conversation, sighting: Sighting) -> float:
+    """Until when an idle screen may be ahead of, or behind, what its CLI has yet to report."""
+    last = conversation.last_typed
+    if conversation.turn and last and last.status == "delivered" and not (last.turn or last.queued.raw):
+        return (last.attempted_at or 0) + _TURN_START_SECONDS
+    return sighting.since + _TURN_END_SECONDS if conversation.turn_open else 0
 
 
 class Courier:
@@ -45,8 +54,8 @@ class Courier:
                 if agent.name in self.typing
                 else obstacle(tracker.verdict, released=first.released)
             )
-        if reason is None and conversation.turn_open and now < sighting.since + _TURN_END_SECONDS:
-            return sighting.since + _TURN_END_SECONDS
+        if reason is None and now < (reported_by := _reports_due(conversation, sighting)):
+            return reported_by
         if reason is None:
             assert tracker
             self.typing[agent.name] = asyncio.create_task(self._deliver(agent, first, tracker))

@@ -1,6 +1,5 @@
 """From an empty folder to a running thread, in one step."""
 
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,21 +10,10 @@ from cockpit.lab.profiles import Profiles
 from cockpit.threads import roster_file, sessions
 from cockpit.threads.events import ThreadOpened
 from cockpit.threads.opening import suggest_id
-from cockpit.threads.roles import PREFERRED_PROFILE
-from cockpit.threads.roster_file import Member
 
 
 def installed(root: Path) -> list[str]:
-    profiles = Profiles(root / FOLDER)
-    return [name for name in PREFERRED_PROFILE.values() if shutil.which(profiles.get(name).launch.command[0])]
-
-
-def suggested(found: list[str]) -> list[str]:
-    """A profile for each role."""
-    found = found or ["external"]
-    return [
-        name if name in found else found[place % len(found)] for place, name in enumerate(PREFERRED_PROFILE.values())
-    ]
+    return roster_file.installed_profiles(Profiles(root / FOLDER))
 
 
 def start(root: Path, question: str, context: str, profiles: Mapping[str, str]) -> str:
@@ -36,11 +24,7 @@ def start(root: Path, question: str, context: str, profiles: Mapping[str, str]) 
         raise CockpitError("NO_AGENTS", "Every role is empty. Give at least one to an agent.")
     lab = Lab.create(root)
     try:
-        names, thread = roster_file._unused_names(lab), suggest_id(lab, question)
-        members = [
-            Member(name=name, profile=profile, role=role)
-            for name, (role, profile) in zip(names, profiles.items(), strict=False)
-        ]
+        thread, members = suggest_id(lab, question), roster_file.with_new_names(lab, profiles)
         sessions.start(lab, thread, ThreadOpened(question=question.strip(), context=context.strip()), members, OPERATOR)
     finally:
         lab.close()

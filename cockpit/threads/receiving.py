@@ -64,9 +64,10 @@ def _enter(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
     state, agent = state_of(lab, thread), roster.find(sender)
     agent = agent if agent and thread in agent.roles else None
     turn = origin.turn or (_open_turn(lab, thread, sender) if agent else "")
-    to = [_proper_name(roster, name) for name in letter.to] or [OPERATOR]
+    everyone = [other.name for other in roster.on(thread) if other.name != sender]
+    to = [one for name in letter.to for one in (everyone if name.lower() == "all" else [_proper_name(roster, name)])]
     sent = MessageSent(
-        to=list(dict.fromkeys(to)),
+        to=list(dict.fromkeys(to)) or [OPERATOR],
         subject=letter.subject or sending.subject_line(letter.body),
         body=letter.body,
         source=origin.source,

@@ -2,7 +2,7 @@
 
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count, islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +14,7 @@ from cockpit.errors import CockpitError
 from cockpit.lab.files import MIB, read_json
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_name
+from cockpit.lab.profiles import Profiles
 from cockpit.lab.settings import Table
 from cockpit.lab.tomlfile import Location, TomlFile, describe
 from cockpit.protocol.schema import snake
@@ -123,22 +124,28 @@ def with_roles(members: Sequence[Member], to: Sequence[str], role_map: str, *, u
     return chosen
 
 
-def installed_profiles(lab: Lab) -> list[str]:
-    return [name for name in PREFERRED_PROFILE.values() if shutil.which(lab.profiles.get(name).launch.command[0])]
+def installed_profiles(profiles: Profiles) -> list[str]:
+    return [name for name in PREFERRED_PROFILE.values() if shutil.which(profiles.get(name).launch.command[0])]
+
+
+def cast_roles(available: Sequence[str]) -> dict[str, str]:
+    """A profile for each role. One takes several roles when the others are missing."""
+    preferred = enumerate(PREFERRED_PROFILE.items())
+    return {role: name if name in available else available[place % len(available)] for place, (role, name) in preferred}
+
+
+def with_new_names(lab: Lab, profiles: Mapping[str, str]) -> list[Member]:
+    """`profiles` are by role."""
+    named = zip(_unused_names(lab), profiles.items(), strict=False)
+    return [Member(name=name, profile=profile, role=role) for name, (role, profile) in named]
 
 
 def from_installed(lab: Lab) -> list[Member]:
-    """One agent for each role. A CLI takes several roles when the others are missing."""
-    if not (installed := installed_profiles(lab)):
+    if not (installed := installed_profiles(lab.profiles)):
         hints = "; ".join(lab.profiles.get(name).launch.install_hint for name in PREFERRED_PROFILE.values())
         fix = f"Install one ({hints}), name agents with --agent, or try `cockpit demo`."
         raise CockpitError("NO_CLI", f"None of claude, codex and gemini is on PATH. {fix}")
-    return [
-        Member(name=name, profile=profile if profile in installed else installed[place % len(installed)], role=role)
-        for place, (name, (role, profile)) in enumerate(
-            zip(_unused_names(lab), PREFERRED_PROFILE.items(), strict=False)
-        )
-    ]
+    return with_new_names(lab, cast_roles(installed))
 
 
 def _unused_names(lab: Lab) -> list[str]:

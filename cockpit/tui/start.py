@@ -11,7 +11,7 @@ from textual.widgets import Input, Static
 from cockpit.lab import places
 from cockpit.lab.lab import is_lab
 from cockpit.threads import first_run
-from cockpit.threads.roles import ROLES
+from cockpit.threads.roster_file import cast_roles
 from cockpit.tui.dialogs import Dialog
 from cockpit.tui.drafts import Drafts
 from cockpit.tui.model import FAULTS
@@ -67,7 +67,7 @@ class StartForm(Dialog[str]):
             yield Input(self._drafts.get(f"{self._root}:{name}"), placeholder=example, id=name, compact=True)
         none = "No agent CLI is on PATH. Install claude, codex or gemini, or try `cockpit demo`."
         yield Static(f"Agent CLIs found: {', '.join(found)}" if found else none, classes="label", markup=False)
-        for role, profile in zip(ROLES, first_run.suggested(found), strict=True):
+        for role, profile in cast_roles(found or ["external"]).items():
             yield RoleRow(role, [*found, "external", _NOBODY], profile)
         where = f"The lab is {self._root}." if is_lab(self._root) else f"A lab will be made in {self._root}."
         yield Static(Content(clean(where)), id="status")

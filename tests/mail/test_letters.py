@@ -63,3 +63,9 @@ def test_a_body_is_kept_verbatim(body):
 def test_an_unreadable_letter_names_its_cause(name, data, cause):
     with pytest.raises(CockpitError, match=cause):
         read_letter(name, data)
+
+
+def test_mail_to_all_reaches_the_rest_of_the_roster(cockpit, thread):
+    cockpit.json("mail", "send", "--sender", "BlueLake", "--to", "ALL", "--body", "Lunch?")
+    assert cockpit.json("mail", "thread")[-1]["to"] == ["RedForest", "GreenValley"]
+    assert not (cockpit.root / ".cockpit/mail/ALL").exists()
