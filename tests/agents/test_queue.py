@@ -47,7 +47,7 @@ def test_the_operator_alone_releases_one_prompt_through_a_limit(crew, monkeypatc
 
 
 def test_an_unknown_screen_holds_a_prompt_until_it_is_released(crew):
-    agent = crew.add("Ann")
+    agent = crew.add("Ann", hooks=True)
     crew.deliver("Ann", "zero")
     agent.order(show="unknown")
     crew.reach("unknown", "Ann")
