@@ -53,8 +53,18 @@ def _encoding(data: bytes) -> str:
     try:
         data.decode()
     except UnicodeDecodeError as error:
-        return _legacy_encoding(data[max(0, error.start - 1024) :][:_SAMPLE])
+        sample = data[max(0, error.start - 1024) :][:_SAMPLE]
+        if not _is_damaged_utf8(data[: error.start], sample):
+            return _legacy_encoding(sample)
     return "utf-8"
+
+
+def _is_damaged_utf8(before_fault: bytes, sample: bytes) -> bool:
+    """Another encoding seldom makes whole UTF-8 characters, and reading UTF-8 as one would garble them all."""
+    text = sample.decode(errors="replace")
+    faults = text.count("\ufffd")
+    whole = len(text) - len(text.encode("ascii", "ignore")) - faults
+    return whole >= faults or len(before_fault) - len(before_fault.decode()) > 8
 
 
 def _legacy_encoding(sample: bytes) -> str:

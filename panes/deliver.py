@@ -17,6 +17,8 @@ _LOOK_SECONDS = 0.05
 _ECHO_SECONDS = 1.5
 _ENTER_SECONDS = 1.2
 _CONFIRM_SECONDS = 10
+# The one way to be uncertain that leaves no pasted text behind.
+UNCONFIRMED = "Enter was pressed, but nothing confirmed the prompt"
 _MAX_ENTERS = 3
 _CHARACTERS_A_SECOND = 50_000
 
@@ -162,7 +164,7 @@ class Delivery:
                 (had_draft and overdue) if self.reported else (had_draft or (changed and overdue))
             ):
                 return Outcome("delivered")
-        return Outcome("uncertain", "Enter was pressed, but nothing confirmed the prompt")
+        return Outcome("uncertain", UNCONFIRMED)
 
 
 def _only_a_new_line(before: Frame, after: Frame) -> bool:

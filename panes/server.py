@@ -5,16 +5,19 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
-
-import libtmux
 
 from panes import launcher
 from panes.errors import PaneError
 from panes.screen import AGENT, LAUNCH, THREAD, Pane
 from panes.terminal import see_out
 from panes.tmux import Tmux, is_launch
+
+# libtmux reads sys.stdout.encoding as it is imported, and a running TUI's stand-in for stdout has none.
+with redirect_stdout(sys.__stdout__):
+    import libtmux
 
 LEAVE_KEY = "C-]"
 _SERVICES = "_cockpit"

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +14,7 @@ from panes.deliver import obstacle
 from panes.errors import PaneError
 from panes.profile import Profile, State
 from panes.screen import Pane, Screen
+from panes.terminal import at_shell, is_shell
 from panes.tmux import Tmux
 from panes.tracker import Tracker
 
@@ -60,6 +61,9 @@ def sight(lab: Lab, agent: Agent, tracker: Tracker | None, now: float) -> Sighti
             return Sighting("starting", agent.launched_at, agent.launch)
         return Sighting("dead", 0, agent.launch, note="was stopped" if agent.stopped else "has lost its pane")
     verdict, pane = tracker.update(now), tracker.frame.pane
+    command = agent.spec.command or tracker.profile.launch.command
+    if verdict.state == "idle" and not is_shell(command) and _left_at_shell(pane, tracker.changed_at):
+        verdict = replace(verdict, state="blocked", rule=None, note="has exited to a shell; restart it")
     return Sighting(
         verdict.state,
         tracker.since,
@@ -74,6 +78,12 @@ def sight(lab: Lab, agent: Agent, tracker: Tracker | None, now: float) -> Sighti
         verdict.tail if verdict.state == "approval" else "",
         _final_output(lab.tmux, pane) if pane.dead else [],
     )
+
+
+@lru_cache(maxsize=256)
+def _left_at_shell(pane: Pane, _changed_at: float) -> bool:
+    """Asked once for each screen."""
+    return at_shell(pane)
 
 
 def unseen(agent: Agent, problem: str, since: float) -> Sighting:

@@ -149,9 +149,16 @@ def positive(written: str) -> int:
     return int(written)
 
 
+def _some_names(written: str) -> list[str]:
+    """An empty list would mean everyone, and is most likely a variable that was not set."""
+    if found := split_names(written):
+        return found
+    raise argparse.ArgumentTypeError("it is empty; give at least one name, or leave it out")
+
+
 def names(flag_name: str, about: str) -> Argument:
     """A comma-separated list, which may also be given several times."""
-    return arg(flag_name, about, type=split_names, action="extend", default=[], metavar="A,B")
+    return arg(flag_name, about, type=_some_names, action="extend", default=[], metavar="A,B")
 
 
 def path(written: str) -> Path:

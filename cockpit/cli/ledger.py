@@ -4,7 +4,7 @@ import sys
 from dataclasses import asdict
 
 from cockpit.cli.framework import Answer, Call, arg, command, path
-from cockpit.lab.audit import verify_export, verify_lab
+from cockpit.lab.audit import note_export, verify_export, verify_lab
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.export import export_line
 from cockpit.threads import rounds
@@ -19,6 +19,7 @@ def export(call: Call) -> int:
             rounds.check_may_look(call.lab, thread, call.caller)
     out, as_array = sys.stdout.buffer, call.args.json
     out.write(b"[" if as_array else b"")
+    note_export(call.lab, call.lab.ledger.head())
     for place, record in enumerate(call.lab.ledger.store.read()):
         out.write((b"," if as_array and place else b"") + export_line(record))
     out.write(b"]\n" if as_array else b"")

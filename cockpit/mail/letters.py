@@ -6,7 +6,6 @@ from typing import Any
 
 from cockpit.errors import CockpitError
 from cockpit.lab.names import check_name, split_names
-from cockpit.ledger.canonical import canonical_json
 from cockpit.protocol import front_matter
 from cockpit.protocol.deltas import MAX_NESTING
 from cockpit.protocol.schema import snake
@@ -42,7 +41,7 @@ def read_letter(name: str, data: bytes) -> Letter:
         subject = " ".join(_text(headers, "subject").split())
         letter = Letter(body, subject, _text(headers, "thread_id").strip() or None, _names(headers))
         letter.ack_required = str(headers.pop("ack_required", "")).lower() in ("true", "yes", "1")
-        letter.headers = json.loads(canonical_json(headers))
+        letter.headers = json.loads(json.dumps(headers), parse_constant=_not_a_number)
     except Unreadable as error:
         raise CockpitError("BAD_MAIL", f"The file {error}.") from error
     except (ValueError, TypeError, RecursionError) as error:
@@ -56,6 +55,10 @@ def _from_markdown(text: str) -> tuple[dict[str, Any] | None, str]:
     """Lines may end in a bare carriage return. The body keeps its own line ends."""
     written, body = front_matter.split(text if "\n" in text else text.replace("\r", "\n"))
     return written, text[len(text) - len(body) :]
+
+
+def _not_a_number(constant: str) -> None:
+    raise ValueError(f"{constant} is not a number that JSON allows")
 
 
 def _from_json(text: str) -> tuple[dict[str, Any], str]:

@@ -26,6 +26,7 @@ _TOKEN = re.compile(
 _WRAPPER = re.compile(r"\s*+\{\s*+[\"'“]?deltas[\"'”]?\s*+:\s*+(?=\[)", re.IGNORECASE)
 _DELTA_START = re.compile(r"\s*+[\"'“]?(?:operation|section)[\"'”]?\s*+:", re.IGNORECASE)
 _CLOSERS = {'"': '"', "'": "'", "“": "“”", "”": "“”", "‘": "’"}
+_ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\.|"')
 _LITERALS = {"True": "true", "False": "false", "None": "null"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FIX = "Send this delta again as one strict JSON object: double quotes, and \\n for a line break in a string."
@@ -138,7 +139,7 @@ def _repaired(tokens: list[re.Match[str]], repairs: dict[str, str]) -> dict[str,
     except json.JSONDecodeError as error:
         return BadDelta("INVALID_JSON", f"{error.msg} at {excerpt(error.doc[error.pos :], 40)}", _FIX)
     except ValueError as error:
-        return BadDelta("INVALID_JSON", str(error), _FIX)
+        return BadDelta("INVALID_JSON", "a number is too long" if "set_int_max" in str(error) else str(error), _FIX)
     except RecursionError:
         return _too_deep()
     except BadDelta as error:
@@ -160,7 +161,11 @@ def _strict_string(word: str, repairs: dict[str, str]) -> str:
         repairs["BACKSLASH"] = "kept a backslash that escapes nothing as text"
         return "\\" + found[0]
 
-    return '"' + re.sub(r'\\u[0-9a-fA-F]{4}|\\.|"', escaped, word[1:-1]) + '"'
+    escapes = {found[0] for found in _ESCAPE.finditer(word[1:-1]) if len(found[0]) == 2}
+    # Beside \alpha, \times may be a tab or may be LaTeX. The backslash that prompts put before @ says nothing.
+    if {"\\b", "\\f", "\\n", "\\r", "\\t"} & escapes and any(one[1] not in "\"'\\/bfnrt@" for one in escapes):
+        raise ValueError(f"the backslashes in {excerpt(word, 40)} can be read in two ways; double each literal one")
+    return '"' + _ESCAPE.sub(escaped, word[1:-1]) + '"'
 
 
 def _one_value_per_key(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

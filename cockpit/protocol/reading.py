@@ -25,6 +25,7 @@ _OWN_SUBJECT = re.compile(r"\s*+(?:KICKOFF|COMPILED):", re.IGNORECASE)
 _PASS = re.compile(rf"^[ \t*`]*+{NOTHING_TO_ADD}[ \t*`.\r]*+$", re.MULTILINE)
 _DELTA_WORDS = re.compile(r"\W(?:ADD|EDIT|KILL)\W|\Wpayload\W{0,2}:", re.IGNORECASE)
 _SHAPE = '{"operation": "ADD", "section": "hypothesis_slate", "payload": {"name": "…", "claim": "…"}}'
+_USE_FENCES = f"Put each change in its own ```delta fence, as JSON like {_SHAPE}."
 
 
 @dataclass
@@ -96,6 +97,11 @@ def read_message(body: str, setting: Setting) -> Reading:
         reading.passed = bool(_PASS.search(body))
         if setting.expected and not reading.passed:
             reading.rejections.append(_no_deltas(body, examples))
+    elif reading.deltas:
+        # One that stands before a block may be only its caption.
+        lines = body.splitlines(keepends=True)[: max(delta.line for delta in reading.deltas)]
+        if stray := _PROSE_DELTA.search(body, sum(map(len, lines))):
+            reading.rejections.append(_prose(body, stray))
     reading.repairs.sort(key=lambda repair: repair.line)
     reading.rejections.sort(key=lambda rejection: rejection.line)
     return reading
@@ -111,13 +117,14 @@ def place(written: list[tuple[Delta, Repairs]], setting: Setting, reading: Readi
     for delta, repairs in written:
         if delta.operation == "ADD":
             section, delta.target = SECTIONS[delta.section], ids.next_id(delta.section)
-            if hidden[section.prefix] and not delta.alias:
+            invented = delta.alias
+            if hidden[section.prefix] and not invented:
                 # The number that it would have had without the rivals' items is what its author calls it.
                 delta.alias = f"{section.prefix}{id_number(delta.target) - hidden[section.prefix]}"
             ids.note(delta, setting.author, setting.round)
             known.items[delta.target] = Item(delta.target, section, delta.payload)
             if delta.alias and delta.alias != delta.target:
-                repairs.append(("ALIAS", f"{delta.alias} became {delta.target}"))
+                repairs += [("ALIAS", f"{invented} became {delta.target}")] if invented else []
                 # With a delta lost beside it, the real id may be the one that the lost item had.
                 if reading.rejections and short_id(delta.alias) not in (None, delta.target):
                     renumbered.add(delta.target)
@@ -166,11 +173,15 @@ def _objects(block: Block) -> Iterator[tuple[int, Any, Repairs]]:
             yield line, parsed.value, repairs
 
 
+def _prose(body: str, found: re.Match[str]) -> Rejection:
+    line = body.count("\n", 0, found.start()) + 1
+    return Rejection(line=line, code="PROSE_DELTA", message="DELTA[…]: lines are prose, not deltas", fix=_USE_FENCES)
+
+
 def _no_deltas(body: str, examples: list[int]) -> Rejection:
-    fix = f"Put each change in its own ```delta fence, as JSON like {_SHAPE}."
+    fix = _USE_FENCES
     if prose := _PROSE_DELTA.search(body):
-        line = body.count("\n", 0, prose.start()) + 1
-        return Rejection(line=line, code="PROSE_DELTA", message="DELTA[…]: lines are prose, not deltas", fix=fix)
+        return _prose(body, prose)
     if examples:
         cause = "the only deltas are quoted, inside another fence, or copied from the prompt"
         return Rejection(line=examples[0], code="ONLY_EXAMPLES", message=cause, fix=fix)

@@ -11,7 +11,7 @@ from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import Sighting
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
-from panes.deliver import Delivery, Outcome, obstacle
+from panes.deliver import UNCONFIRMED, Delivery, Outcome, obstacle
 from panes.errors import PaneError
 from panes.framing import to_paste
 from panes.terminal import is_shell
@@ -29,6 +29,15 @@ def _reports_due(conversation: Conversation, sighting: Sighting) -> float:
     if conversation.turn and last and last.status == "delivered" and not (last.turn or last.queued.raw):
         return (last.attempted_at or 0) + _TURN_START_SECONDS
     return sighting.since + _TURN_END_SECONDS if conversation.turn_open else 0
+
+
+def _leftover(agent: Agent, conversation: Conversation, tracker: Tracker) -> str | None:
+    """With no input box to look into, a paste that had no Enter could be submitted by the next prompt's."""
+    last = conversation.last_typed
+    if tracker.profile.input_box or last is None or last.status != "uncertain" or last.reason == UNCONFIRMED:
+        return None
+    same_launch = (last.attempted_at or 0) >= agent.launched_at
+    return f"may still hold the text of {last.id}; look, then cancel or resend that" if same_launch else None
 
 
 class Courier:
@@ -52,7 +61,7 @@ class Courier:
             reason = (
                 "is being sent another prompt"
                 if agent.name in self.typing
-                else obstacle(tracker.verdict, released=first.released)
+                else obstacle(tracker.verdict, released=first.released) or _leftover(agent, conversation, tracker)
             )
         if reason is None and now < (reported_by := _reports_due(conversation, sighting)):
             return reported_by

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from cockpit.agents.prompts import Conversation
+from cockpit.agents.prompts import ASKS_FOR_DELTAS, Conversation
 from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import Sighting
 from cockpit.threads.state import Round
@@ -44,6 +44,10 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
         return None
     if current.trouble.get(name) == "given up":
         return Need("rejected", "sent deltas that were rejected, and has had its tries at mending them")
+    last = conversation.last_typed
+    asked = last is not None and last.queued.purpose in ASKS_FOR_DELTAS and last.queued.round == current.number
+    if asked and name in current.heard and name not in current.answered and not conversation.no_reply:
+        return Need("no-deltas", "has written, but has sent no deltas for this round; prompt it for some")
     return (
         Need("no-reply", f"ended its turn without an answer: {conversation.no_reply}")
         if conversation.no_reply

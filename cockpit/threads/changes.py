@@ -126,6 +126,24 @@ def step_of(state: ThreadState, message: int) -> Step:
     raise CockpitError("UNKNOWN_DELTA", f"Message {message} has no delta in {state.id}. See `cockpit delta list`.")
 
 
+def delta_behind(state: ThreadState, item: Item, field: str) -> tuple[Step, int]:
+    """The agent's delta that killed an item, else that last wrote a field, else that added it; and its number."""
+    path = "killed" if item.killed else field if field != "name" else ""
+    step = state.steps[item.sources.get(path, item.added).seq]
+    if step.stamp.message is None:
+        raise Refused("NO_DELTA", "A command wrote that, not an agent's message. Undo the command instead.")
+    own = [
+        (number, one)
+        for number, one in enumerate(step.deltas, 1)
+        if one.target == item.id and number - 1 not in step.excluded
+    ]
+    if not own:
+        raise Refused("NO_DELTA", f"That followed from another item's change, in message {step.stamp.message}.")
+    name = path.partition(".")[0]
+    wrote = [number for number, one in own if name in one.payload or (item.killed and one.operation == "KILL")]
+    return step, wrote[-1] if wrote else own[0][0]
+
+
 def _setting(state: ThreadState, author: Author) -> Setting:
     # Round 0, because a command uses real ids: no alias may hide one.
     return Setting(state.artifact, state.ids, author.name, round=0, sessions=session_names(state.id))

@@ -105,7 +105,7 @@ def add(
         found = find_item(state, item) if item else None
         if found:
             field = found.section.field_named(field) or field
-            quote, addressee = quote or found.text(field), found.added.author
+            quote, addressee = quote or found.text(field), found.sources.get(field, found.added).author
         added = CommentAdded(
             id=number,
             text=text.strip(),

@@ -4,6 +4,7 @@ import json
 import platform
 import re
 import sys
+import threading
 import time
 import uuid
 from collections.abc import Sequence
@@ -80,10 +81,11 @@ def run(
     cwd: Path | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     out: Path | None = None,
+    stop: threading.Event | None = None,
 ) -> Captured:
     test_id, cwd = _test_id(lab, thread, test_id), (cwd or lab.root).resolve()
     git, started_at, start = git_state(cwd), timestamp(), time.monotonic()
-    ran = run_command(argv, cwd, timeout)
+    ran = run_command(argv, cwd, timeout, stop)
     result = Result(
         **_identity(thread, test_id, cwd, "run"),
         argv=list(argv),
@@ -154,8 +156,9 @@ def _identity(thread: str, test_id: str, cwd: Path, mode: str) -> dict[str, Any]
 
 
 def _test_id(lab: Lab, thread: str, written: str) -> str:
-    """A test that is not in the artifact yet may still be run."""
-    open_state(lab, thread)
+    """Before the artifact has any test, one may be run under any id. After that, an unknown id is a slip."""
+    if (state := open_state(lab, thread)).artifact.section(TESTS):
+        return find_item(state, written, TESTS).id
     if not (test_id := short_id(written) or "").startswith(TESTS.prefix):
         raise CockpitError("UNKNOWN_ITEM", f"{written!r} is not a test's id. Give one such as T1.")
     if session_in(written).casefold() not in ("", *session_names(thread)):

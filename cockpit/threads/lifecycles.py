@@ -183,6 +183,9 @@ def _with_real_ids(state: ThreadState, fields: dict[str, Any]) -> dict[str, Any]
     for name, section in (("test_used", TESTS), ("resolved_by", HYPOTHESES), ("parent", None), ("target", None)):
         if fields.get(name) and fields[name] not in ("framing", "methodology"):
             fields[name] = find_item(state, fields[name], section).id
+    test = state.artifact.items.get(fields.get("test_used") or "")
+    if test and state_of(test) != "untested" and (problem := _inconclusive(test)):
+        raise Refused("NO_RESULT", f"{test.id} {problem}. Run it again, or leave --test out.")
     for name in ("affects", "conflicts_with"):
         if fields.get(name):
             fields[name] = [find_item(state, written).id for written in fields[name]]

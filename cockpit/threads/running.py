@@ -29,8 +29,11 @@ class Ran:
     cut: bool
 
 
-def run_command(argv: Sequence[str], cwd: Path, seconds: float) -> Ran:
-    """At the time-out, or if the cockpit is interrupted or told to end, the whole group is ended."""
+def run_command(argv: Sequence[str], cwd: Path, seconds: float, stop: threading.Event | None = None) -> Ran:
+    """At the time-out, or if the cockpit is interrupted or told to end, the whole group is ended.
+
+    Setting `stop` brings the time-out forward.
+    """
     try:
         process = subprocess.Popen(
             argv,
@@ -46,7 +49,7 @@ def run_command(argv: Sequence[str], cwd: Path, seconds: float) -> Ran:
     with process, _ending_as_interrupt():
         capture = _Capture(process)
         try:
-            timed_out = not capture.until_exit(seconds)
+            timed_out = not capture.until_exit(seconds, stop)
             if timed_out:
                 _signal_group(process, signal.SIGTERM)
                 capture.until_exit(_GRACE_SECONDS)
@@ -98,20 +101,18 @@ class _Capture:
     def streams(self) -> list[tuple[bytearray, bool]]:
         return [(data, pipe in self.cut) for pipe, data in self._kept.items()]
 
-    def until_exit(self, seconds: float) -> bool:
+    def until_exit(self, seconds: float, stop: threading.Event | None = None) -> bool:
         """False if the time ran out. A child that is left holding the pipes does not keep us waiting."""
         deadline, exited = time.monotonic() + seconds, False
         with selectors.DefaultSelector() as selector:
             for pipe in self._open:
                 selector.register(pipe, selectors.EVENT_READ)
-            while self._open and time.monotonic() < deadline:
+            while (self._open or not exited) and time.monotonic() < deadline and not (stop and stop.is_set()):
                 if not exited and self._process.poll() is not None:
                     exited, deadline = True, time.monotonic() + 0.3
-                for key, _ in selector.select(min(0.1, max(0, deadline - time.monotonic()))):
+                for key, _ in selector.select(min(0.1 if self._open else 0.005, max(0, deadline - time.monotonic()))):
                     if not self._read(key.fd):
                         selector.unregister(key.fd)
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(max(0, deadline - time.monotonic()))
         return self._process.poll() is not None
 
     def _read(self, pipe: int) -> bool:

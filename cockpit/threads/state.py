@@ -65,6 +65,8 @@ class Round:
     deadline: float | None = None
     revealed: bool = False
     answered: set[str] = field(default_factory=set)
+    # Everyone who has written at all.
+    heard: set[str] = field(default_factory=set)
     published: bool = False
     critiqued: bool = False
     stopped: str = ""
@@ -203,6 +205,7 @@ class ThreadState(Fold):
             current.digests.setdefault(sender, {}).setdefault(body.turn, set()).update(d.digest for d in body.deltas)
         if body.round != current.number:
             return
+        current.heard.add(sender)
         if body.deltas or body.passed:
             current.answered.add(sender)
         if body.rejections:

@@ -1,6 +1,7 @@
 """The Textual app."""
 
 import gc
+import signal
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,5 +17,17 @@ def run(root: Path, thread: str | None, *, guide: Guide | None = None) -> int:
     app = CockpitApp(root, thread, guide=guide)
     gc.freeze()
     gc.enable()
-    app.run()
+
+    def end(number: int, _: object) -> None:
+        # A test's command has a session of its own, so it would outlive a hang-up.
+        app.runs.stop_all(wait=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, end)
+    try:
+        app.run()
+    finally:
+        app.runs.stop_all(wait=True)
     return app.return_code or 0

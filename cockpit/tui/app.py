@@ -20,6 +20,7 @@ from cockpit.tui.glyphs import AsciiOnly
 from cockpit.tui.main import MainScreen
 from cockpit.tui.model import FAULTS
 from cockpit.tui.preferences import Preferences
+from cockpit.tui.runs import Runs
 from cockpit.tui.text import clean
 from cockpit.tui.themes import Paint
 from cockpit.tui.type_ahead import TypeAhead
@@ -39,6 +40,10 @@ class CockpitApp(App[None], inherit_bindings=False):
         self._thread, self._several = _first_thread(root, thread)
         self.preferences = Preferences(root, {action.id: action.keys for action in ACTIONS.values()})
         self.main: MainScreen | None = None
+        self.runs: Runs = Runs(root, self._run_ended)
+        # These hold across a switch of thread.
+        self.chosen_layout: str = ""
+        self.earlier_thread: str = ""
         # The latest line from the guide.
         self.guidance = ""
         self._chosen_theme, self._themes_made = "", 0
@@ -69,6 +74,7 @@ class CockpitApp(App[None], inherit_bindings=False):
     def show_thread(self, thread: str, agent: str = "", *, overview: bool = False) -> None:
         earlier, self.main = self.main, MainScreen(self, thread, agent, overview=overview)
         if earlier:
+            self.earlier_thread = earlier.thread
             self.switch_screen(self.main)
         else:
             self.push_screen(self.main)
@@ -121,6 +127,14 @@ class CockpitApp(App[None], inherit_bindings=False):
         self.register_theme(self.paint.for_textual(name := f"cockpit-{self._themes_made}"))
         self.ansi_theme_dark = self.ansi_theme_light = self.paint.for_ansi()
         self.theme = name
+
+    def _run_ended(self, message: str, trouble: bool) -> None:
+        def show() -> None:
+            if self.main:
+                self.main.say(message, trouble=trouble)
+                self.main.redraw()
+
+        self.call_later(show)
 
     def _follow(self, guide: Guide) -> None:
         def show(line: str) -> None:

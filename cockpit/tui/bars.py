@@ -33,8 +33,7 @@ class Bar(Rows):
         self._zones = [*_zones(right, room), *_zones(left, 0)]
 
     def on_click(self, event: events.Click) -> None:
-        if action := next((action for zone, action in self._zones if event.x in zone), ""):
-            self.post_message(self.Clicked(action))
+        self.post_message(self.Clicked(next((action for zone, action in self._zones if event.x in zone), "")))
 
 
 def _zones(pieces: Sequence[Piece], start: int) -> list[tuple[range, str]]:

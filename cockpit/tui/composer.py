@@ -11,13 +11,13 @@ from cockpit.tui.editing import Editor
 
 _REQUESTS = {"escape": "close", "tab": "next_recipient", "ctrl+t": "choose_recipients", "ctrl+o": "snippet"}
 HINTS = (
-    ("enter", "send", ""),
+    ("enter", "send", "key:enter"),
     ("tab", "to whom", "next_recipient"),
-    ("↑", "history", ""),
-    ("ctrl+j", "new line", ""),
+    ("↑", "history", "key:up"),
+    ("ctrl+j", "new line", "key:ctrl+j"),
     ("ctrl+t", "select", "choose_recipients"),
     ("ctrl+o", "snippet", "snippet"),
-    ("ctrl+g", "editor", ""),
+    ("ctrl+g", "editor", "key:ctrl+g"),
     ("esc", "keep draft", "close"),
 )
 
@@ -35,7 +35,7 @@ class Composer(Editor):
     @property
     def draft(self) -> str:
         """What the operator wrote, even while an earlier prompt is on show."""
-        return self._own if self._steps_back and self.text == self._history[-self._steps_back] else self.text
+        return self._own if self._steps_back and self._own else self.text
 
     def address(self, to: str) -> None:
         self.border_title = Content(f"to {to}")
@@ -56,5 +56,5 @@ class Composer(Editor):
         event.prevent_default()
 
     def _step(self, steps: int) -> None:
-        self._own, self._steps_back = self.draft, self._steps_back + steps
+        self._own, self._steps_back = self._own if self._steps_back else self.text, self._steps_back + steps
         self.set_text(self._history[-self._steps_back] if self._steps_back else self._own)

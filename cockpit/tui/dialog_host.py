@@ -8,7 +8,7 @@ from textual.screen import Screen
 
 from cockpit.lab.lab import Lab
 from cockpit.tui.drafts import Drafts
-from cockpit.tui.model import FAULTS, Model
+from cockpit.tui.model import FAULTS, Model, explained
 from cockpit.tui.page import Line
 from cockpit.tui.pages.context import prose
 from cockpit.tui.text import Spans, clean
@@ -52,8 +52,8 @@ class DialogHost(Screen[None], inherit_bindings=False):
         async def guarded() -> None:
             try:
                 await job
-            except FAULTS as error:
-                self.say(str(error), trouble=True)
+            except Exception as error:
+                self.say(explained(error), trouble=True)
             finally:
                 self._jobs -= 1
             self.redraw()

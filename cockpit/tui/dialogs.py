@@ -32,7 +32,7 @@ def text_width(screen_width: int) -> int:
 
 
 class Dialog(ModalScreen[R | None]):
-    """A titled box. Escape, or a click outside it, gives None."""
+    """A titled box. Escape, or a click outside it, gives None. A click on a hint that starts with enter is that key."""
 
     def __init__(self, paint: Paint, title: str, hint: str) -> None:
         super().__init__()
@@ -59,8 +59,11 @@ class Dialog(ModalScreen[R | None]):
         self.give(None)
 
     def on_click(self, event: events.Click) -> None:
+        box = self.query_one("#box")
         if event.widget is self:
             self.give(None)
+        elif event.widget is box and event.screen_y == box.region.bottom - 1 and self._hint.startswith("enter"):
+            self.app.simulate_key("enter")
 
 
 class Sheet(PagePanel):
@@ -118,8 +121,10 @@ class Picker(Dialog[R], Generic[R]):
 
     def on_mount(self) -> None:
         self.query_one(Input).cursor_blink = False
-        self.query_one("#box").styles.height = min(self._rows + 3, self.app.size.height * 4 // 5)
         self._look_up("")
+
+    def on_resize(self) -> None:
+        self.query_one("#box").styles.height = min(self._rows + 3, self.app.size.height * 4 // 5)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._look_up(event.value)
@@ -229,10 +234,6 @@ class Notice(Dialog[str]):
     def on_click(self, event: events.Click) -> None:
         if event.widget is self._buttons and (place := self._buttons.place_at(event.y)) is not None:
             self._answer(list(self._choices)[place], event.time)
-
-    @property
-    def listening(self) -> bool:
-        return time.monotonic() >= self._deaf_until
 
     def _answer(self, key: str, pressed_at: float) -> None:
         if pressed_at >= self._deaf_until:

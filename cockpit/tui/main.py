@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import inspect
 import re
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
@@ -16,6 +16,7 @@ from cockpit.tui.bars import Bar, Piece
 from cockpit.tui.drafts import Drafts
 from cockpit.tui.model import Model
 from cockpit.tui.navigator import Navigator
+from cockpit.tui.notices import Notice, notices
 from cockpit.tui.page import Ref
 from cockpit.tui.prompt_box import PromptBox
 from cockpit.tui.rows import Rows
@@ -52,15 +53,11 @@ class MainScreen(Navigator, inherit_bindings=False):
         self.drafts = Drafts(self.model.lab.private / "drafts.json")
         self.prompt_box = PromptBox(self)
         self.attended = agent
-        self.notices: list[tuple[str, str]] = []
+        self.notices: list[Notice] = []
         self._overview, self._keyboard = overview, keyboard.Keyboard(self.model.lab.tmux)
         self._needs: set[tuple[str, str]] | None = None
         self._bars = {name: Bar(self.paint, id=name) for name in ("header", "roster", "notice", "prompt", "footer")}
         self._too_small = Rows(self.paint, id="too-small")
-
-    @property
-    def cockpit(self) -> CockpitApp:
-        return cast("CockpitApp", self.app)
 
     @property
     def is_ready(self) -> bool:
@@ -86,12 +83,6 @@ class MainScreen(Navigator, inherit_bindings=False):
         """Import the dialogs and make the broadcast box after the first frame, so that neither is waited for."""
         importlib.import_module("cockpit.tui.dialogs")
         self.prompt_box.prepare()
-
-    def switch_thread(self, thread: str) -> None:
-        if thread == self.thread:
-            self.back()
-        else:
-            self.cockpit.show_thread(thread)
 
     def key_for(self, action: str) -> str:
         key = next(iter(self.preferences.keys[action]), "")
@@ -128,7 +119,10 @@ class MainScreen(Navigator, inherit_bindings=False):
         action = next((action for action, keys in self.preferences.keys.items() if key in keys), None)
         if event.key == "escape":
             self.app.clear_notifications()
-        if pointing.typing:
+        if self.has_class("-too-small"):
+            if action == "quit":
+                self.run(action)
+        elif pointing.typing:
             self._type(event)
         elif pointing.jumping:
             pointing.jumping = False
@@ -145,8 +139,11 @@ class MainScreen(Navigator, inherit_bindings=False):
 
     def _type(self, event: events.Key) -> None:
         frame = self.model.watcher.frames.get(self.live_agent)
-        if event.key in keyboard.LEAVE or frame is None:
+        if event.key in keyboard.LEAVE:
             self.workspace.pointing.typing = False
+        elif frame is None or frame.pane.dead:
+            # Leaving the mode here would run the rest of their sentence as commands.
+            self.say(f"{self.live_agent} is not running, so that key went nowhere. ctrl+] stops typing.", trouble=True)
         else:
             self._keyboard.press(frame.pane, event)
 
@@ -168,7 +165,11 @@ class MainScreen(Navigator, inherit_bindings=False):
 
     def on_bar_clicked(self, event: Bar.Clicked) -> None:
         self.workspace.pointing.typing = False
-        self.run(event.action)
+        if event.action.startswith("key:"):
+            self.app.simulate_key(event.action.removeprefix("key:"))
+        elif event.action:
+            self.run(event.action)
+        self.redraw()
 
     def on_composer_requested(self, event: Composer.Requested) -> None:
         self.run(event.action)
@@ -217,39 +218,26 @@ class MainScreen(Navigator, inherit_bindings=False):
         )
         self._too_small.draw([(row, "background") for row in wrapped(spans(message), max(2, width))])
         self.workspace.update()
-        self._bars["header"].show(*bars.header(snapshot, self.busy), ground="surface")
+        self._bars["header"].show(
+            *bars.header(snapshot, [*(f"Running {test}" for test in self.cockpit.runs.running), *self.busy]),
+            ground="surface",
+        )
         self._bars["roster"].show(bars.roster(snapshot, self.workspace.pointing.agent, width))
         self._bars["notice"].show(self._notice())
         self._bars["prompt"].show(
             *bars.prompt_line(snapshot, box.addressed, box.draft, self.key_for("broadcast"), width)
         )
+        if box.composer:
+            box.composer.styles.max_height = max(3, min(10, height // 3))
         self._bars["prompt"].set_class(box.is_open, "-hidden")
         self._bars["footer"].show(bars.footer(self._hints(), width), ground="surface")
 
     def _notice(self) -> list[Piece]:
-        """The one thing that most deserves the operator's eye."""
-        snapshot = self.model.snapshot
-        faults = [
-            *filter(None, (*self.model.problems.values(), self.model.watcher.problem)),
-            *self.preferences.problems,
-        ]
-        lines = [(f"✗ {fault}", "bad", "notices") for fault in faults]
-        lines += [(f"! {agent.name} {agent.need.reason}", "warn", "attend") for agent in snapshot.needy if agent.need]
-        lines += [(self.with_keys(self.cockpit.guidance), "info", "")] * bool(self.cockpit.guidance)
-        lines += [(notice, "info", "notices") for notice in snapshot.notices]
-        lines += [
-            (
-                self.with_keys(
-                    "Everyone has answered. {review} reviews, {advance} opens the next round, {publish} publishes."
-                ),
-                "good",
-                "",
-            )
-        ] * snapshot.round_done
-        self.notices = [(text, look) for text, look, _ in lines]
-        lines = lines or [(snapshot.question, "muted", "review")]
-        more = f"  +{len(lines) - 1} more" if lines[1:] else ""
-        return [(spans((f" {text}", look), (more, "muted")), action) for text, look, action in lines[:1]]
+        """The one thing that most deserves the operator's eye; or, with none, the question."""
+        self.notices = list(notices(self))
+        text, look, action = next(iter(self.notices), Notice(self.model.snapshot.question, "muted", "review"))
+        more = f"  +{len(self.notices) - 1} more" if self.notices[1:] else ""
+        return [(spans((f" {text}", look), (more, "muted")), action)]
 
     def _hints(self) -> list[tuple[str, str, str]]:
         if self.prompt_box.is_open:
@@ -257,7 +245,7 @@ class MainScreen(Navigator, inherit_bindings=False):
 
             return list(HINTS)
         if self.workspace.pointing.typing:
-            return [("ctrl+]", f"stop typing. Every other key goes to {self.live_agent}", "back")]
+            return [("ctrl+]", f"stop typing. Every other key goes to {self.live_agent}", "")]
         if self.workspace.pointing.jumping:
             return [("letter", "go to that panel", ""), ("esc", "stay", "")]
         here = [(action.id, action.word) for action in ACTIONS.values() if action.word and action.applies(self)]

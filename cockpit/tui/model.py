@@ -1,6 +1,7 @@
 """Keeps the UI in step with a lab. Everything that can be slow runs on other threads, so no key waits for it."""
 
 import asyncio
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -23,6 +24,15 @@ R = TypeVar("R")
 FAULTS = (CockpitError, PaneError, OSError)
 _FILES_A_PASS = 100
 _FRAME_SECONDS = 1 / 30
+
+
+def explained(error: Exception) -> str:
+    """A fault of our own must not take the operator's screen away, unless they are debugging."""
+    if isinstance(error, FAULTS):
+        return str(error)
+    if os.environ.get("COCKPIT_DEBUG"):
+        raise error
+    return f"This is a fault in the cockpit: {error!r}. COCKPIT_DEBUG=1 shows where."
 
 
 class Model:
@@ -87,8 +97,6 @@ class Model:
         finally:
             unsubscribe()
             mail.close()
-            for pool in (self._reading, self._taking, self._working):
-                pool.shutdown(wait=False, cancel_futures=True)
 
     def _open(self) -> Lab:
         lab = Lab(self.lab.root)
@@ -103,8 +111,8 @@ class Model:
             start = time.monotonic()
             try:
                 snapshot = await loop.run_in_executor(self._reading, self._reader.read, self._thread, self._wanted)
-            except FAULTS as error:
-                self._note("read", str(error))
+            except Exception as error:
+                self._note("read", explained(error))
             else:
                 self._note("read", "")
                 self._adopt(snapshot)

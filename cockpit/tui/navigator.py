@@ -1,5 +1,7 @@
 """Where the operator is on the main screen, and the moves that take them elsewhere."""
 
+from typing import TYPE_CHECKING, cast
+
 from cockpit.protocol.schema import BY_PREFIX
 from cockpit.tui.arrangement import Arrangement, Trail
 from cockpit.tui.dialog_host import DialogHost
@@ -8,6 +10,9 @@ from cockpit.tui.page import Line, Ref
 from cockpit.tui.panels import PagePanel
 from cockpit.tui.preferences import Preferences
 from cockpit.tui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from cockpit.tui.app import CockpitApp
 
 _SPLIT = "review"
 _ROOMY = (120, 30)
@@ -22,7 +27,10 @@ class Navigator(DialogHost, inherit_bindings=False):
         super().__init__()
         self.linked = True
         self._trail = Trail()
-        self._chosen_layout = ""
+
+    @property
+    def cockpit(self) -> "CockpitApp":
+        return cast("CockpitApp", self.app)
 
     @property
     def page(self) -> PagePanel | None:
@@ -40,11 +48,12 @@ class Navigator(DialogHost, inherit_bindings=False):
 
     @property
     def agent(self) -> str:
-        """The agent that an action is about: the focused pane's, the one on a roster's line, or the selected one."""
+        """The agent that an action is about: a pinned pane's, a roster line's, or the selected one."""
         on_roster = (
             self.line.agent if self.line and self.workspace.arrangement.focused.ref.kind in ("agents", "queue") else ""
         )
-        return self.live_agent or on_roster or self.workspace.pointing.agent
+        pinned = self.workspace.arrangement.focused.ref.arg if self.live_agent else ""
+        return pinned or on_roster or self.workspace.pointing.agent
 
     @property
     def can_go_back(self) -> bool:
@@ -56,7 +65,9 @@ class Navigator(DialogHost, inherit_bindings=False):
         layouts, (width, height) = self.preferences.layouts, self.app.size
         suited = "supervise" if width >= _ROOMY[0] and height >= _ROOMY[1] else "narrow"
         name = next(
-            name for name in (self._chosen_layout, self.preferences.settings.ui.layout, suited) if name in layouts
+            name
+            for name in (self.cockpit.chosen_layout, self.preferences.settings.ui.layout, suited)
+            if name in layouts
         )
         return Arrangement.of(name, layouts[name])
 
@@ -69,7 +80,7 @@ class Navigator(DialogHost, inherit_bindings=False):
             self.workspace.arrangement = home
 
     def use_layout(self, name: str) -> None:
-        self._chosen_layout, self._trail = name, Trail()
+        self.cockpit.chosen_layout, self._trail = name, Trail()
         self.workspace.arrangement = self.home()
 
     def back(self) -> None:
@@ -95,7 +106,7 @@ class Navigator(DialogHost, inherit_bindings=False):
     def open(self, ref: Ref) -> None:
         """Show it beside where it was reached from, and go there."""
         if ref.kind == "thread":
-            self.switch_thread(ref.arg)
+            self._switch_thread(ref.arg)
             return
         source = self.workspace.arrangement.focused
         was_split = self.workspace.arrangement.partner is not None
@@ -106,8 +117,11 @@ class Navigator(DialogHost, inherit_bindings=False):
         arrangement.focus = 1 - arrangement.focus
         arrangement.put(arrangement.focus, ref)
 
-    def switch_thread(self, thread: str) -> None:
-        """Leave this screen for another thread's."""
+    def _switch_thread(self, thread: str) -> None:
+        if thread == self.thread:
+            self.back()
+        else:
+            self.cockpit.show_thread(thread)
 
     def select(self, name: str) -> None:
         self.workspace.pointing.agent = name

@@ -35,6 +35,8 @@ class PromptBox:
         self.prepare()
         assert self.composer
         self.composer.display = self._open = True
+        self.composer.set_text(self.composer.draft)
+        self.composer.recall(())
         if pasted:
             self.composer.set_text(self.composer.text + pasted)
         self.composer.address(self.addressed)
@@ -68,11 +70,12 @@ class PromptBox:
             return
         thread, to = self._main.thread, list(self.to)
         self.to = []
-        self.composer.set_text("")
+        # A draft that was set aside for a recalled prompt is still the operator's.
+        self.composer.set_text("" if self.composer.draft == text else self.composer.draft)
         self.composer.recall(())
         self.close()
         if not await self._main.attempt(lambda lab: sending.broadcast(lab, thread, to, text, OPERATOR, typed=True)):
-            self.composer.set_text(text)
+            self.composer.set_text("\n".join(filter(None, (text, self.composer.text))))
             self.to = to
             self.keep_draft()
 

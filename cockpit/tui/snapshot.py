@@ -53,6 +53,7 @@ class Snapshot:
     receipts: Receipts = ()
     notices: tuple[str, ...] = ()
     round_done: bool = False
+    closed: bool = False
     unsent_comments: int = 0
     pages: dict[Ref, Page] = field(default_factory=dict)
 
@@ -100,6 +101,7 @@ class Reader:
             self._last_receipts(thread),
             tuple(status.notices),
             status.phase == "awaiting_compilation" and status.state.policy.max_rounds is None,
+            status.state.closed,
             len(comments.on(lab, thread).unsent()),
             {ref: page for ref, (_, page) in self._pages.items()},
         )

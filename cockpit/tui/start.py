@@ -58,7 +58,12 @@ class StartForm(Dialog[str]):
         self._drafts = Drafts(places.user_state() / "drafts.json")
 
     def parts(self) -> ComposeResult:
-        found = first_run.installed(self._root)
+        where = f"The lab is {self._root}." if is_lab(self._root) else f"A lab will be made in {self._root}."
+        try:
+            found = first_run.installed(self._root)
+        except FAULTS as error:
+            found, where = [], f"✗ {error}"
+        yield Static(Content(clean(where)), id="status")
         for name, label, example in (
             ("question", "What should the group find out?", "Why did the nightly build get slower?"),
             ("context", "What is already known? (optional)", "It doubled on the 3rd, with no change to the code."),
@@ -69,8 +74,6 @@ class StartForm(Dialog[str]):
         yield Static(f"Agent CLIs found: {', '.join(found)}" if found else none, classes="label", markup=False)
         for role, profile in cast_roles(found or ["external"]).items():
             yield RoleRow(role, [*found, "external", _NOBODY], profile)
-        where = f"The lab is {self._root}." if is_lab(self._root) else f"A lab will be made in {self._root}."
-        yield Static(Content(clean(where)), id="status")
 
     def on_mount(self) -> None:
         for field in self.query(Input):
@@ -87,6 +90,11 @@ class StartForm(Dialog[str]):
             self._submit()
         elif event.key in ("up", "down"):
             self.focus_previous() if event.key == "up" else self.focus_next()
+
+    def give(self, result: str | None) -> None:
+        """Once agents are starting, leaving would only hide them."""
+        if result or not self._starting:
+            super().give(result)
 
     def _submit(self) -> None:
         if not self._starting:

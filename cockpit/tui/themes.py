@@ -1,9 +1,10 @@
 """Themes: a few named colours, from which every style on screen is made."""
 
+import re
 from functools import lru_cache
 from typing import Annotated, NamedTuple
 
-from pydantic import Field
+from pydantic import AfterValidator
 from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
@@ -15,7 +16,14 @@ from cockpit.lab.settings import Table
 from cockpit.tui.text import Spans
 from panes.ansi import Colour, Pen
 
-Hex = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+
+def _hex(colour: str) -> str:
+    if not re.fullmatch(r"#[0-9a-fA-F]{6}", colour):
+        raise ValueError("use a colour such as #c792ea")
+    return colour
+
+
+Hex = Annotated[str, AfterValidator(_hex)]
 # The sixteen colours that a pane's program may name.
 _ANSI = (
     "1d1f24 e0605c 62bf6e dbb657 5c9cf0 c07be0 4fb9c2 cfd3da 6b7280 ff837f 86e093 f5d67b 85b8ff dba0f7 79dbe3 ffffff"

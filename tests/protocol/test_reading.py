@@ -282,3 +282,19 @@ def test_a_vast_item_is_kept_but_takes_no_edits():
     reading = read_message(vast + edit + kill, Setting())
     assert [delta.operation for delta in reading.deltas] == ["ADD", "KILL"]
     assert [rejection.code for rejection in reading.rejections] == ["ITEM_TOO_LARGE"]
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [(r"\alpha \gamma", r"\alpha \gamma"), (r"a\n\@b", "a\n\\@b"), (r"\alpha \times", None), (r"C:\new\dir", None)],
+)
+def test_a_stray_backslash_is_kept_only_where_it_has_one_meaning(written, read):
+    reading = read_message(fence("ADD", "hypothesis_slate", claim="TEXT").replace("TEXT", written), Setting())
+    assert [delta.payload["claim"] for delta in reading.deltas] == ([read] if read else [])
+    assert [rejection.code for rejection in reading.rejections] == ([] if read else ["INVALID_JSON"])
+
+
+def test_a_prose_delta_after_a_good_one_is_rejected_but_a_caption_is_not():
+    body = f"DELTA[hypothesis]: one\n{fence('ADD', 'hypothesis_slate', claim='So.')}DELTA[test]: in prose\n"
+    reading = read_message(body, Setting())
+    assert (len(reading.deltas), [(one.code, one.line) for one in reading.rejections]) == (1, [("PROSE_DELTA", 5)])

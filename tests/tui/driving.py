@@ -82,9 +82,6 @@ class Driver:
         await self.answer(text)
         await self.press("escape")
 
-    async def dialog_listens(self):
-        await until(lambda: getattr(self.app.screen, "listening", False))
-
 
 @contextlib.asynccontextmanager
 async def running(root, size=(120, 40), thread=None):

@@ -114,3 +114,16 @@ async def test_a_worktree_diff_beside_the_pane(cockpit, thread):
         await ui.press("r", "v")
         await ui.answer("worktree Coder")
         await ui.see("+mended", "│done")
+
+
+async def test_the_selected_agent_is_the_one_acted_on_and_typing_never_falls_through(cockpit, thread):
+    add_pane(cockpit, "Brief", "ready\\n")
+    async with running(cockpit.root) as ui:
+        await ui.see("│ready")
+        await ui.press("2", "B")
+        await ui.see("to RedForest")
+        await ui.press("escape", "4", "i")
+        cockpit.json("tmux", "kill-server")
+        await ui.see("It has no pane now")
+        await ui.type("quit")
+        await ui.see("that key went nowhere", "TYPING")

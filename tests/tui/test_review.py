@@ -75,8 +75,9 @@ async def test_comments_reach_each_author_in_one_prompt_and_show_later_changes(c
     await ui.press("S", "enter")
     sent = {one["to"][0]: one["body"] for one in cockpit.json("mail", "thread") if "Review comments" in one["body"]}
     assert sent.keys() == {"BlueLake", "RedForest"}
-    assert all(text in sent["BlueLake"] for text in ("Which key?", "Since when?", "has changed since"))
-    assert "Where?" in sent["RedForest"] and "Which key?" not in sent["RedForest"]
+    assert all(text in sent["BlueLake"] for text in ("Since when?", "has changed since"))
+    # H1 is BlueLake's, but RedForest wrote its claim.
+    assert all(text in sent["RedForest"] and text not in sent["BlueLake"] for text in ("Where?", "Which key?"))
     assert [(one["sent"], one["changed"]) for one in cockpit.json("comment", "list")] == [
         (True, False),
         (True, True),
@@ -118,7 +119,7 @@ async def test_edit_move_and_exclude(cockpit, ui):
     await ui.answer("activate")
     await ui.press("enter")
     assert hypothesis(cockpit, "H3")["state"] == "active"
-    await ui.go_to("Kill reason")
+    await ui.go_to("H2 Slow runner")
     await ui.press("X")
     await ui.answer("One build proves little.")
     assert hypothesis(cockpit, "H2")["killed"] is False
@@ -130,10 +131,10 @@ async def test_a_proposed_command_runs_only_on_a_yes(cockpit, ui):
     await ui.see("RedForest proposes", "echo second build: fast")
     await ui.press("n")
     assert "last_run" not in cockpit.json("test", "show", "T1")
-    await ui.press("x", "enter", "y")
+    await ui.press("x", "enter", "p")
     await ui.see("Exit code 0: second build: fast")
-    await ui.dialog_listens()
-    await ui.press("s")
+    assert "results" not in cockpit.json("mail", "thread")[-1]["subject"]
+    await ui.press("E", "s")
     assert cockpit.json("mail", "thread")[-1]["subject"] == "DELTA[results]: T1 passed"
 
 
@@ -224,3 +225,53 @@ async def test_several_threads_open_on_the_overview(cockpit, thread):
         assert ui.main.line.targets[0].arg == thread  # its round is complete, so it comes first
         await ui.press("enter")
         await ui.see(f"{thread} ", "Everyone has answered")
+
+
+async def test_exclude_takes_the_delta_that_wrote_the_field(cockpit, ui):
+    edits = [fence("EDIT", "hypothesis_slate", "H3", **{name: f"New {name}."}) for name in ("mechanism", "claim")]
+    cockpit.say("RedForest", "".join(edits))
+    await ui.press("r")
+    await ui.see("New claim")
+    await ui.go_to("New claim")
+    await ui.press("X")
+    await ui.answer("Worse than before.")
+    shown = hypothesis(cockpit, "H3")
+    assert (shown["mechanism"], shown["claim"]) == ("New mechanism.", "The timer now counts the queue.")
+
+
+async def test_an_edit_starts_from_the_present_value_and_keeps_a_lists_entries(cockpit, ui):
+    await ui.press("r")
+    await ui.go_to("counts the queue")
+    await ui.press("e")
+    await ui.type(" Abandoned.")
+    await ui.press("escape")
+    cockpit.say("RedForest", fence("EDIT", "hypothesis_slate", "H3", claim="Rewritten.", anchors=["[external: a, b]"]))
+    await ui.see("Rewritten.")
+    await ui.press("e")
+    assert "Abandoned" not in ui.text
+    await ui.press("escape")
+    await ui.go_to("external: a")
+    await ui.press("e", "ctrl+j")
+    await ui.answer("inference")
+    await ui.press("enter")
+    assert hypothesis(cockpit, "H3")["anchors"] == ["EV-001#E1", "[external: a, b]", "inference"]
+
+
+async def test_a_draft_outlasts_a_recalled_prompt_even_one_that_is_edited_and_sent(cockpit, ui):
+    cockpit.json("send", "Earlier")
+    await ui.press("b")
+    await ui.type("My draft")
+    await ui.press("up", "!", "down", "up", "?")
+    await ui.pilot.click(offset=(ui.rows[-1].index("send"), len(ui.rows) - 1))
+    await ui.see("My draft  (draft)")
+    await ui.settle()
+    assert cockpit.json("send", "--history")[-1]["text"] == "Earlier?"
+
+
+async def test_close_and_reopen(cockpit, ui):
+    await ui.choose("Close this thread")
+    await ui.press("enter")
+    await ui.see("This thread is closed")
+    await ui.choose("Reopen")
+    await ui.press("enter")
+    assert cockpit.json("session", "status")["phase"] == "partially_complete"

@@ -30,6 +30,7 @@ SCREENS = {
     "palette": (["ctrl+p"], "Commands"),
     "help": (["r", "?"], "This panel"),
     "publish": (["P"], "Why publish"),
+    "run_test": (["x", "enter"], "share the result"),
     "jump": (["g"], "go to that panel"),
 }
 LIVE_SCREENS = {

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cockpit.lab import library
@@ -38,7 +38,7 @@ _BESIDE = {"matrix": "artifact", "comments": "artifact", "threads": "agents", "a
 @actions.add(
     "open",
     "enter",
-    "Open what the cursor is on",
+    "Open what the cursor is on; on a pane, answer it or zoom",
     lambda main: main.live_agent or (main.line and main.line.targets),
     "open",
 )
@@ -111,7 +111,12 @@ async def compare(main: MainScreen) -> None:
 
 @actions.add("notices", "!", "Read the notices in full", lambda main: main.notices)
 async def notices(main: MainScreen) -> None:
-    await main.tell("Notices", [line for text, look in main.notices for line in prose(text, look=look)], {})
+    await main.tell("Notices", [line for text, look, _ in main.notices for line in prose(text, look=look)], {})
+
+
+@actions.add("last_thread", "", "Return to the thread that you were on", lambda main: main.cockpit.earlier_thread)
+def last_thread(main: MainScreen) -> None:
+    main.cockpit.show_thread(main.cockpit.earlier_thread)
 
 
 @actions.add("link", "", "Link or unlink the scrolling of a split")
@@ -152,7 +157,7 @@ def _hit_spans(hit: Hit) -> Spans:
 @actions.add("add_to_corpus", "", "Add to the corpus")
 async def add_to_corpus(main: MainScreen) -> None:
     if written := await main.ask("Add a file or a folder to the corpus", "corpus"):
-        path = main.model.lab.root / Path(written.strip()).expanduser()
+        path = main.model.lab.root / os.path.expanduser(written.strip())
         if done := await main.attempt(lambda lab: library.add(lab, [path], OPERATOR), "Indexing", draft="corpus"):
             skipped = "".join(f" Skipped: {one['source']} {one['reason']}." for one in done.skipped[:3])
             main.say(f"Added {len(done.added)}, unchanged {len(done.unchanged)}.{skipped}")

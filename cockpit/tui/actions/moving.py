@@ -130,5 +130,10 @@ async def show_help(main: MainScreen) -> None:
 
 
 @actions.add("quit", "q ctrl+q", "Quit. The agents keep running")
-def leave(main: MainScreen) -> None:
+async def leave(main: MainScreen) -> None:
+    running = ", ".join(main.cockpit.runs.running)
+    if running and not await main.confirm(
+        "Quit?", f"{running} is still running. It is stopped, and counts as blocked."
+    ):
+        return
     main.app.exit()

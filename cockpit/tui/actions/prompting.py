@@ -65,7 +65,8 @@ async def edit_prompt(main: MainScreen) -> None:
 )
 async def delete(main: MainScreen) -> None:
     if number := main.line and main.line.comment:
-        await main.attempt(lambda lab: comments.remove(lab, main.thread, OPERATOR, number))
+        if await main.confirm("Delete this comment?", "Undo does not bring it back."):
+            await main.attempt(lambda lab: comments.remove(lab, main.thread, OPERATOR, number))
     else:
         await _change_queue(queue.cancel, "cancelled", main)
 
@@ -100,4 +101,9 @@ async def send_comments(main: MainScreen) -> None:
     options += [(spans(f"All to {agent.name}"), [agent.name]) for agent in snapshot.agents]
     to = await main.pick(f"Send {counted(snapshot.unsent_comments, 'comment')}", options)
     if to is not None and (sent := await main.attempt(lambda lab: comments.send(lab, main.thread, OPERATOR, to))):
-        main.say(f"Queued {counted(len(sent), 'prompt')}.")
+        await main.model.caught_up()
+        left = main.model.snapshot.unsent_comments
+        rest = (
+            f" No agent wrote what {counted(left, 'comment')} is on: {{send_comments}} sends it to one." if left else ""
+        )
+        main.say(main.with_keys(f"Queued {counted(len(sent), 'prompt')}.{rest}"))

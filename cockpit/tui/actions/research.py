@@ -1,18 +1,17 @@
-"""Steering the research: rounds, tests, kills, edits, undo, publishing."""
+"""Steering the research: rounds, kills, edits, undo, publishing."""
 
 from __future__ import annotations
 
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from cockpit.errors import Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
-from cockpit.protocol.schema import TESTS
-from cockpit.threads import changes, directory, experiments, lifecycles, report, review, rounds, sessions
+from cockpit.threads import changes, directory, lifecycles, report, review, rounds, sessions
 from cockpit.threads.changes import Author, Changed, find_item
+from cockpit.threads.state import Step
 from cockpit.tui.actions.prompting import edit_prompt
 from cockpit.tui.actions.table import Group
 from cockpit.tui.pages.artifact import shown_value
@@ -26,13 +25,13 @@ actions = Group("Research")
 _NOT_BY_HAND = ("kill", "refine", "execute")
 
 
-def _on_item(main: MainScreen) -> str:
+def item_id_under_cursor(main: MainScreen) -> str:
     return main.line.item if main.line else ""
 
 
 async def _item(main: MainScreen) -> Item | None:
     """The item under the cursor, if it can still be changed."""
-    item_id = _on_item(main)
+    item_id = item_id_under_cursor(main)
     item = await main.attempt(lambda lab: find_item(directory.open_state(lab, main.thread), item_id))
     if item and item.killed:
         main.say(main.with_keys(f"{item.id} is killed. {{undo}} undoes your own kill, and {{exclude}} an agent's."))
@@ -48,7 +47,7 @@ def _report(main: MainScreen, changed: Changed | None) -> None:
 @actions.add("advance", "N", "Open the next round")
 async def advance(main: MainScreen) -> None:
     def waiting(lab: Lab) -> tuple[list[str], bool]:
-        state = directory.state_of(lab, main.thread)
+        state = directory.open_state(lab, main.thread)
         return rounds.waiting_for(lab, state), state.round.sealed
 
     late, blind = await main.model.do(waiting)
@@ -68,7 +67,7 @@ async def advance(main: MainScreen) -> None:
 
 @actions.add("publish", "P", "Publish the artifact")
 async def publish(main: MainScreen) -> None:
-    found = await main.model.do(lambda lab: review.lint(lab, directory.state_of(lab, main.thread)))
+    found = await main.model.do(lambda lab: review.lint(lab, directory.open_state(lab, main.thread)))
     errors = [line for one in found.violations if one.severity == "error" for line in prose(one.message, ("✗ ", "bad"))]
     if errors:
         reason = await main.ask(f"Why publish with {counted(len(errors), 'lint error')}?", "publish", about=errors)
@@ -89,44 +88,7 @@ async def publish(main: MainScreen) -> None:
             )
 
 
-@actions.add("run_test", "x", "Run a test")
-async def run_test(main: MainScreen) -> None:
-    thread = main.thread
-    tests = await main.model.do(lambda lab: directory.state_of(lab, thread).artifact.live(TESTS))
-    options = [(spans(f"{test.id} {test.title}", (f"  {state_of(test)}", "muted")), test) for test in tests]
-    empty = main.with_keys("There is no test yet. {advance} opens a round to get some.")
-    test = next((test for test in tests if test.id == _on_item(main)), None) or await main.pick(
-        "Run a test", options, empty=empty
-    )
-    if test is None:
-        return
-    if command := test.text("command"):
-        author = test.sources.get("command", test.added).author
-        lines = [
-            *prose(f"{author} proposes this command. It runs as you, in {main.model.lab.root}.", look="muted"),
-            *prose(f"\n{command}", look="bold"),
-        ]
-        if await main.tell(f"Run {test.id}?", lines, {"y": "Run it", "n": "Not now"}) != "y":
-            return
-        job = partial(experiments.run_proposed, thread=thread, actor=OPERATOR, test_id=test.id, approved=command)
-    elif own := await main.ask(
-        f"The shell command for {test.id}", f"run:{test.id}", about=list(prose(test.text("procedure"), look="muted"))
-    ):
-        job = partial(experiments.run, thread=thread, actor=OPERATOR, test_id=test.id, argv=["/bin/sh", "-c", own])
-    else:
-        return
-    if captured := await main.attempt(job, f"Running {test.id}"):
-        result = captured.result
-        lines = [
-            *prose(result.summary, look="bold"),
-            *prose("\n" + (result.stdout + result.stderr)[-4000:].strip(), look="muted"),
-        ]
-        choices = {"s": "Share it with the agents", "k": "Keep it on the test, and tell nobody"}
-        if await main.tell(f"{test.id} {result.status}", lines, choices, guarded=True) == "s":
-            await main.attempt(lambda lab: experiments.post(lab, thread, OPERATOR, result, str(captured.path), []))
-
-
-@actions.add("kill", "K", "Kill this item", lambda main: _on_item(main) not in ("", "RT"), "kill")
+@actions.add("kill", "K", "Kill this item", lambda main: item_id_under_cursor(main) not in ("", "RT"), "kill")
 async def kill(main: MainScreen) -> None:
     if (item := await _item(main)) is None:
         return
@@ -171,7 +133,11 @@ async def edit(main: MainScreen) -> None:
 
 
 @actions.add(
-    "move", "w", "Move this item to another state", lambda main: _on_item(main)[:1] in ("H", "A", "X", "C"), "state"
+    "move",
+    "w",
+    "Move this item to another state",
+    lambda main: item_id_under_cursor(main)[:1] in ("H", "A", "X", "C"),
+    "state",
 )
 async def move(main: MainScreen) -> None:
     if (item := await _item(main)) is None:
@@ -203,25 +169,19 @@ async def exclude(main: MainScreen) -> None:
     assert main.line
     line = main.line
 
-    def which(lab: Lab) -> tuple[int, int | None, bool]:
-        """On an item, it is the delta that last wrote the field under the cursor, or else the one that added it."""
-        state, message, number = directory.state_of(lab, main.thread), line.message, line.delta
-        if message is None:
-            item = find_item(state, line.item)
-            stamp = item.sources.get(line.field, item.added)
-            if (message := stamp.message) is None:
-                raise Refused(
-                    "NO_DELTA", f"A command wrote that, not a message. {main.with_keys('{undo}')} undoes commands."
-                )
-            own = [n for n, one in enumerate(state.steps[stamp.seq].deltas, 1) if one.target == item.id]
-            number = own[0] if own else None
-        step = changes.step_of(state, message)
-        return message, number, number - 1 in step.excluded if number else len(step.excluded) == len(step.deltas)
+    def which(lab: Lab) -> tuple[Step, int | None]:
+        state = directory.open_state(lab, main.thread)
+        if line.message is not None:
+            return changes.step_of(state, line.message), line.delta
+        return changes.delta_behind(state, find_item(state, line.item), line.field)
 
     if (found := await main.attempt(which)) is None:
         return
-    message, number, restoring = found
-    what = f"delta {number} of message {message}" if number else f"every delta of message {message}"
+    step, number = found
+    message, chosen = step.stamp.message or 0, [number - 1] if number else range(len(step.deltas))
+    restoring = step.excluded >= set(chosen)
+    named = ", ".join(f"{step.deltas[index].operation} {step.deltas[index].target}" for index in chosen)
+    what = f"{step.stamp.author}'s {named[:60]}"
     if reason := await main.ask(f"Why {'restore' if restoring else 'exclude'} {what}?", "exclude"):
         job = partial(
             changes.toggle,
@@ -247,6 +207,18 @@ actions.add("redo", "U", "Redo it")(partial(_undo, "redo"))
 async def export(main: MainScreen) -> None:
     if path := await main.attempt(lambda lab: report.write(lab, main.thread, "html", None), "Exporting"):
         main.say(f"Wrote {path}")
+
+
+@actions.add("close_thread", "", "Close this thread, and stop its agents", lambda main: not main.model.snapshot.closed)
+async def close(main: MainScreen) -> None:
+    if (reason := await main.ask("Close this thread. Add a reason if you like", "")) is not None:
+        await main.attempt(lambda lab: sessions.close(lab, main.thread, OPERATOR, reason), "Closing")
+
+
+@actions.add("reopen", "", "Reopen this thread", lambda main: main.model.snapshot.closed)
+async def reopen(main: MainScreen) -> None:
+    if (reason := await main.ask("Reopen this thread. Add a reason if you like", "")) is not None:
+        await main.attempt(lambda lab: sessions.reopen(lab, main.thread, OPERATOR, reason))
 
 
 @actions.add("new_thread", "", "Start a new thread")

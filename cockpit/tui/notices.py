@@ -1,0 +1,39 @@
+"""What the notice bar has to say, most pressing first."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from cockpit.tui.main import MainScreen
+
+_RESTART = re.compile(r"`cockpit (?:agent restart \S+|session resume)`")
+_ROUND_DONE = "Everyone has answered. {review} reviews, {advance} opens the next round, {publish} publishes."
+
+
+class Notice(NamedTuple):
+    text: str
+    look: str
+    # What a click on it runs.
+    action: str
+
+
+def notices(main: MainScreen) -> Iterator[Notice]:
+    model, keyed = main.model, main.with_keys
+    snapshot = model.snapshot
+    for fault in filter(None, (*model.problems.values(), model.watcher.problem, *main.preferences.problems)):
+        yield Notice(f"✗ {fault}", "bad", "notices")
+    for agent in snapshot.needy:
+        reason = _RESTART.sub(lambda _: keyed("{attend} then {restart}"), agent.need.reason) if agent.need else ""
+        yield Notice(f"! {agent.name} {reason}", "warn", "attend")
+    if main.cockpit.guidance:
+        yield Notice(keyed(main.cockpit.guidance), "info", "notices")
+    if snapshot.closed:
+        yield Notice(keyed("This thread is closed. To work on it, choose {reopen}."), "info", "reopen")
+    yield from (Notice(text, "info", "notices") for text in snapshot.notices)
+    if snapshot.round_done:
+        yield Notice(keyed(_ROUND_DONE), "good", "review")
+    elif snapshot.agents and not snapshot.closed and not any(one.has_pane or one.responded for one in snapshot.agents):
+        yield Notice("External agents read .cockpit/mail/NAME/inbox and answer in its outbox.", "muted", "mail")
