@@ -49,9 +49,11 @@ class Courier:
         self, agent: Agent, conversation: Conversation, tracker: Tracker | None, sighting: Sighting, now: float
     ) -> float | None:
         """Returns a time at which to be asked again, if only time stands in the way."""
-        if agent.name not in self.typing:
-            for prompt in [prompt for prompt in conversation.queue if prompt.in_flight]:
+        if agent.name not in self.typing and (cut_off := [one for one in conversation.queue if one.in_flight]):
+            for prompt in cut_off:
                 self._receipt(prompt, Outcome("uncertain", "the supervisor stopped while it was being typed"))
+            # The next prompt must be judged on a conversation that holds these receipts.
+            return now
         if not (waiting := [prompt for prompt in conversation.queue if prompt.waiting]):
             return None
         first = waiting[0]

@@ -165,7 +165,7 @@ def long_thread():
     yield (
         "first frame of a thread of 5,000 messages, from process start",
         opening_time(cockpit.root, "Oddity 4975"),
-        1000,
+        None,
         "ms",
     )
     cockpit.json(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -14,7 +15,6 @@ from cockpit.threads.changes import Author, Changed, find_item
 from cockpit.threads.state import Step
 from cockpit.tui.actions.prompting import edit_prompt
 from cockpit.tui.actions.table import Group
-from cockpit.tui.pages.artifact import shown_value
 from cockpit.tui.pages.context import prose, words
 from cockpit.tui.text import counted, spans
 
@@ -120,16 +120,17 @@ async def edit(main: MainScreen) -> None:
         if (inner := await main.pick(f"Edit which of {item.id}'s {words(name)}?", options)) is None:
             return
         path, value = f"{name}.{inner}", value[inner]
-    old, draft = "" if value is None else shown_value(value), f"edit:{item.id}:{path}"
-    text = await main.ask(f"Edit {item.id} {words(path)}", draft, text=old)
+    is_list = name in item.section.fields and item.section.fields[name].kind == "list"
+    old = "\n".join(item.strings(name)) if is_list else as_text(value)
+    # A draft belongs to the value that it started from, so it can't hide a newer one.
+    draft = f"edit:{item.id}:{path}:{zlib.crc32(old.encode(errors='replace'))}"
+    text = await main.ask(f"Edit {item.id} {words(path)}{', one to a line' * is_list}", draft, text=old)
     if text is not None and text != old and (reason := await main.ask("Why? It is recorded", "")) is not None:
-        author = Author(OPERATOR, reason)
-        _report(
-            main,
-            await main.attempt(
-                lambda lab: lifecycles.edit(lab, main.thread, author, item.id, {path: text}), draft=draft
-            ),
+        values = {path: [part.strip() for part in text.split("\n") if part.strip()] if is_list else text}
+        job = partial(
+            lifecycles.edit, thread=main.thread, author=Author(OPERATOR, reason), item_id=item.id, values=values
         )
+        _report(main, await main.attempt(job, draft=draft))
 
 
 @actions.add(
