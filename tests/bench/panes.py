@@ -25,7 +25,8 @@ def run():
         agents = _add(crew, range(8))
         helpers = [crew.supervisor_pid(), int(crew.tmux("display", "-p", "#{pid}"))]
         yield "idle CPU of the supervisor and tmux, 8 panes", _cpu_percent(helpers), 1.0, "%"
-        yield "broadcast to 8 idle agents, confirmed", _median(lambda: _broadcast(crew)), 1000, "ms"
+        yield "broadcast to 8 idle agents, confirmed", _median(lambda: _broadcast(crew, agents)), 1000, "ms"
+        yield "the same, if they show and report no turn", _median(lambda: _broadcast(crew, agents, "idle")), None, "ms"
         yield "state change shown, to approval", _state_change(crew, agents[0], "idle", "approval"), 300, "ms"
         yield "state change shown, working to idle", _state_change(crew, agents[0], "working", "idle"), 300, "ms"
 
@@ -40,7 +41,7 @@ def run():
         agents[1].order(flood=False)
 
         agents += _add(crew, range(8, 32))
-        yield "broadcast to 32 idle agents, confirmed", _median(lambda: _broadcast(crew)), 3000, "ms"
+        yield "broadcast to 32 idle agents, confirmed", _median(lambda: _broadcast(crew, agents)), 3000, "ms"
         for agent in agents[1:]:
             agent.order(show="working", spin=True)
         yield "state change beside 31 spinning agents", _state_change(crew, agents[0], "idle", "approval"), 300, "ms"
@@ -69,7 +70,10 @@ def _median(measure):
     return statistics.median(measure() for _ in range(_SAMPLES)) * 1000
 
 
-def _broadcast(crew):
+def _broadcast(crew, agents, then_shown="working"):
+    for agent in agents:
+        agent.order(show="idle", on_submit=then_shown)
+    crew.reach("idle", *(agent.name for agent in agents))
     time.sleep(0.5)
     start = time.monotonic()
     sent = sending.broadcast(crew.lab, GENERAL_THREAD, [], "Attack H1 next.", "operator", typed=True)
