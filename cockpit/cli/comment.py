@@ -4,8 +4,6 @@ from cockpit.cli.framework import Answer, Call, arg, clipped, command, names, po
 from cockpit.cli.views import receipts_answer
 from cockpit.threads import comments, sending
 
-_BRIEF_WAIT = 5
-
 
 @command(
     "comment add",
@@ -48,4 +46,6 @@ def remove(call: Call) -> Answer:
 )
 def send(call: Call) -> Answer:
     sent = comments.send(call.lab, call.thread, call.actor, call.args.to)
-    return receipts_answer(sending.await_receipts(call.lab, call.thread, sent, _BRIEF_WAIT, patient=False))
+    return receipts_answer(
+        sending.await_receipts(call.lab, call.thread, sent, sending.BRIEF_WAIT_SECONDS, patient=False)
+    )

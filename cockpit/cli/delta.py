@@ -33,9 +33,8 @@ def list_deltas(call: Call) -> Answer:
         for index, delta in enumerate(step.deltas)
         if step.stamp.message is not None
     ]
-    data: dict[str, Any] = {"deltas": deltas} | {
-        name: review.compiled_json(call.state)[name] for name in ("repairs", "rejected", "conflicts")
-    }
+    compiled = review.compiled_json(call.state)
+    data: dict[str, Any] = {"deltas": deltas} | {name: compiled[name] for name in ("repairs", "rejected", "conflicts")}
     parts = {
         "Deltas": table(
             [

@@ -9,9 +9,9 @@ from cockpit.lab.names import split_names
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
 from cockpit.protocol.render import render_item
-from cockpit.protocol.schema import Section
+from cockpit.protocol.schema import Section, session_in
 from cockpit.threads import lifecycles
-from cockpit.threads.changes import Author, Changed, find_item, session_of
+from cockpit.threads.changes import Author, Changed, find_item
 from cockpit.threads.directory import session_id
 from cockpit.threads.events import InterventionSeverity
 
@@ -29,7 +29,7 @@ def ids(flag_name: str, about: str, **options: Any) -> Argument:
 
 def item_thread(call: Call) -> str:
     """A compound id names its own thread. The answer shows the item, so a blind round's members are refused."""
-    call.args.thread_id = call.args.thread_id or session_of(getattr(call.args, "id", None) or "") or None
+    call.args.thread_id = call.args.thread_id or session_in(getattr(call.args, "id", None) or "") or None
     return call.state.id
 
 

@@ -8,8 +8,6 @@ from cockpit.lab.files import read_text
 from cockpit.lab.names import OPERATOR
 from cockpit.threads import sending
 
-_BRIEF_WAIT = 5
-
 
 @command(
     "send",
@@ -45,5 +43,7 @@ def send(call: Call) -> Answer:
         call.lab, thread, args.to, edit_text(text) if args.edit else text, call.caller, typed=typed, raw=args.raw
     )
     patient = args.wait is not None
-    prompts = sending.await_receipts(call.lab, thread, ids, args.wait if patient else _BRIEF_WAIT, patient=patient)
+    prompts = sending.await_receipts(
+        call.lab, thread, ids, args.wait if patient else sending.BRIEF_WAIT_SECONDS, patient=patient
+    )
     return receipts_answer(prompts, insist=patient)

@@ -141,11 +141,7 @@ class Script:
                 score={"likelihood_ratio": 3, "cost": 3, "speed": 3, "ambiguity": 3},
             )
 
-        rests = {
-            "A1": list(self.ids.values())[:2],
-            "A2": list(self.ids.values())[:2],
-            "A3": list(self.ids.values())[:2],
-        }
+        rivals = list(self.ids.values())[:2]
         return (
             "Take away one suspect at a time. One worker can't race with itself.\n"
             + test(
@@ -160,7 +156,7 @@ class Script:
                 "PYTHONHASHSEED=0 {python} repeat.py 4",
                 self._outcomes(_SEVERAL, _ONE, _SEVERAL),
             )
-            + "".join(_fence("EDIT", "assumption_ledger", item, affects=affected) for item, affected in rests.items())
+            + "".join(_fence("EDIT", "assumption_ledger", item, affects=rivals) for item in ("A1", "A2", "A3"))
         )
 
     def _attack(self) -> str:

@@ -45,6 +45,11 @@ class Message:
     def of(cls, event: Event) -> Self:
         return cls(event.seq, event.time, event.actor, event.thread or "", event.body(MessageSent))
 
+    @property
+    def inboxes(self) -> list[str]:
+        """Who gets it when it is sent."""
+        return [name for name in self.sent.to if name == OPERATOR or not self.sent.withheld]
+
     def to_json(self) -> dict[str, Any]:
         own = {"id": self.id, "time": self.time, "sender": self.sender, "thread_id": self.thread}
         return own | self.sent.model_dump(exclude={"v"})
@@ -113,8 +118,7 @@ def file_stragglers(lab: Lab) -> None:
                 mark.unlink(missing_ok=True)
             elif mark.exists():
                 message = Message.of(event)
-                to = [name for name in message.sent.to if name == OPERATOR or not message.sent.withheld]
-                put_in_inboxes(lab, message, to)
+                put_in_inboxes(lab, message, message.inboxes)
 
 
 def _unfiled(lab: Lab) -> Path:

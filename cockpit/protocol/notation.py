@@ -193,6 +193,11 @@ def write_cell(value: Any) -> str:
     return text.replace("|", "\\|").replace("\n", "<br/>") or NONE
 
 
+def write_table(heads: list[str], rows: list[list[Any]]) -> str:
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "\n".join(f"| {' | '.join(map(write_cell, line))} |" for line in lines) if rows else ""
+
+
 def read_row(line: str) -> list[str]:
     cells = re.split(r"(?<!\\)\|", line.strip().removeprefix("|"))
     cells = cells[:-1] if not cells[-1].strip() else cells

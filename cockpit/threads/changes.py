@@ -44,7 +44,7 @@ class Changed:
 def find_item(state: ThreadState, written: str, section: Section | None = None) -> Item:
     """By a short id such as `H2`, or a compound one such as `H-RS20251230-002`."""
     item = state.artifact.items.get(short_id(written) or "")
-    session = session_of(written)
+    session = session_in(written)
     if session and session.casefold() not in session_names(state.id):
         raise CockpitError("UNKNOWN_ITEM", f"{written} belongs to {session}, not to {state.id}. Name that thread.")
     if item is None or section not in (None, item.section):
@@ -53,11 +53,6 @@ def find_item(state: ThreadState, written: str, section: Section | None = None) 
         fix = f"Use one of: {known[:300]}." if known else "It has none yet."
         raise CockpitError("UNKNOWN_ITEM", f"{state.id} has no {noun} {written!r}. {fix}")
     return item
-
-
-def session_of(written: str) -> str:
-    """The middle of a compound id."""
-    return session_in(written)
 
 
 def delta(operation: str, section: Section, target: str, payload: dict[str, Any]) -> dict[str, Any]:

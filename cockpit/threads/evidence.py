@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, ValidationError
 
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.files import MIB, read_json
@@ -18,6 +18,7 @@ from cockpit.ledger.ledger import Fold
 from cockpit.protocol.anchors import evidence_cited
 from cockpit.threads.directory import open_state
 from cockpit.threads.outputs import write_output
+from cockpit.threads.shared_format import SharedFormat
 
 PACK_VERSION = "0.1"
 TYPES = (
@@ -34,13 +35,8 @@ ACCESS_METHODS = ("url", "doi", "file", "session", "manual")
 _SCHEMES = {"doi": "doi", "http": "url", "https": "url", "file": "file", "session": "session"}
 
 
-class _Open(BaseModel):
-    model_config = ConfigDict(extra="allow", defer_build=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _null_is_absent(cls, data: Any) -> Any:
-        return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data
+class _Open(SharedFormat):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
 class Excerpt(_Open):

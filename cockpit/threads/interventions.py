@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any, get_args
 
 from cockpit.lab.lab import Lab
-from cockpit.protocol.notation import write_cell
+from cockpit.protocol.notation import write_table
 from cockpit.threads.directory import session_id
 from cockpit.threads.events import Intervention, InterventionRecorded, InterventionSeverity, InterventionType
 from cockpit.threads.state import ThreadState
@@ -70,9 +70,9 @@ def render_summary(state: ThreadState) -> str:
     if not state.interventions:
         return ""
     counts = ", ".join(f"{count} {name}" for name, count in summary(state)["by_severity"].items() if count)
-    rows = [["ID", "By", "Type", "Severity", "Target", "Rationale"], ["---"] * 6]
+    rows = []
     for one in listing(state):
         rationale = one["rationale"] + (" (undone)" if one["reversed"] else "")
         rows.append([one["id"], one["operator_id"], one["type"], one["severity"], one["target"], rationale])
-    table = "".join(f"| {' | '.join(map(write_cell, row))} |\n" for row in rows)
-    return f"\n## Operator Interventions\n\n{len(state.interventions)} in all: {counts}.\n\n{table}"
+    table = write_table(["ID", "By", "Type", "Severity", "Target", "Rationale"], rows)
+    return f"\n## Operator Interventions\n\n{len(state.interventions)} in all: {counts}.\n\n{table}\n"

@@ -37,12 +37,8 @@ def receive(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
             message = Message.of(earlier)
         else:
             message = _enter(lab, sender, letter, origin)
-        lab.ledger.after_commit(lambda: messages.put_in_inboxes(lab, message, inboxes_for(message)))
+        lab.ledger.after_commit(lambda: messages.put_in_inboxes(lab, message, message.inboxes))
     return message
-
-
-def inboxes_for(message: Message) -> list[str]:
-    return [name for name in message.sent.to if name == OPERATOR or not message.sent.withheld]
 
 
 def thread_for(lab: Lab, sender: str, named: str | None) -> str:

@@ -9,7 +9,7 @@ from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
 from cockpit.protocol import tables
 from cockpit.protocol.lifecycle import FUNNEL_STATES
-from cockpit.protocol.notation import write_cell
+from cockpit.protocol.notation import write_table
 from cockpit.protocol.status import funnel
 from cockpit.threads import evidence, history, interventions, predictions, review
 from cockpit.threads.directory import state_of
@@ -70,15 +70,15 @@ def write(lab: Lab, thread: str, form: str, path: Path | None) -> Path:
 def _markdown(lab: Lab, thread: str, data: dict[str, Any]) -> str:
     states = [name for name in FUNNEL_STATES if any(row[name] for row in data["funnel_by_round"])]
     parts = {
-        "Agents": _table(
+        "Agents": write_table(
             ["Name", "Role", "Run by"],
             [[one["name"], one["role"], "a script" if one["scripted"] else one["profile"]] for one in data["agents"]],
         ),
-        "Funnel": _table(
+        "Funnel": write_table(
             ["Round", *states], [[row["round"], *(row[name] for name in states)] for row in data["funnel_by_round"]]
         ),
         "Evidence": ("\n" + evidence.summary(lab, thread)).replace("\n## ", "\n### ").strip(),
-        "History": _table(
+        "History": write_table(
             ["Event", "Time", "By", "What"],
             [[step["seq"], step["time"], step["actor"], step["summary"]] for step in data["history"]],
         ),
@@ -86,8 +86,3 @@ def _markdown(lab: Lab, thread: str, data: dict[str, Any]) -> str:
     return review.markdown(state_of(lab, thread)) + "".join(
         f"\n## {title}\n\n{text or 'None.'}\n" for title, text in parts.items()
     )
-
-
-def _table(heads: list[str], rows: list[list[Any]]) -> str:
-    lines = [heads, ["---"] * len(heads), *rows]
-    return "\n".join(f"| {' | '.join(map(write_cell, line))} |" for line in lines) if rows else ""

@@ -5,13 +5,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import ValidationError
 
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.files import MIB, read_json
 from cockpit.lab.tomlfile import describe
 from cockpit.protocol.schema import TESTS, short_id
 from cockpit.threads.changes import delta
+from cockpit.threads.shared_format import SharedFormat
 from corpus.decoding import unix_lines, without_colours
 
 SCHEMA = "experiment_result_v0.1"
@@ -19,10 +20,8 @@ _SUMMARY_CHARACTERS = 300
 _POSTED_CHARACTERS = 4000
 
 
-class Result(BaseModel):
+class Result(SharedFormat):
     """The file format, shared with Brenner Bot."""
-
-    model_config = ConfigDict(extra="allow", defer_build=True)
 
     schema_version: str = SCHEMA
     result_id: str
@@ -43,11 +42,6 @@ class Result(BaseModel):
     output_cut: bool = False
     stdout: str = ""
     stderr: str = ""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _null_is_absent(cls, data: Any) -> Any:
-        return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data
 
     @property
     def status(self) -> str:

@@ -19,6 +19,7 @@ from cockpit.threads.compose import Addressee
 from cockpit.threads.directory import open_state
 from cockpit.threads.roles import ROLES, check_role
 
+BRIEF_WAIT_SECONDS = 5
 _SUBJECT_CHARACTERS = 120
 _LOOK_SECONDS = 0.02
 

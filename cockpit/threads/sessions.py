@@ -23,7 +23,6 @@ from cockpit.threads.events import (
 )
 from cockpit.threads.opening import awaits_kickoff, check_unused, open_thread
 from cockpit.threads.outputs import write_output
-from cockpit.threads.receiving import inboxes_for
 from cockpit.threads.roster_file import Member
 from cockpit.threads.state import ThreadState, Version
 
@@ -91,7 +90,7 @@ def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence
         message = messages.record(lab, thread, actor, sent)
         # Before the commit: if the file can't be written, no version is recorded.
         kept = write_output(path, text, previous=previous)
-    messages.put_in_inboxes(lab, message, inboxes_for(message))
+    messages.put_in_inboxes(lab, message, message.inboxes)
     return Publication(version, path, message.id, report.summary, kept)
 
 
