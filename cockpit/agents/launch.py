@@ -15,7 +15,7 @@ from cockpit.agents import supervision
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Agent, AgentAdded, AgentLaunched, AgentStopped, Roster
 from cockpit.agents.sightings import profile_of
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.files import locked, write_whole
 from cockpit.lab.lab import Lab
 from panes import hook_settings
@@ -151,7 +151,10 @@ def kept_environment(lab: Lab, spec: AgentAdded) -> dict[str, str]:
         return {}
     path = _environment_path(lab, spec.name)
     try:
-        return dict(json.loads(path.read_bytes())["env"])
-    except (OSError, ValueError, KeyError) as error:
+        saved = json.loads(path.read_bytes())
+        if saved["format"] > _ENVIRONMENT_FORMAT:
+            raise NewerFormat(str(path), saved["format"], _ENVIRONMENT_FORMAT)
+        return dict(saved["env"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
         cause = f"{spec.name}'s variables ({', '.join(spec.env_names)}) should be in {path}, which can't be read."
         raise CockpitError("NO_ENVIRONMENT", f"{cause} Remove the agent and add it again.") from error

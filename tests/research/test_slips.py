@@ -4,6 +4,7 @@ import json
 import os
 import signal
 
+from cockpit.lab.lab import Lab
 from tests.support import fence, wait_for
 
 
@@ -73,3 +74,9 @@ def test_text_left_unseen_by_a_crash_is_not_submitted_with_the_next_prompt(cockp
     cockpit("send", "--to", "Mute", "--wait", "0", "second")
     wait_for(lambda: [one["status"] for one in cockpit.json("queue", "list")] == ["uncertain", "held"])
     assert log.read_text() == "first"
+
+
+def test_an_agents_variables_from_a_newer_release_are_refused(cockpit, thread):
+    cockpit.json("agent", "add", "--name", "Kept", "--env", "PORT=1", "--", "cat")
+    (Lab(cockpit.root).private / "environment/Kept.json").write_text('{"format": 2, "env": {"PORT": "1"}}')
+    assert cockpit.error("agent", "restart", "Kept")["code"] == "NEWER_FORMAT"
