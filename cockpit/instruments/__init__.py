@@ -1,0 +1,1 @@
+"""Pure functions that judge an investigation: scores, tests worth running, calibration, similarity."""
