@@ -119,7 +119,7 @@ class Reader:
         if ref.kind not in pages.LIVE and ref in self._pages and self._pages[ref][0] == key:
             return self._pages[ref]
         try:
-            return key, pages.BUILDERS[ref.kind](Context(self.lab, status), ref.arg)
+            return key, pages.build(Context(self.lab, status), ref)
         except (CockpitError, PaneError) as error:
             return key, Page(
                 spans((ref.kind.capitalize(), "bold"), f" {ref.arg}"), list(prose(str(error), look="warn"))

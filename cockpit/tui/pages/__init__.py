@@ -1,33 +1,42 @@
 """The views, as functions from a lab to a page. They run off the UI's thread."""
 
-from collections.abc import Callable
+import importlib
+from typing import TYPE_CHECKING
 
-from cockpit.tui.page import Page
-from cockpit.tui.pages import artifact, overview, people, record
-from cockpit.tui.pages.context import Context
+from cockpit.tui.page import Page, Ref
 
-BUILDERS: dict[str, Callable[[Context, str], Page]] = {
-    "artifact": artifact.artifact,
-    "changes": artifact.changes,
-    "diff": artifact.difference,
-    "contribution": artifact.contribution,
-    "blame": artifact.blame,
-    "hypotheses": overview.hypotheses,
-    "lint": overview.lint,
-    "rounds": overview.rounds,
-    "matrix": overview.matrix,
-    "mail": record.mail,
-    "message": record.message,
-    "timeline": record.timeline,
-    "source": record.source,
-    "comments": record.comments,
-    "agents": people.agents,
-    "queue": people.queue,
-    "prompt": people.prompt,
-    "threads": people.threads,
-    "scrollback": people.scrollback,
-    "worktree": people.worktree,
+if TYPE_CHECKING:
+    from cockpit.tui.pages.context import Context
+
+# By view: its module here and its function, which is imported when the view is first shown.
+BUILDERS = {
+    "artifact": "artifact.artifact",
+    "changes": "artifact.changes",
+    "diff": "artifact.difference",
+    "contribution": "artifact.contribution",
+    "blame": "artifact.blame",
+    "hypotheses": "overview.hypotheses",
+    "lint": "overview.lint",
+    "rounds": "overview.rounds",
+    "matrix": "overview.matrix",
+    "mail": "record.mail",
+    "message": "record.message",
+    "timeline": "record.timeline",
+    "source": "record.source",
+    "comments": "record.comments",
+    "agents": "people.agents",
+    "queue": "people.queue",
+    "prompt": "people.prompt",
+    "threads": "people.threads",
+    "scrollback": "people.scrollback",
+    "worktree": "people.worktree",
 }
 # These change with the agents' states. The rest change only with the ledger, or are taken once.
 LIVE = ("agents", "threads")
 TAKEN_ONCE = ("scrollback", "worktree", "source")
+
+
+def build(context: "Context", ref: Ref) -> Page:
+    module, function = BUILDERS[ref.kind].split(".")
+    page: Page = getattr(importlib.import_module(f"{__name__}.{module}"), function)(context, ref.arg)
+    return page
