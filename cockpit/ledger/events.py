@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import from_json
 
-from cockpit.errors import CockpitError, NewerFormat
+from cockpit.errors import CockpitError, NewerFormat, Refused
 
 ENVELOPE_VERSION = 1
 SALT_BYTES = 16
@@ -45,7 +45,12 @@ class Record(NamedTuple):
 
 @dataclass(slots=True)
 class Event:
-    """An event as read."""
+    """An event as read.
+
+    `redacted`: its body was removed and nothing is left to read. Folds and `Ledger.read` pass over such an event, so
+    only `get`, `find` and an `append` with `once` return one. `censored`: its body is a stand-in, the original with
+    some text struck out, and reads like any other.
+    """
 
     seq: int
     time: str
@@ -53,6 +58,8 @@ class Event:
     kind: str
     thread: str | None
     raw_body: bytes | None
+    redacted: bool = False
+    censored: bool = False
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -65,13 +72,22 @@ class Event:
             raise damaged(record.seq) from error
 
     def body(self, model: type[B]) -> B:
+        if self.redacted:
+            raise self._gone()
         try:
             data = _loads(self.raw_body or b"")
             if data["v"] > model.VERSION:
                 raise NewerFormat(f"Event {self.seq} ({self.kind})", data["v"], model.VERSION)
             return model.model_validate(data)
         except (ValidationError, ValueError, KeyError, TypeError) as error:
-            raise damaged(self.seq) from error
+            raise (self._gone() if self.censored else damaged(self.seq)) from error
+
+    def _gone(self) -> "BodyRedacted":
+        return BodyRedacted("REDACTED", f"Event {self.seq} was redacted. `cockpit ledger redactions` says why.")
+
+
+class BodyRedacted(Refused):
+    pass
 
 
 def _loads(data: bytes) -> Any:

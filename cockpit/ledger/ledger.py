@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
@@ -17,6 +17,7 @@ from cockpit.ledger.events import (
     NO_PREVIOUS,
     SALT_BYTES,
     Body,
+    BodyRedacted,
     Event,
     Record,
     commitment,
@@ -24,6 +25,7 @@ from cockpit.ledger.events import (
     timestamp,
 )
 from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated, SigningKey, key_path
+from cockpit.ledger.redactions import Redacted, StandIn
 from cockpit.ledger.store import Store
 
 # An envelope can never be redacted, so it holds identifiers and no free text.
@@ -42,6 +44,20 @@ class Fold(ABC):
     def apply(self, event: Event, body: Any) -> None: ...
 
 
+class Redactions(Fold):
+    READS = (Redacted,)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.records: list[tuple[Event, Redacted]] = []
+        # By the `seq` of each redacted event, that of its stand-in.
+        self.stand_ins: dict[int, int | None] = {}
+
+    def apply(self, event: Event, body: Redacted) -> None:
+        self.records.append((event, body))
+        self.stand_ins |= {seq: body.stand_ins.get(str(seq)) for seq in body.events}
+
+
 F = TypeVar("F", bound=Fold)
 
 
@@ -55,6 +71,7 @@ class Ledger:
         self._writing = False
         self._after_commit: list[Callable[[], None]] = []
         self._folds: dict[tuple[type[Fold], str | None], Fold] = {}
+        self._last_redaction = -1
 
     def begin(self, actor: str) -> None:
         """Write the first event, with a new key, unless there is one."""
@@ -103,13 +120,40 @@ class Ledger:
                 self._choose_signer()
             return event
 
+    def redact(self, remains: Mapping[int, dict[str, Any] | None], *, actor: str, reason: str, rule: str = "") -> Event:
+        """Remove these events' bodies. Each is read from now on as what `remains` gives for it, or not at all.
+
+        This touches the store alone. Copies elsewhere are the business of `cockpit.threads.redaction`.
+        """
+        with self.transaction():
+            earlier, gone, stand_ins = self.fold(Redactions).stand_ins, set(remains), {}
+            for seq, left in remains.items():
+                record = self.store.get(seq)
+                if record is None:
+                    raise CockpitError("UNKNOWN_EVENT", f"There is no event {seq}. The last is {self.head()}.")
+                if record.kind in KEY_KINDS or (record.kind.startswith("ledger.") and record.kind != Redacted.KIND):
+                    raise Refused("NOT_REDACTABLE", f"Event {seq} is a {record.kind}, which `verify` needs.")
+                if record.kind == Redacted.KIND and record.body is not None:
+                    # Its reason goes, and the new record accounts for what it did.
+                    covered = Event.of(record).body(Redacted).events
+                    gone.update(covered)
+                    stand_ins |= {str(one): earlier[one] for one in covered if one not in remains and earlier[one]}
+                elif left is not None:
+                    stand_in = StandIn(event=seq, body=left)
+                    stand_ins[str(seq)] = self.append(stand_in, actor=actor, thread=record.thread).seq
+                if (replaced := earlier.get(seq)) is not None:
+                    gone.add(replaced)
+            self.store.erase(gone)
+            body = Redacted(events=sorted(gone), reason=reason, stand_ins=stand_ins, rule=rule)
+            return self.append(body, actor=actor)
+
     def find(self, once: str) -> Event | None:
         record = self.store.find(_idem(once))
-        return Event.of(record) if record else None
+        return self._event(record) if record else None
 
     def get(self, seq: int) -> Event | None:
         record = self.store.get(seq)
-        return Event.of(record) if record else None
+        return self._event(record) if record else None
 
     def head(self) -> int:
         """The last event's `seq`."""
@@ -119,10 +163,18 @@ class Ledger:
     def read(
         self, *, after: int = -1, thread: str | None = None, kinds: Collection[str] | None = None
     ) -> Iterator[Event]:
-        return map(Event.of, self.store.read(after=after, thread=thread, kinds=kinds))
+        """Events in order, without those that are redacted."""
+        events = map(self._event, self.store.read(after=after, thread=thread, kinds=kinds))
+        return (event for event in events if not event.redacted)
+
+    def last_redaction(self) -> int:
+        """The `seq` of the latest redaction, or -1. Whatever was worked out before it changed is stale."""
+        return self.store.last(Redacted.KIND)
 
     def fold(self, kind: type[F], thread: str | None = None) -> F:
         """The up-to-date fold. It is kept, so asking again costs only the new events."""
+        if (latest := self.last_redaction()) != self._last_redaction:
+            self._folds, self._last_redaction = {}, latest
         fold = self._folds.pop((kind, thread), None) or kind()
         self._feed(fold, thread, None)
         self._folds[kind, thread] = fold
@@ -144,13 +196,33 @@ class Ledger:
                 raise CockpitError("LEDGER_DAMAGED", message) from error
         return keyring
 
+    def _event(self, record: Record) -> Event:
+        """A body that is missing with no record of its redaction is damage, and reading it says so."""
+        event = Event.of(record)
+        if record.body is not None:
+            return event
+        if record.kind == Redacted.KIND:
+            event.redacted = record.seq < self.last_redaction()
+        elif record.seq in (stand_ins := self.fold(Redactions).stand_ins):
+            place = stand_ins[record.seq]
+            stand_in = None if place is None else self.store.get(place)
+            if stand_in and stand_in.body is not None:
+                event.raw_body, event.censored = canonical_json(Event.of(stand_in).body(StandIn).body), True
+            else:
+                event.redacted = True
+        return event
+
     def _feed(self, fold: Fold, thread: str | None, until: int | None) -> None:
         models = {model.KIND: model for model in fold.READS}
         with _collector_paused():
             for event in self.read(after=fold.seen, thread=thread, kinds=list(models)):
                 if until is not None and event.seq > until:
                     break
-                fold.apply(event, event.body(models[event.kind]))
+                try:
+                    body = event.body(models[event.kind])
+                except BodyRedacted:
+                    continue
+                fold.apply(event, body)
                 fold.seen = event.seq
 
     def _choose_signer(self) -> None:

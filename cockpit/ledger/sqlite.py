@@ -85,6 +85,15 @@ class SqliteStore:
     def find(self, idem: str) -> Record | None:
         return next(self._select("idem = ?", [idem]), None)
 
+    def last(self, kind: str) -> int:
+        with self._explained():
+            (seq,) = self._db.execute("SELECT max(seq) FROM events WHERE kind = ?", [kind]).fetchone()
+        return -1 if seq is None else int(seq)
+
+    def erase(self, seqs: Collection[int]) -> None:
+        self._db.execute("PRAGMA secure_delete = ON")
+        self._db.executemany("DELETE FROM bodies WHERE seq = ?", [(seq,) for seq in seqs])
+
     def read(
         self, *, after: int = -1, thread: str | None = None, kinds: Collection[str] | None = None
     ) -> Iterator[Record]:

@@ -20,6 +20,12 @@ class Store(Protocol):
 
     def find(self, idem: str) -> Record | None: ...
 
+    def last(self, kind: str) -> int:
+        """The `seq` of the latest event of this kind, or -1."""
+
+    def erase(self, seqs: Collection[int]) -> None:
+        """Inside a transaction: remove these events' bodies and salts."""
+
     def read(
         self, *, after: int = -1, thread: str | None = None, kinds: Collection[str] | None = None
     ) -> Iterator[Record]:

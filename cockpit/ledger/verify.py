@@ -8,6 +8,7 @@ from cockpit.errors import NewerFormat
 from cockpit.ledger.canonical import strict_loads
 from cockpit.ledger.events import ENVELOPE_VERSION, NO_PREVIOUS, SALT_BYTES, Record, commitment, sha256_hex
 from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated
+from cockpit.ledger.redactions import Redacted
 
 MAX_PROBLEMS = 100
 _REQUIRED = {"v": int, "seq": int, "time": str, "actor": str, "kind": str, "key": str, "prev": str, "body": str}
@@ -27,6 +28,7 @@ class Verifier:
     problems: list[Problem] = field(default_factory=list)
     keyring: Keyring = field(default_factory=Keyring)
     next_seq: int = 0
+    missing: set[int] = field(default_factory=set)
     # None after an unreadable event, whose successor should not be blamed for it.
     previous: str | None = NO_PREVIOUS
 
@@ -43,6 +45,9 @@ class Verifier:
             for message in self._faults(record, seq):
                 if len(self.problems) < MAX_PROBLEMS:
                     self.problems.append(Problem(seq, message))
+        self.problems += [Problem(seq, "its body is missing") for seq in sorted(self.missing)[:MAX_PROBLEMS]]
+        self.problems.sort(key=lambda problem: problem.seq)
+        self.missing.clear()
         if self.events == 0 and self.ok:
             self.problems.append(Problem(0, "there are no events, not even the lab's first"))
 
@@ -66,8 +71,12 @@ class Verifier:
             yield "it is filed under another number, kind, thread or key than the signed ones"
 
         body = _committed_body(record, envelope)
-        if body is None:
+        if record.body is None and record.salt is None and envelope["kind"] not in KEY_KINDS:
+            self.missing.add(expected)
+        elif body is None:
             yield "its body is missing" if record.body is None else "its body is not the one that was signed"
+        elif envelope["kind"] == Redacted.KIND:
+            self.missing.difference_update(Redacted.model_validate_json(body).events)
         first = envelope["kind"] == LabCreated.KIND
         if first != (expected == 0):
             yield f"a ledger opens with {LabCreated.KIND}, and has only one"

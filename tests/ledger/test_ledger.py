@@ -85,6 +85,22 @@ def test_a_newer_body_verifies_but_is_not_misread(lab):
         lab.ledger.fold(Notes)
 
 
+def test_a_redacted_body_is_passed_over_and_a_censored_one_reads_as_its_stand_in(lab):
+    ledger, other = lab.ledger, Lab(lab.root).ledger
+    gone, struck, _ = (ledger.append(Note(text=text), actor="a", once=text).seq for text in "abc")
+    assert other.fold(Notes).texts == ["a", "b", "c"]
+    first = ledger.redact({gone: None, struck: {"v": 1, "text": "x"}}, actor="a", reason="pasted")
+    assert other.fold(Notes).texts == ["x", "c"]
+    assert [(event.seq, event.censored) for event in other.read(kinds=[Note.KIND])] == [(2, True), (3, False)]
+    assert other.find("a").redacted and verify_lab(lab).ok
+    with pytest.raises(Refused, match="was redacted"):
+        other.get(gone).body(Note)
+    ledger.redact({first.seq: None}, actor="a", reason="the reason held it too")
+    assert other.fold(Notes).texts == ["x", "c"]
+    ledger.redact({struck: {"v": 1, "text": 7}}, actor="a", reason="a stand-in that does not fit")
+    assert (other.fold(Notes).texts, ledger.store.get(first.seq - 1).body, verify_lab(lab).ok) == (["c"], None, True)
+
+
 def test_writers_in_several_processes_make_one_chain(lab):
     script = (
         "import sys, pathlib; from cockpit.lab.lab import Lab; from cockpit.threads.events import ThreadClosed\n"
