@@ -1,0 +1,1 @@
+"""The stdio MCP server, through which agents use the lab."""
