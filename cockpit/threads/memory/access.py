@@ -1,0 +1,138 @@
+"""Memories as one reader may see them, and as one author may write them. The faces call these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cockpit.agents.roster import Roster
+from cockpit.errors import CockpitError, Refused
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR, check_name
+from cockpit.ledger.events import timestamp
+from cockpit.memory import operations
+from cockpit.memory.drafts import read_note, type_named
+from cockpit.memory.events import PRIORITIES, TYPES, Source
+from cockpit.memory.state import OPEN_TASK, Memory
+from cockpit.threads.directory import Directory, state_of
+
+
+@dataclass(frozen=True)
+class Blinds:
+    """What the blind rounds that a reader sits in hide from it."""
+
+    reader: str
+    # By thread, the event that opened its sealed round.
+    since: dict[str, int]
+
+    @classmethod
+    def of(cls, lab: Lab, reader: str) -> "Blinds":
+        agent = lab.ledger.fold(Roster).find(reader)
+        rounds = {
+            thread: state_of(lab, thread).round for thread, role in (agent.roles if agent else {}).items() if role
+        }
+        return cls(agent.name if agent else reader, {thread: one.seq for thread, one in rounds.items() if one.sealed})
+
+    def hide(self, seq: int, author: str) -> bool:
+        """Whatever thread a rival filed it under."""
+        return bool(self.since) and seq > min(self.since.values()) and author not in (self.reader, OPERATOR)
+
+    def shown(self, memory: Memory) -> Memory | None:
+        if not self.since:
+            return memory
+        # The operator's publication holds the rivals' answers.
+        if self.hide(memory.seq, "" if memory.lesson and memory.thread in self.since else memory.recorded_by):
+            return None
+        return replace(memory, history=[a._replace(note="") if self.hide(a.seq, a.by) else a for a in memory.history])
+
+
+def visible(lab: Lab, reader: str) -> list[Memory]:
+    """Every memory that the reader may see, current or not, oldest first."""
+    return list(filter(None, map(Blinds.of(lab, reader).shown, operations.memories(lab).all.values())))
+
+
+def get(lab: Lab, reader: str, memory_id: str) -> Memory:
+    memory = operations.memories(lab).get(memory_id)
+    if (shown := Blinds.of(lab, reader).shown(memory)) is None:
+        raise Refused("ROUND_BLIND", f"{memory.id} was made in this blind round. Try again when everyone has answered.")
+    return shown
+
+
+def recent(
+    lab: Lab,
+    reader: str,
+    *,
+    author: str | None = None,
+    kind: str | None = None,
+    area: str | None = None,
+    thread: str | None = None,
+    status: str | None = None,
+    everything: bool = False,
+) -> list[Memory]:
+    """Newest first. Only those that hold now, unless a status or everything is asked for."""
+    now, wanted_type = timestamp(), type_named(kind)
+    if kind and not wanted_type:
+        raise CockpitError("BAD_MEMORY", f"There is no memory type {kind[:80]!r}. Use one of: {', '.join(TYPES)}.")
+    return [
+        memory
+        for memory in reversed(visible(lab, reader))
+        if (memory.status(now) == status if status else everything or memory.holds(now))
+        and wanted_type in (None, memory.type)
+        and _is(author, memory.author)
+        and _is(area, memory.note.area)
+        and _is(thread, memory.source_thread)
+    ]
+
+
+def open_tasks(lab: Lab, reader: str, agent: str | None = None) -> list[Memory]:
+    """An agent's are those assigned to it or to nobody. Those under way come first, then by priority."""
+    tasks = [
+        task
+        for task in reversed(recent(lab, reader, kind="task"))
+        if task.task_status in OPEN_TASK and (task.assigned_to is None or _is(agent, task.assigned_to))
+    ]
+    return sorted(tasks, key=lambda task: (task.task_status != "in_progress", PRIORITIES.index(task.note.priority)))
+
+
+def capture(
+    lab: Lab,
+    author: str,
+    written: Mapping[str, Any],
+    *,
+    thread: str | None = None,
+    via: str = "command",
+    source_seq: int | None = None,
+    once: str | None = None,
+) -> Memory:
+    """`written` has the keys of `Note`, or their synonyms. Without a thread, it is filed under its author's own."""
+    note = read_note(written)
+    with lab.ledger.transaction():
+        author = proper_name(lab, author)
+        for memory_id in note.supersedes:
+            get(lab, author, memory_id)
+        note.assigned_to = note.assigned_to and proper_name(lab, note.assigned_to)
+        source = Source(via=via, seq=source_seq)
+        return operations.capture(lab, author, note, thread=thread or own_thread(lab, author), source=source, once=once)
+
+
+def update_task(
+    lab: Lab, actor: str, memory_id: str, status: str | None, *, note: str = "", assign_to: str | None = None
+) -> Memory:
+    with lab.ledger.transaction():
+        actor, assignee = proper_name(lab, actor), assign_to and proper_name(lab, assign_to)
+        operations.move_task(lab, actor, get(lab, actor, memory_id).id, status, note=note, assign_to=assignee)
+        return get(lab, actor, memory_id)
+
+
+def proper_name(lab: Lab, name: str) -> str:
+    agent = lab.ledger.fold(Roster).find(name := check_name(name, "an agent"))
+    return agent.name if agent else OPERATOR if name.casefold() == OPERATOR else name
+
+
+def own_thread(lab: Lab, name: str) -> str | None:
+    """The newest open thread that an agent is on."""
+    agent = lab.ledger.fold(Roster).find(name)
+    return next((one for one in reversed(lab.ledger.fold(Directory).open()) if agent and one in agent.roles), None)
+
+
+def _is(wanted: str | None, value: str | None) -> bool:
+    return not wanted or wanted.casefold() == (value or "").casefold()
