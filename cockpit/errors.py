@@ -9,6 +9,8 @@ class CockpitError(Exception):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+        # Further members of the error's JSON.
+        self.details: dict[str, object] = {}
 
 
 class Refused(CockpitError):

@@ -129,7 +129,8 @@ def _fail(error: Exception, as_json: bool) -> int:
     else:
         code, message = "INTERNAL", f"This is a fault in the cockpit: {error!r}. COCKPIT_DEBUG=1 shows where."
     if as_json:
-        print(json.dumps({"error": {"code": code, "message": message}}))
+        details = error.details if isinstance(error, CockpitError) else {}
+        print(json.dumps({"error": {"code": code, "message": message, **details}}))
     else:
         warn(message)
     return error.status if isinstance(error, CockpitError) else 2

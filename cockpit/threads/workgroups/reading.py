@@ -1,0 +1,102 @@
+"""Reading a workgroup. None of it moves the view version, and each answer is ready for JSON."""
+
+from collections import Counter
+
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR
+from cockpit.threads.workgroups.scene import holding, view_of
+from cockpit.workgroup import context as contexts
+from cockpit.workgroup import members, receipts
+from cockpit.workgroup.entries import check_type
+from cockpit.workgroup.events import Json
+from cockpit.workgroup.group import Handoffs, entry_number
+from cockpit.workgroup.positions import gist, positions
+
+
+def context(lab: Lab, thread: str, member: str, *, max_bytes: int | None = None, via: str = "cli") -> Json:
+    """The member's bounded context, with its `view_version`. A receipt is recorded."""
+    with holding(lab, thread, member, must_be_open=False) as view:
+        name = view.reader.name
+        given = contexts.build(
+            view, view.group.policy, limit=max_bytes, head={"member": name, "role": view.reader.role}
+        )
+        receipts.record(lab.ledger, name, name, given, via)
+    return given.data
+
+
+def get_entry(lab: Lab, thread: str, member: str, entry: str) -> Json:
+    """Whole, so its text may be as long as 1 MiB."""
+    view = view_of(lab, thread, member)
+    return view.show(view.get(entry), whole=True)
+
+
+def list_entries(
+    lab: Lab,
+    thread: str,
+    member: str,
+    *,
+    type: str = "",
+    author: str = "",
+    scope: str = "",
+    words: str = "",
+    standing: bool = False,
+    before: str = "",
+    limit: int = 50,
+) -> Json:
+    """The newest `limit` that match, oldest first. If there are more, `before` asks for them."""
+    view = view_of(lab, thread, member)
+    kind, path, wanted = type and check_type(type), members.check_scope(scope), gist(words).split()
+    end = (entry_number(before) or view.get(before).body.version) if before else view.latest + 1
+    found = [
+        entry
+        for entry in (view.standing if standing else view.entries.values())
+        if entry.body.version < end
+        and kind in ("", entry.body.type)
+        and author.casefold() in ("", entry.author.casefold())
+        and members.is_within(entry.body.scope, path)
+        and all(word in entry.body.text.casefold() for word in wanted)
+    ]
+    page = found[-max(limit, 1) :]
+    return {
+        "view_version": view.version,
+        "entries": [view.show(entry) for entry in page],
+        "earlier": len(found) - len(page),
+        "before": page[0].id if len(found) > len(page) else None,
+    }
+
+
+def who_holds_what(lab: Lab, thread: str, member: str) -> Json:
+    """Every position card, open conflict and disagreement, with no budget."""
+    view = view_of(lab, thread, member)
+    found = positions(view)
+    return {
+        "view_version": view.version,
+        "positions": [card.to_json(view) for card in found.cards],
+        "conflicts": [entry.to_json() for entry in found.conflicts],
+        "disagreements": [one.to_json(view) for one in found.disagreements],
+    }
+
+
+def status(lab: Lab, thread: str, member: str) -> Json:
+    view = view_of(lab, thread, member)
+    found, handoffs = positions(view), lab.ledger.fold(Handoffs, thread).all
+    return {
+        "thread_id": thread,
+        "state": view.group.state,
+        "view_version": view.version,
+        "blind": view.blind is not None,
+        "members": [one.to_json() for one in view.members.values() if one.active],
+        "former_members": [one.to_json() for one in view.members.values() if not one.active],
+        "entries": len(view.entries),
+        "standing": dict(Counter(entry.body.type for entry in view.standing)),
+        "conflicts": len(found.conflicts),
+        "disagreements": len(found.disagreements),
+        "handoff": {"seq": handoffs[-1][0].seq, "view_version": handoffs[-1][1].view_version} if handoffs else None,
+        "policy": view.group.policy.model_dump(),
+    }
+
+
+def receipts_of(lab: Lab, thread: str, reader: str) -> list[Json]:
+    """The operator is shown everyone's. Those of a member who has gone can still be asked for by its name."""
+    member = members.find(found := view_of(lab, thread, OPERATOR).members, reader) or members.active(found, reader)
+    return receipts.listing(lab.ledger, thread, None if member.name == OPERATOR else member.name)
