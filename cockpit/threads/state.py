@@ -1,8 +1,9 @@
 """A thread's research, as a fold over its events."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from cockpit.ledger.events import Event
 from cockpit.ledger.ledger import Fold
@@ -142,6 +143,12 @@ class ThreadState(Fold):
         for step in filter(wanted, self.steps.values()):
             merged.take(step)
         return merged
+
+    def with_only(self, wanted: Callable[[Step], bool]) -> Self:
+        """A copy to read, whose artifact is made of some steps alone."""
+        view = copy(self)
+        view.steps, view._merged = {seq: step for seq, step in self.steps.items() if wanted(step)}, None
+        return view
 
     def hidden_from(self, author: str) -> list[str]:
         """The ids that rivals' messages have taken in a round that is still blind."""
