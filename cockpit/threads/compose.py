@@ -36,6 +36,8 @@ class Addressee:
     role: str | None
     # None if its replies are heard by hook or transcript.
     outbox: Path | None = None
+    # Its CLI is started with the MCP server.
+    has_tools: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def kickoff(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -
     template = opened.template or _template(lab, "kickoff")
     # A user's template need only say what is its own.
     used = {found[2].lower() for found in _PLACEHOLDER.finditer(template)}
-    needed = ("question", "context", "excerpt", "role_brief", "format", "delivery")
+    needed = ("question", "context", "excerpt", "role_brief", "format", "tools", "delivery")
     template = template.rstrip("\n") + "".join(f"\n\n{{{{{name}}}}}" for name in needed if name not in used) + "\n"
     return _fill(template, _common(lab, thread, opened, to))
 
@@ -128,6 +130,7 @@ def _common(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -
         "excerpt": opened.excerpt.strip(),
         "role_brief": _fill(_template(lab, role), limits).strip(),
         "format": format_guide(lab),
+        "tools": _template(lab, "tools").strip() if to.has_tools else "",
         "delivery": _delivery(to),
     }
 
