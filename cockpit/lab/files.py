@@ -45,13 +45,13 @@ def read_json(path: Path, limit: int, what: str) -> Any:
         raise CockpitError("BAD_JSON", f"{path} is not valid JSON: {error}. Correct it.") from error
 
 
-def write_whole(path: Path, text: str, *, private: bool = False) -> None:
+def write_whole(path: Path, text: str | bytes, *, private: bool = False) -> None:
     """A reader sees the old file or the new one, never a part. A link at `path` is replaced, not followed."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666), "wb") as file:
-            file.write(text.encode(errors="replace"))
+            file.write(text if isinstance(text, bytes) else text.encode(errors="replace"))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -34,6 +34,11 @@ class RoundSettings(Table):
     repairs: int = Field(default=2, ge=0)
 
 
+class MailSettings(Table):
+    wake_limit: int = Field(default=4, ge=0)
+    ack_seconds: float = Field(default=1800, gt=0, le=1e9)
+
+
 class NotifySettings(Table):
     bell: bool = True
     terminal: bool = False
@@ -51,6 +56,7 @@ class Settings(Table):
     panes: PaneSettings = Field(default_factory=PaneSettings)
     lint: LintSettings = Field(default_factory=LintSettings)
     rounds: RoundSettings = Field(default_factory=RoundSettings)
+    mail: MailSettings = Field(default_factory=MailSettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)
     ui: UiSettings = Field(default_factory=UiSettings)
     snippets: dict[str, str] = {}

@@ -1,20 +1,23 @@
 """Reads what an agent put in its outbox: Markdown with optional front matter, or JSON."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from cockpit.errors import CockpitError
 from cockpit.lab.names import check_name, split_names
+from cockpit.mail.attachments import File
+from cockpit.mail.messages import IMPORTANCES
 from cockpit.protocol import front_matter
 from cockpit.protocol.deltas import MAX_NESTING
 from cockpit.protocol.schema import snake
 from corpus.decoding import decode
 from corpus.errors import Unreadable
 
-_SYNONYMS = {"thread": "thread_id", "body_md": "body"}
+_SYNONYMS = {"thread": "thread_id", "body_md": "body", "in_reply_to": "reply_to", "attachment_paths": "attachments"}
 # A full lab, and its operator.
-_MAX_RECIPIENTS = 129
+MAX_RECIPIENTS = 129
 
 
 @dataclass
@@ -27,6 +30,20 @@ class Letter:
     to: list[str] = field(default_factory=list)
     ack_required: bool = False
     headers: dict[str, Any] = field(default_factory=dict)
+    cc: list[str] = field(default_factory=list)
+    bcc: list[str] = field(default_factory=list)
+    # Empty for the default, which in a reply is that of the message it answers.
+    importance: str = ""
+    reply_to: int | None = None
+    topic: str = ""
+    channel: str = ""
+    # How long its recipients have to acknowledge it, if not as long as the settings say.
+    ack_seconds: float | None = None
+    # Files that the sender has read itself; and paths that the cockpit is to read, which must lie in the lab.
+    files: list[File] = field(default_factory=list)
+    attachment_paths: list[str] = field(default_factory=list)
+    # When it was first sent, if that was elsewhere.
+    written: str = ""
 
 
 def read_letter(name: str, data: bytes) -> Letter:
@@ -39,16 +56,34 @@ def read_letter(name: str, data: bytes) -> Letter:
         if _depth(headers) > MAX_NESTING:
             raise ValueError(f"JSON nests deeper than the limit of {MAX_NESTING}")
         subject = " ".join(_text(headers, "subject").split())
-        letter = Letter(body, subject, _text(headers, "thread_id").strip() or None, _names(headers))
+        letter = Letter(body, subject, _text(headers, "thread_id").strip() or None, _names(headers, "to"))
+        letter.cc, letter.bcc = _names(headers, "cc"), _names(headers, "bcc")
+        _take_options(letter, headers)
         letter.ack_required = str(headers.pop("ack_required", "")).lower() in ("true", "yes", "1")
         letter.headers = json.loads(json.dumps(headers), parse_constant=_not_a_number)
     except Unreadable as error:
         raise CockpitError("BAD_MAIL", f"The file {error}.") from error
     except (ValueError, TypeError, RecursionError) as error:
         raise CockpitError("BAD_MAIL", f"Its {error}. Correct it and put it in the outbox again.") from error
-    if not letter.body.strip() and not letter.subject:
+    if not letter.body.strip() and not letter.subject and not letter.attachment_paths:
         raise CockpitError("BAD_MAIL", "It has no body and no subject. Write the message and send it again.")
     return letter
+
+
+def _take_options(letter: Letter, headers: dict[str, Any]) -> None:
+    """A value that means nothing here, as another mail system's might, stays a header."""
+    if str(headers.get("importance")).strip().lower() in IMPORTANCES:
+        letter.importance = _text(headers, "importance").strip().lower()
+    if re.fullmatch(r"#?[0-9]{1,18}", str(headers.get("reply_to")).strip()):
+        letter.reply_to = int(_text(headers, "reply_to").strip(" #"))
+    letter.topic, letter.channel = (
+        _text(headers, key).strip() if isinstance(headers.get(key), str | int) else "" for key in ("topic", "channel")
+    )
+    paths = headers.get("attachments") or []
+    paths = paths if isinstance(paths, list) else [paths]
+    if all(isinstance(path, str) for path in paths):
+        letter.attachment_paths = paths
+        headers.pop("attachments", None)
 
 
 def _from_markdown(text: str) -> tuple[dict[str, Any] | None, str]:
@@ -80,12 +115,12 @@ def _text(headers: dict[str, Any], key: str) -> str:
     return "" if value is None else str(value).encode(errors="replace").decode()
 
 
-def _names(headers: dict[str, Any]) -> list[str]:
-    written = headers.pop("to", None) or []
+def _names(headers: dict[str, Any], key: str) -> list[str]:
+    written = headers.pop(key, None) or []
     parts = written if isinstance(written, list) else [written]
     names = [check_name(name, "a recipient") for part in parts for name in split_names(str(part))]
-    if len(set(names)) > _MAX_RECIPIENTS:
-        raise ValueError(f"list of recipients is over the limit of {_MAX_RECIPIENTS}")
+    if len(set(names)) > MAX_RECIPIENTS:
+        raise ValueError(f"list of recipients is over the limit of {MAX_RECIPIENTS}")
     return names
 
 

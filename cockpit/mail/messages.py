@@ -1,18 +1,27 @@
 """A message as an event, and as a file in an inbox."""
 
+import errno
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic import Field
+
 from cockpit.errors import CockpitError
-from cockpit.lab.files import MIB, write_whole
+from cockpit.lab.files import MIB, is_real_folder, write_whole
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
-from cockpit.ledger.events import Body, Event
+from cockpit.ledger.events import Body, BodyRedacted, Event, timestamp
+from cockpit.mail import attachments
+from cockpit.mail.attachments import Attachment
 
 MAX_MESSAGE_BYTES = 4 * MIB
+IMPORTANCES = ("low", "normal", "high", "urgent")
+URGENT = ("high", "urgent")
 
 
 class MessageSent(Body):
@@ -22,7 +31,7 @@ class MessageSent(Body):
     to: list[str]
     subject: str
     body: str
-    # file, hook, transcript, command, or cockpit for what the cockpit wrote itself
+    # file, hook, transcript, command, mcp, import, or cockpit for what the cockpit wrote itself
     source: str
     ack_required: bool = False
     headers: dict[str, Any] = {}
@@ -31,6 +40,25 @@ class MessageSent(Body):
     off_roster: bool = False
     # Kept from the agents' inboxes until the blind round that it was sent in is revealed.
     withheld: bool = False
+    cc: list[str] = Field(default_factory=list)
+    bcc: list[str] = Field(default_factory=list)
+    importance: str = "normal"
+    reply_to: int | None = None
+    topic: str = ""
+    channel: str = ""
+    attachments: list[Attachment] = Field(default_factory=list)
+    # For imported mail, when it was first sent.
+    written: str = ""
+
+    @property
+    def recipients(self) -> list[str]:
+        return [*self.to, *self.cc, *self.bcc]
+
+    def kind_for(self, name: str) -> str | None:
+        return "to" if name in self.to else "cc" if name in self.cc else "bcc" if name in self.bcc else None
+
+    def bcc_seen_by(self, reader: str, sender: str) -> list[str]:
+        return [name for name in self.bcc if reader in (name, sender, OPERATOR)]
 
 
 @dataclass(frozen=True)
@@ -43,16 +71,34 @@ class Message:
 
     @classmethod
     def of(cls, event: Event) -> Self:
-        return cls(event.seq, event.time, event.actor, event.thread or "", event.body(MessageSent))
+        sent = event.body(MessageSent)
+        return cls(event.seq, sent.written or event.time, event.actor, event.thread or "", sent)
 
     @property
     def inboxes(self) -> list[str]:
         """Who gets it when it is sent."""
-        return [name for name in self.sent.to if name == OPERATOR or not self.sent.withheld]
+        return [name for name in self.sent.recipients if name == OPERATOR or not self.sent.withheld]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, reader: str = OPERATOR) -> dict[str, Any]:
         own = {"id": self.id, "time": self.time, "sender": self.sender, "thread_id": self.thread}
-        return own | self.sent.model_dump(exclude={"v"})
+        return (
+            own | self.sent.model_dump(exclude={"v", "written"}) | {"bcc": self.sent.bcc_seen_by(reader, self.sender)}
+        )
+
+
+def check_importance(written: str) -> str:
+    if (importance := written.strip().lower() or "normal") not in IMPORTANCES:
+        raise CockpitError("BAD_MAIL", f"{written[:40]!r} is not an importance. Use one of: {', '.join(IMPORTANCES)}.")
+    return importance
+
+
+def utc(written: str) -> str:
+    """An ISO 8601 time in the ledger's form. One with no zone is taken as UTC. Raises ValueError."""
+    moment = datetime.fromisoformat(written.strip())
+    try:
+        return timestamp(moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except OverflowError as error:
+        raise ValueError(error) from error
 
 
 def record(lab: Lab, thread: str, sender: str, sent: MessageSent, *, once: str | None = None) -> Message:
@@ -63,7 +109,7 @@ def record(lab: Lab, thread: str, sender: str, sent: MessageSent, *, once: str |
         # Before the commit, so that a kill between the commit and the inboxes leaves a trace.
         _unfiled(lab).mkdir(parents=True, exist_ok=True)
         (_unfiled(lab) / str(event.seq)).touch()
-    return Message(event.seq, event.time, sender, thread, sent)
+    return Message(event.seq, sent.written or event.time, sender, thread, sent)
 
 
 def in_thread(lab: Lab, thread: str, *, after: int = -1) -> list[Message]:
@@ -82,6 +128,18 @@ def make_folders(lab: Lab, name: str) -> None:
         (lab.mail / name / box).mkdir(parents=True, exist_ok=True)
 
 
+def own_folder(mail: Path, relative: str) -> Path:
+    """Made if it is missing. A link on the way to it is not followed, since it could lead out of the lab."""
+    folder = mail
+    for part in relative.split("/"):
+        if not is_real_folder(folder := folder / part):
+            with suppress(FileExistsError):
+                folder.mkdir(parents=True)
+            if not is_real_folder(folder):
+                raise NotADirectoryError(errno.ENOTDIR, f"{folder} is a link or a file, where a folder should be")
+    return folder
+
+
 def put_in_inboxes(lab: Lab, message: Message, recipients: Iterable[str]) -> None:
     """Safe to repeat: the file is named by the message's id. An inbox that can't be written is tried again later."""
     front = {
@@ -93,11 +151,20 @@ def put_in_inboxes(lab: Lab, message: Message, recipients: Iterable[str]) -> Non
         "created": message.time,
         "ack_required": message.sent.ack_required,
     }
+    extras = message.sent.model_dump(include={"cc", "importance", "reply_to", "topic", "channel", "off_roster"})
+    front |= {key: value for key, value in extras.items() if value and value != "normal"}
+    folder, files = f"attachments/{message.id:08d}", message.sent.attachments
+    if files:
+        front["attached"] = [f"../{folder}/{attachments.safe_name(file.name)}" for file in files]
     lines = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in front.items())
     file_name, failed = f"{message.id:08d}-{message.sender}.md", False
     for name in recipients:
         try:
-            write_whole(lab.mail / name / "inbox" / file_name, f"---\n{lines}---\n{message.sent.body}")
+            for place, file in enumerate(files):
+                with suppress(BodyRedacted):
+                    path = own_folder(lab.mail, f"{name}/{folder}") / attachments.safe_name(file.name)
+                    write_whole(path, attachments.content(lab, message.id, place))
+            write_whole(own_folder(lab.mail, f"{name}/inbox") / file_name, f"---\n{lines}---\n{message.sent.body}")
         except OSError:
             failed = True
     if not failed:
@@ -114,7 +181,7 @@ def file_stragglers(lab: Lab) -> None:
     with lab.ledger.transaction():
         for mark in marks:
             event = lab.ledger.get(int(mark.name))
-            if event is None or event.kind != MessageSent.KIND:
+            if event is None or event.kind != MessageSent.KIND or event.redacted:
                 mark.unlink(missing_ok=True)
             elif mark.exists():
                 message = Message.of(event)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from cockpit.errors import CockpitError
 from cockpit.lab.files import MIB, is_real_folder, write_whole
+from cockpit.mail.messages import own_folder
 
 OUTBOX, SIGNALS, REJECTED = "outbox", "signals", "rejected"
 SETTLE_SECONDS = 0.5
@@ -77,7 +78,7 @@ class Dropped:
 
     def reject(self, reason: str) -> Path:
         """Move it to `rejected/`, beside a note that says why."""
-        folder = self.path.parent.with_name(REJECTED)
+        folder = own_folder(self.path.parents[2], f"{self.sender}/{REJECTED}")
         name = os.fsdecode(os.fsencode(self.path.name)[-200:])
         while os.path.lexists(folder / name):
             name = f"{os.urandom(2).hex()}-{name[-200:]}"

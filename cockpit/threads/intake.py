@@ -28,7 +28,10 @@ from cockpit.threads.receiving import Origin, receive
 from panes.rollouts import Rollout, RolloutFinder
 
 # What is wrong with the file itself. Any other error is the lab's, and the file must wait for it to be mended.
-_FAULTS_OF_THE_FILE = ("BAD_MAIL", "BAD_NAME", "BAD_SIGNAL", "TOO_LARGE")
+_FAULTS_OF_THE_FILE = (
+    *("BAD_MAIL", "BAD_NAME", "BAD_SIGNAL", "TOO_LARGE", "BAD_ATTACHMENT"),
+    *("UNKNOWN_MESSAGE", "REDACTED", "ROUND_BLIND"),
+)
 # A payload holds the reply as escaped JSON, and Gemini's holds it twice.
 _MAX_SIGNAL_BYTES = 16 * MAX_MESSAGE_BYTES
 _RETRY_SECONDS = 0.25

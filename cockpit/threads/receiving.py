@@ -7,7 +7,7 @@ from cockpit.agents.prompts import ASKS_FOR_DELTAS, Prompt, Prompts
 from cockpit.agents.roster import Agent, Roster
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR, check_name
-from cockpit.mail import messages
+from cockpit.mail import attachments, channels, mailboxes, messages
 from cockpit.mail.letters import Letter
 from cockpit.mail.messages import Message, MessageSent
 from cockpit.protocol import reading
@@ -15,6 +15,7 @@ from cockpit.protocol.deltas import Rejection
 from cockpit.threads import compose, interventions, sending
 from cockpit.threads.directory import GENERAL_THREAD, Directory, session_names, state_of
 from cockpit.threads.events import MessageRead, ThreadOpened
+from cockpit.threads.mail import addressing
 from cockpit.threads.opening import open_thread
 from cockpit.threads.roles import role_in_subject
 from cockpit.threads.state import ThreadState
@@ -54,27 +55,44 @@ def thread_for(lab: Lab, sender: str, named: str | None) -> str:
 
 
 def _enter(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
-    roster = lab.ledger.fold(Roster)
-    sender = _proper_name(roster, check_name(sender, "a sender"))
+    sender = addressing.proper_name(lab, sender, "a sender")
+    letter, parent = addressing.as_reply(lab, sender, letter)
     thread = thread_for(lab, sender, letter.thread)
-    state, agent = state_of(lab, thread), roster.find(sender)
+    state, agent = state_of(lab, thread), lab.ledger.fold(Roster).find(sender)
+    if agent and thread not in agent.roles and origin.source != "import":
+        addressing.check_not_around_a_blind_round(lab, thread, sender)
     agent = agent if agent and thread in agent.roles else None
-    turn = origin.turn or (_open_turn(lab, thread, sender) if agent else "")
-    everyone = [other.name for other in roster.on(thread) if other.name != sender]
-    to = [one for name in letter.to for one in (everyone if name.lower() == "all" else [_proper_name(roster, name)])]
+    files = list(letter.files)
+    if letter.attachment_paths:
+        files += attachments.read_within(lab, sender, addressing.home_of(lab, sender), letter.attachment_paths)
+    to, cc, bcc = addressing.recipients(lab, thread, sender, letter)
     sent = MessageSent(
-        to=list(dict.fromkeys(to)) or [OPERATOR],
-        subject=letter.subject or sending.subject_line(letter.body),
+        to=to,
+        cc=cc,
+        bcc=bcc,
+        subject=" ".join(letter.subject.split()) or sending.subject_line(letter.body),
         body=letter.body,
         source=origin.source,
-        ack_required=letter.ack_required,
+        ack_required=letter.ack_required or letter.ack_seconds is not None,
+        importance=messages.check_importance(letter.importance),
+        reply_to=letter.reply_to,
+        topic=sending.subject_line(letter.topic),
+        channel=letter.channel and channels.check_name(letter.channel),
+        attachments=attachments.describe(files),
+        written=letter.written,
         headers=letter.headers,
-        turn=turn,
+        turn=origin.turn or (_open_turn(lab, thread, sender) if agent else ""),
         prompt=origin.prompt.id if origin.prompt else "",
         off_roster=agent is None and sender != OPERATOR,
         withheld=state.round.sealed and sender != OPERATOR,
     )
     message = messages.record(lab, thread, sender, sent, once=origin.once)
+    attachments.record(lab, thread, sender, message.id, files)
+    # An archive does not say what was acknowledged, so none of it can be called overdue.
+    if sent.ack_required and origin.source != "import":
+        mailboxes.request_acknowledgement(lab, message, letter.ack_seconds or lab.usable_settings.mail.ack_seconds)
+    if parent and sender in parent.sent.recipients:
+        mailboxes.record_acknowledged(lab, sender, parent.thread, parent.id)
     _read(lab, state, agent, message, letter.subject, origin.prompt)
     return message
 
@@ -108,6 +126,7 @@ def _read(
         )
         found = reading.Reading(rejections=[closed])
     returnable = agent is not None and not state.closed and setting.round == state.round.number
+    returnable = returnable and sent.source != "import"
     returned = (
         returnable and bool(found.rejections) and state.round.returns.get(sender, 0) < lab.settings.rounds.repairs
     )
@@ -153,8 +172,3 @@ def _digests_in(prompt: str) -> set[str]:
 def _open_turn(lab: Lab, thread: str, sender: str) -> str:
     conversation = lab.ledger.fold(Prompts, thread).of(sender)
     return conversation.turn.turn if conversation.turn and conversation.turn_open else ""
-
-
-def _proper_name(roster: Roster, name: str) -> str:
-    agent = roster.find(name)
-    return agent.name if agent else OPERATOR if name.lower() == OPERATOR else name

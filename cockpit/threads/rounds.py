@@ -142,7 +142,7 @@ def _reveal(lab: Lab, state: ThreadState, why: str) -> None:
     # The inboxes come first: writing them again is harmless, and a kill in between must not strand them.
     for message in messages.in_thread(lab, state.id, after=state.round.seq):
         if message.sent.withheld:
-            messages.put_in_inboxes(lab, message, message.sent.to)
+            messages.put_in_inboxes(lab, message, message.sent.recipients)
     lab.ledger.append(RoundRevealed(reason=why), actor=COCKPIT, thread=state.id)
 
 

@@ -30,9 +30,7 @@ YAML = "---\nthread_id: T\nto: Ann, Bob\nsubject: DELTA[x]: café\nack_required:
     ],
 )
 def test_every_form_gives_the_same_letter(name, data):
-    assert read_letter(name, data) == Letter(
-        "Body\n", "DELTA[x]: café", "T", ["Ann", "Bob"], True, {"importance": "high"}
-    )
+    assert read_letter(name, data) == Letter("Body\n", "DELTA[x]: café", "T", ["Ann", "Bob"], True, importance="high")
 
 
 def test_bare_carriage_returns_and_a_subject_of_two_lines_are_understood():

@@ -1,0 +1,116 @@
+"""Settles who a letter goes to, and what its sender may see."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from cockpit.agents.roster import Roster
+from cockpit.errors import CockpitError, Refused
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT, OPERATOR, check_name
+from cockpit.mail import channels, messages
+from cockpit.mail.letters import MAX_RECIPIENTS, Letter
+from cockpit.mail.mailboxes import Entry
+from cockpit.mail.messages import Message
+from cockpit.threads.directory import Directory, state_of
+
+
+def proper_name(lab: Lab, name: str, what: str = "an agent") -> str:
+    """As the roster spells it."""
+    name = check_name(name, what)
+    if name.lower() == OPERATOR:
+        return OPERATOR
+    agent = lab.ledger.fold(Roster).find(name)
+    return agent.name if agent else name
+
+
+def home_of(lab: Lab, name: str) -> Path:
+    """The folder that an agent's relative paths start from."""
+    agent = lab.ledger.fold(Roster).find(name)
+    return lab.root / agent.spec.cwd if agent else lab.root
+
+
+def sealed_since(lab: Lab, thread: str) -> int | None:
+    """The `seq` at which the thread's round began, if that is still blind."""
+    listing = lab.ledger.fold(Directory).threads.get(thread)
+    if listing is None or not listing.managed:
+        return None
+    current = state_of(lab, thread).round
+    return current.seq if current.sealed else None
+
+
+def blind_threads(lab: Lab, name: str) -> list[str]:
+    """The open threads in whose blind round this agent is answering."""
+    agent, still_open = lab.ledger.fold(Roster).find(name), lab.ledger.fold(Directory).open()
+    own = [thread for thread, role in agent.roles.items() if role and thread in still_open] if agent else []
+    return [thread for thread in own if sealed_since(lab, thread) is not None]
+
+
+class Sight:
+    """What one reader may see, as of now."""
+
+    def __init__(self, lab: Lab, reader: str) -> None:
+        self._lab, self.reader = lab, proper_name(lab, reader)
+        self._sealed: dict[str, int | None] = {}
+
+    def allows(self, message: Entry | Message) -> bool:
+        """In a blind round an agent sees its own mail, and what the operator or the cockpit sends to it."""
+        if self.reader in (OPERATOR, message.sender):
+            return True
+        if message.thread not in self._sealed:
+            self._sealed[message.thread] = sealed_since(self._lab, message.thread)
+        since, sent = self._sealed[message.thread], message.sent
+        if since is None or message.id < since:
+            return True
+        return not sent.withheld and (self.reader in sent.recipients or bool(sent.channel))
+
+    def message(self, number: int) -> Message:
+        message = messages.by_id(self._lab, number)
+        if not self.allows(message):
+            cause = f"Message {number} was sent in a round that is still blind."
+            raise Refused("ROUND_BLIND", f"{cause} Try again when everyone has answered.")
+        return message
+
+
+def as_reply(lab: Lab, sender: str, letter: Letter) -> tuple[Letter, Message | None]:
+    """Fills in, from the message that it answers, what a reply leaves out."""
+    if letter.reply_to is None:
+        return letter, None
+    parent = Sight(lab, sender).message(letter.reply_to)
+    sent, subject = parent.sent, letter.subject or reply_subject(parent.sent.subject)
+    letter = replace(letter, subject=subject, topic=letter.topic or sent.topic)
+    letter.importance = letter.importance or sent.importance
+    if sent.channel and not letter.to:
+        return replace(letter, channel=letter.channel or sent.channel), parent
+    author = OPERATOR if parent.sender == COCKPIT else parent.sender
+    to = letter.to or (sent.to if author == sender else [author])
+    # A channel belongs to no thread, so an answer to a post stays on its writer's own.
+    return replace(letter, to=to, thread=letter.thread or (None if sent.channel else parent.thread)), parent
+
+
+def reply_subject(subject: str, prefix: str = "Re:") -> str:
+    prefix = prefix.strip()
+    return subject if subject.casefold().startswith(prefix.casefold()) else f"{prefix} {subject}"
+
+
+def recipients(lab: Lab, thread: str, sender: str, letter: Letter) -> tuple[list[str], list[str], list[str]]:
+    """To, cc and bcc. Each name is in the first that has it. Posting to a channel joins it."""
+    everyone = [agent.name for agent in lab.ledger.fold(Roster).on(thread) if agent.name != sender]
+    members = channels.join(lab, letter.channel, sender, sender).members if letter.channel else []
+    kinds: dict[str, int] = {}
+    for kind, names in enumerate([[*letter.to, *(one for one in members if one != sender)], letter.cc, letter.bcc]):
+        for name in names:
+            for one in everyone if name.lower() == "all" else [proper_name(lab, name, "a recipient")]:
+                kinds.setdefault(one, kind)
+    if len(kinds) > MAX_RECIPIENTS:
+        raise CockpitError("TOO_LARGE", f"The list of recipients is over the limit of {MAX_RECIPIENTS}. Shorten it.")
+    if not letter.channel and 0 not in kinds.values():
+        kinds[OPERATOR] = 0
+    to, cc, bcc = ([name for name, its in kinds.items() if its == kind] for kind in range(3))
+    return to, cc, bcc
+
+
+def check_not_around_a_blind_round(lab: Lab, thread: str, sender: str) -> None:
+    """For a sender who writes on a thread that is not its own, where its rivals could read it."""
+    if blind := [own for own in blind_threads(lab, sender) if own != thread]:
+        cause = f"{blind[0]} is in a blind round, and the others could read what {sender} writes on {thread}."
+        raise Refused("ROUND_BLIND", f"{cause} Send it on {blind[0]}, or when everyone has answered.")
