@@ -30,9 +30,17 @@ def answered(lab: Lab, state: ThreadState) -> set[str]:
 
 
 def waiting_for(lab: Lab, state: ThreadState) -> list[str]:
-    """The members who have not answered, or who are mending a rejected delta."""
+    """The members who have not answered, have answered only in part, or are mending a rejected delta."""
     done = answered(lab, state) - {name for name, trouble in state.round.trouble.items() if trouble == "repairing"}
-    return [agent.name for agent in members(lab, state.id) if agent.name not in done]
+    return [one.name for one in members(lab, state.id) if one.name not in done or _is_midway(lab, state, one)]
+
+
+def _is_midway(lab: Lab, state: ThreadState, agent: Agent) -> bool:
+    """It has sent deltas in a turn that is still going, so more may follow."""
+    if agent.stopped or not agent.spec.pane or not (turns := state.round.digests.get(agent.name)):
+        return False
+    prompt = lab.ledger.fold(Prompts, state.id).of(agent.name).last_typed
+    return prompt is not None and bool(prompt.turn) and prompt.turn in turns and not prompt.ended
 
 
 def is_stuck(lab: Lab, state: ThreadState) -> bool:
