@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from cockpit.agents import queue
 from cockpit.agents.prompts import ASKS_FOR_DELTAS, Prompt, Prompts
 from cockpit.agents.roster import Agent, Roster
 from cockpit.lab.lab import Lab
@@ -19,6 +20,9 @@ from cockpit.threads.mail import addressing
 from cockpit.threads.opening import open_thread
 from cockpit.threads.roles import role_in_subject
 from cockpit.threads.state import ThreadState
+
+# The source of a message whose sender hears at once what became of its deltas.
+BY_TOOL = "mcp"
 
 
 @dataclass(frozen=True)
@@ -149,11 +153,20 @@ def _read(
         target = ", ".join(dict.fromkeys(delta.target for delta in found.deltas))
         why = next((delta.rationale for delta in found.deltas if delta.rationale), f"Sent in message {message.id}.")
         interventions.record(lab, state.id, sender, "delta_injection", why, target=target, event=event.seq)
-    if agent and returned:
+    if mending and sender not in state_of(lab, state.id).round.trouble:
+        _withdraw_repairs(lab, message)
+    # A tool's caller has been told. In a pane, the prompt waits for the turn's end, in case that was overlooked.
+    if agent and returned and (agent.spec.pane or sent.source != BY_TOOL):
         text = compose.repair(
             lab, state, sending.addressee(lab, agent, state.id), message.id, len(found.deltas), found.rejections
         )
         sending.prompt(lab, state.id, agent, text, COCKPIT, purpose="repair", round=setting.round)
+
+
+def _withdraw_repairs(lab: Lab, message: Message) -> None:
+    for prompt in list(lab.ledger.fold(Prompts, message.thread).of(message.sender).queue):
+        if prompt.waiting and prompt.queued.purpose == "repair":
+            queue.give_receipt(lab, message.thread, prompt.id, "failed", f"not needed after message {message.id}")
 
 
 def _examples(lab: Lab, state: ThreadState, message: Message) -> set[str]:
