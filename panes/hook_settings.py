@@ -1,4 +1,4 @@
-"""Tells a CLI to call our hook: by a settings object, or by merging into a project's settings file and back out."""
+"""Tells a CLI of our hook and MCP server: by a settings object, or by merging into a project's file and back out."""
 
 import json
 import os
@@ -12,6 +12,9 @@ from panes.errors import PaneError
 
 # Gemini shows a hook's name while it runs. It also marks the entries that are ours.
 _NAME = "cockpit"
+SERVER_NAME = "cockpit"
+# The server's flag that tells our entry from one of that name which the user wrote.
+PANE_ONLY = "--pane-only"
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
 
 Settings = dict[str, Any]
@@ -21,8 +24,8 @@ def settings_for(events: Iterable[str], command: str) -> Settings:
     return {"hooks": {event: [{"hooks": [{"type": "command", "command": command}]}] for event in events}}
 
 
-def merge_in(path: Path, events: Iterable[str], command: str, backup: Path) -> None:
-    """`backup` keeps the user's own bytes, so that taking our hooks out restores the file exactly."""
+def merge_in(path: Path, events: Iterable[str], command: str, backup: Path, server: Settings | None = None) -> None:
+    """`backup` keeps the user's own bytes, so that taking our entries out restores the file exactly."""
     with _explained(path):
         current = _read(path)
         hooks = _without(current, command).get("hooks", {})
@@ -30,11 +33,16 @@ def merge_in(path: Path, events: Iterable[str], command: str, backup: Path) -> N
             if not isinstance(groups := hooks.get(event, []), list):
                 raise ValueError(f"hooks.{event} is not a list")
             hooks[event] = [*groups, {"hooks": [{"name": _NAME, "type": "command", "command": command}]}]
+        merged = _without_server(current) | {"hooks": hooks}
+        if server:
+            if not isinstance(servers := merged.get("mcpServers", {}), dict):
+                raise ValueError("mcpServers is not an object")
+            merged["mcpServers"] = servers | {SERVER_NAME: servers.get(SERVER_NAME, server)}
         if not path.exists():
             backup.unlink(missing_ok=True)
         elif _without(current) == current:
             _replace(backup, path.read_bytes(), 0o600)
-        if (merged := current | {"hooks": hooks}) != current:
+        if merged != current:
             _write(path, merged)
 
 
@@ -89,7 +97,25 @@ def _is_ours(group: Any, command: str) -> bool:
 
 
 def _without(settings: Settings, command: str = "") -> Settings:
-    """With no command, without the hooks of any profile."""
+    """With no command, without the hooks of any profile. The server goes with the last of them."""
+    rest = _without_hooks(settings, command)
+    return _without_server(rest) if _without_hooks(rest, "") == rest else rest
+
+
+def _without_server(settings: Settings) -> Settings:
+    servers = settings.get("mcpServers")
+    match isinstance(servers, dict) and servers.get(SERVER_NAME):
+        case {"args": [*arguments]} if PANE_ONLY in arguments:
+            others = {name: server for name, server in settings["mcpServers"].items() if name != SERVER_NAME}
+            return settings | {"mcpServers": others} if others else _except(settings, "mcpServers")
+    return settings
+
+
+def _except(settings: Settings, unwanted: str) -> Settings:
+    return {key: value for key, value in settings.items() if key != unwanted}
+
+
+def _without_hooks(settings: Settings, command: str) -> Settings:
     hooks = {}
     for event, groups in settings.get("hooks", {}).items():
         kept = [group for group in groups if not _is_ours(group, command)] if isinstance(groups, list) else groups
@@ -97,12 +123,13 @@ def _without(settings: Settings, command: str = "") -> Settings:
             hooks[event] = kept
     if hooks or settings.get("hooks") == {}:
         return settings | {"hooks": hooks}
-    return {key: value for key, value in settings.items() if key != "hooks"}
+    return _except(settings, "hooks")
 
 
 def _tidied(settings: Settings) -> Settings:
-    """The same whether or not it has empty lists of hooks, which merging in and out loses."""
-    return settings | {"hooks": {event: groups for event, groups in settings.get("hooks", {}).items() if groups != []}}
+    """The same whether or not it has empty lists of hooks or servers, which merging in and out loses."""
+    hooks = {event: groups for event, groups in settings.get("hooks", {}).items() if groups != []}
+    return {"mcpServers": {}} | settings | {"hooks": hooks}
 
 
 def _write(path: Path, settings: Settings) -> None:

@@ -107,6 +107,16 @@ class Replies(_Table):
     project_settings: str = ""
 
 
+class Mcp(_Table):
+    """How the CLI is told of the cockpit's MCP server, and that it need not ask before calling that server's tools."""
+
+    args: tuple[str, ...] = ()
+    allow_args: tuple[str, ...] = ()
+    # For a CLI with no flag: merge an entry into `replies.project_settings`, with these further keys.
+    in_project_settings: bool = False
+    allow_keys: dict[str, bool | str | list[str]] = {}
+
+
 class Reading(_Table):
     # The tail starts at the last line that matches `entry` or, when there is no input box, `dialog`.
     entry: Regex | None = None
@@ -122,6 +132,7 @@ class Profile(_Table):
     launch: Launch = Launch()
     typing: Typing = Typing()
     replies: Replies = Replies()
+    mcp: Mcp = Mcp()
     screen: Reading = Reading()
     input_box: tuple[InputBox, ...] = ()
     rule: tuple[Rule, ...] = ()

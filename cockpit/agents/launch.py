@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
-from cockpit.agents import supervision
+from cockpit.agents import supervision, tool_server
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Agent, AgentAdded, AgentLaunched, AgentStopped, Roster
 from cockpit.agents.sightings import profile_of
@@ -76,7 +76,7 @@ def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "") -> None:
     env |= profile.launch.env | kept_environment(lab, spec)
     env |= {"COCKPIT_LAB": str(lab.root), "COCKPIT_THREAD": agent.thread, "COCKPIT_AGENT": spec.name}
     env |= {"COCKPIT_PROFILE": profile.name, "COCKPIT_LAUNCH": launch}
-    argv = [*check_startable(lab, spec, env), *_arguments(lab, spec, profile, resume), *spec.args]
+    argv = [*check_startable(lab, spec, env), *_arguments(lab, spec, profile, resume, env), *spec.args]
     folder, server = folder_of(lab, spec), supervision.server(lab)
     codex_home = env.get("CODEX_HOME") or str(Path(env.get("HOME") or Path.home(), ".codex"))
     launched = AgentLaunched(
@@ -88,7 +88,8 @@ def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "") -> None:
     with locked(lab.run / "launch.lock", seconds=60):
         if profile.replies.project_settings:
             path, backup = _project_settings(lab, spec, profile)
-            hook_settings.merge_in(path, profile.replies.hooks, _hook_command(profile), backup)
+            entry = tool_server.project_entry(lab, profile)
+            hook_settings.merge_in(path, profile.replies.hooks, _hook_command(profile), backup, entry)
         old = [pane for pane in lab.tmux.panes() if pane.agent == spec.name]
         lab.ledger.append(launched, actor=actor, thread=agent.thread)
         for pane in old:
@@ -112,11 +113,12 @@ def stop(lab: Lab, agent: Agent, actor: str) -> None:
             hook_settings.take_out(path, _hook_command(profile), backup)
 
 
-def _arguments(lab: Lab, spec: AgentAdded, profile: Profile, resume: str) -> list[str]:
+def _arguments(lab: Lab, spec: AgentAdded, profile: Profile, resume: str, env: Mapping[str, str]) -> list[str]:
     launch, hook = profile.launch, _hook_command(profile)
     templates = [
         *(launch.resume_args if resume else launch.new_args),
         *launch.args,
+        *tool_server.arguments(lab, profile),
         *(launch.model_args if spec.model else ()),
     ]
     settings = lab.run / f"hooks-{profile.name}.json"
@@ -129,6 +131,7 @@ def _arguments(lab: Lab, spec: AgentAdded, profile: Profile, resume: str) -> lis
         "hook_command": hook,
         "hook_command_quoted": json.dumps(hook, ensure_ascii=False),
         "python": sys.executable,
+        **tool_server.values(lab, profile, env),
     }
     return [re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template) for template in templates]
 

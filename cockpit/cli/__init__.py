@@ -23,6 +23,7 @@ COMMANDS = {
         "agent": ("agent", "Add, list, wait for, attach to, restart and remove agents"),
         "queue": ("queue", "See, edit, cancel, release and resend prompts"),
         "mail": ("mail", "Send and read a thread's messages"),
+        "mcp": ("mcp", "Serve the lab's tools to an agent over MCP"),
         "worktree": ("worktree", "Review and clean up agents' git worktrees"),
         "prompt": ("prompt", "Print a kickoff, from your own template if you like"),
         "tmux": ("setup", "Run tmux on the lab's server"),

@@ -39,6 +39,10 @@ class MailSettings(Table):
     ack_seconds: float = Field(default=1800, gt=0, le=1e9)
 
 
+class McpSettings(Table):
+    access: Literal["allow", "ask", "off"] = "allow"
+
+
 class NotifySettings(Table):
     bell: bool = True
     terminal: bool = False
@@ -57,6 +61,7 @@ class Settings(Table):
     lint: LintSettings = Field(default_factory=LintSettings)
     rounds: RoundSettings = Field(default_factory=RoundSettings)
     mail: MailSettings = Field(default_factory=MailSettings)
+    mcp: McpSettings = Field(default_factory=McpSettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)
     ui: UiSettings = Field(default_factory=UiSettings)
     snippets: dict[str, str] = {}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cockpit.agents import queue, supervision
+from cockpit.agents import queue, supervision, tool_server
 from cockpit.agents.prompts import Prompt, Prompts, Receipt
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import observe, profile_of
@@ -25,8 +25,9 @@ _LOOK_SECONDS = 0.02
 
 
 def addressee(lab: Lab, agent: Agent, thread: str) -> Addressee:
-    by_file = profile_of(lab, agent).replies.source == "outbox"
-    return Addressee(agent.name, agent.roles[thread], lab.mail / agent.name / "outbox" if by_file else None)
+    profile = profile_of(lab, agent)
+    outbox = lab.mail / agent.name / "outbox" if profile.replies.source == "outbox" else None
+    return Addressee(agent.name, agent.roles[thread], outbox, tool_server.is_given(lab, profile))
 
 
 def recipients(lab: Lab, thread: str, names: Sequence[str]) -> list[Agent]:

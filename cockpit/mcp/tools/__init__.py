@@ -1,0 +1,13 @@
+"""The tools. To add some, declare them with `@tool` or `group` in a module here, and name it below."""
+
+import importlib
+
+from cockpit.mcp.toolbox import TOOLS, Group, Tool
+
+MODULES = ("research", "agent_mail", "reservations", "paging")
+
+
+def load() -> dict[str, Tool | Group]:
+    for name in MODULES:
+        importlib.import_module(f"{__name__}.{name}")
+    return TOOLS
