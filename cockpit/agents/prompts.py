@@ -11,6 +11,9 @@ from cockpit.ledger.ledger import Fold
 Receipt = Literal["queued", "held", "delivered", "uncertain", "failed"]
 # Replies to these must hold deltas.
 ASKS_FOR_DELTAS = ("kickoff", "round", "repair")
+# The purpose of a prompt that only tells of new mail. It is no part of a round.
+ABOUT_MAIL = "mail"
+NO_REPLY = "no reply was captured"
 _SCREENFUL = 4000
 
 
@@ -19,7 +22,7 @@ class PromptQueued(Body):
     id: str
     agent: str
     text: str
-    # kickoff, round, repair, brief or message
+    # kickoff, round, repair, brief, mail or message
     purpose: str = "message"
     round: int = 0
     # Shared by the prompts of one broadcast.
@@ -61,6 +64,14 @@ class PromptReceipt(Body):
     id: str
     status: Receipt
     reason: str = ""
+
+
+class WakesCapped(Body):
+    """Whether mail is waiting for an agent that mail has woken as often as it may."""
+
+    KIND = "prompt.wakes_capped"
+    agent: str
+    capped: bool
 
 
 class TurnStarted(Body):
@@ -133,6 +144,13 @@ class Conversation:
     prompt_of: dict[str, str] = field(default_factory=dict)
     transcripts: dict[str, None] = field(default_factory=dict)
     no_reply: str = ""
+    wakes_capped: bool = False
+
+    def last_task(self) -> Prompt | None:
+        """The last prompt typed, leaving out those that only told of mail."""
+        if self.last_typed is None or self.last_typed.queued.purpose != ABOUT_MAIL:
+            return self.last_typed
+        return next((one for one in reversed(self.sent) if one.attempted_at and one.queued.purpose != ABOUT_MAIL), None)
 
     def outstanding(self) -> list[Prompt]:
         """The uncertain prompts, then the queue in order."""
@@ -147,7 +165,7 @@ class Conversation:
 class Prompts(Fold):
     READS = (
         *(PromptQueued, PromptEdited, PromptReleased, PromptAttempted, PromptWithdrawn, PromptReceipt),
-        *(TurnStarted, TurnEnded, AgentRemoved),
+        *(TurnStarted, TurnEnded, AgentRemoved, WakesCapped),
     )
 
     def __init__(self) -> None:
@@ -171,6 +189,8 @@ class Prompts(Fold):
         elif isinstance(body, AgentRemoved):
             # A later agent of the same name must not inherit its conversation.
             self._conversations.pop(body.name, None)
+        elif isinstance(body, WakesCapped):
+            self.of(body.agent).wakes_capped = body.capped
         elif body.id in self.all:
             self._change(self.all[body.id], event, body)
 
@@ -207,10 +227,13 @@ class Prompts(Fold):
         self._answering(conversation, body.turn, body.prompt)
 
     def _end_turn(self, conversation: Conversation, body: TurnEnded) -> None:
-        conversation.no_reply = body.problem
+        prompt = self.all.get(body.prompt)
+        # Mail may well call for no words.
+        silent = prompt is not None and prompt.queued.purpose == ABOUT_MAIL and body.problem == NO_REPLY
+        conversation.no_reply = "" if silent else body.problem
         if conversation.turn and conversation.turn.turn == body.turn:
             conversation.turn_open = False
-        if prompt := self.all.get(body.prompt):
+        if prompt:
             prompt.ended = True
         if body.message is not None:
             self._answering(conversation, body.turn, body.prompt)

@@ -22,7 +22,9 @@ COMMANDS = {
     "Agents": {
         "agent": ("agent", "Add, list, wait for, attach to, restart and remove agents"),
         "queue": ("queue", "See, edit, cancel, release and resend prompts"),
-        "mail": ("mail", "Send and read a thread's messages"),
+        "mail": ("mail", "Send, read, acknowledge, search and import messages"),
+        "channel": ("channel", "Post to standing lists of agents, and read them"),
+        "reservation": ("reservation", "Say who is working on which files"),
         "mcp": ("mcp", "Serve the lab's tools to an agent over MCP"),
         "worktree": ("worktree", "Review and clean up agents' git worktrees"),
         "prompt": ("prompt", "Print a kickoff, from your own template if you like"),

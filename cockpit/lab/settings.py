@@ -35,7 +35,7 @@ class RoundSettings(Table):
 
 
 class MailSettings(Table):
-    wake_limit: int = Field(default=4, ge=0)
+    wake_limit: int = Field(default=5, ge=0)
     ack_seconds: float = Field(default=1800, gt=0, le=1e9)
 
 

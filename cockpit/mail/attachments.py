@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from cockpit.errors import CockpitError
-from cockpit.lab.files import MIB
+from cockpit.errors import CockpitError, Refused
+from cockpit.lab.files import MIB, write_whole
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, BodyRedacted, sha256_hex
 
@@ -98,6 +98,17 @@ def content(lab: Lab, message: int, place: int) -> bytes:
     if (event := lab.ledger.find(_key(message, place))) is None or event.redacted or event.censored:
         raise BodyRedacted("REDACTED", f"That attachment of message {message} was redacted.")
     return base64.b64decode(event.body(FileAttached).base64)
+
+
+def save(lab: Lab, message: int, attached: Sequence[Attachment], folder: Path) -> list[Path]:
+    """A different file of the same name is never replaced."""
+    files = {folder / safe_name(one.name): content(lab, message, place) for place, one in enumerate(attached)}
+    for path, data in files.items():
+        if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == data):
+            raise Refused("FILE_EXISTS", f"{path} is there already, and differs. Choose another folder.")
+    for path, data in files.items():
+        write_whole(path, data)
+    return list(files)
 
 
 def _key(message: int, place: int) -> str:

@@ -32,6 +32,12 @@ class MailAcknowledged(Body):
     message: int
 
 
+class AckWaived(Body):
+    KIND = "mail.ack_waived"
+    message: int
+    to: list[str]
+
+
 @dataclass(slots=True)
 class Entry:
     """A message without its body, and its recipients' marks: by name, the time."""
@@ -94,23 +100,25 @@ class Owed:
 
 
 class Acknowledgements(Fold):
-    READS = (AckRequested, MailAcknowledged)
+    READS = (AckRequested, MailAcknowledged, AckWaived)
 
     def __init__(self) -> None:
         super().__init__()
         self.owed: dict[tuple[int, str], Owed] = {}
 
-    def apply(self, event: Event, body: AckRequested | MailAcknowledged) -> None:
-        if isinstance(body, MailAcknowledged):
-            self.owed.pop((body.message, event.actor), None)
-            return
-        for name in body.to:
-            self.owed[body.message, name] = Owed(body.message, event.thread or "", event.actor, name, body.due)
+    def apply(self, event: Event, body: AckRequested | MailAcknowledged | AckWaived) -> None:
+        for name in [event.actor] if isinstance(body, MailAcknowledged) else body.to:
+            if isinstance(body, AckRequested):
+                self.owed[body.message, name] = Owed(body.message, event.thread or "", event.actor, name, body.due)
+            else:
+                self.owed.pop((body.message, name), None)
 
 
 def request_acknowledgement(lab: Lab, message: Message, seconds: float) -> None:
     due = timestamp(datetime.now(UTC) + timedelta(seconds=seconds))
-    asked = AckRequested(message=message.id, to=message.sent.recipients, due=due)
+    asked = AckRequested(
+        message=message.id, to=[name for name in message.sent.recipients if name != message.sender], due=due
+    )
     lab.ledger.append(asked, actor=message.sender, thread=message.thread)
 
 

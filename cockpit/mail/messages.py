@@ -188,5 +188,10 @@ def file_stragglers(lab: Lab) -> None:
                 put_in_inboxes(lab, message, message.inboxes)
 
 
+def unfiled(lab: Lab) -> list[int]:
+    """The messages that are not yet in every inbox."""
+    return sorted(int(mark.name) for mark in _unfiled(lab).glob("[0-9]*"))
+
+
 def _unfiled(lab: Lab) -> Path:
     return lab.run / "unfiled"

@@ -67,6 +67,7 @@ class Reservations(Fold):
     def __init__(self) -> None:
         super().__init__()
         self._unreleased: dict[int, Reservation] = {}
+        self._conflicts: tuple[list[int], list[tuple[Reservation, Reservation]]] = [], []
 
     def apply(self, event: Event, body: FilesReserved | ReservationRenewed | ReservationsReleased) -> None:
         if isinstance(body, FilesReserved):
@@ -84,7 +85,10 @@ class Reservations(Fold):
 
     def conflicts(self) -> list[tuple[Reservation, Reservation]]:
         """The earlier of each pair comes first."""
-        return [(one, other) for one, other in combinations(self.active(), 2) if one.conflicts_with(other)]
+        held = self.active()
+        if (ids := [one.id for one in held]) != self._conflicts[0]:
+            self._conflicts = ids, [(one, other) for one, other in combinations(held, 2) if one.conflicts_with(other)]
+        return self._conflicts[1]
 
 
 def pattern_of(written: str, roots: Sequence[Path]) -> str:

@@ -19,6 +19,7 @@ from cockpit.threads import turns
 from cockpit.threads.attention import need_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.intake import Intake
+from cockpit.threads.mail import waking
 from panes.tracker import Tracker
 from panes.watch import wait_for, watch
 
@@ -137,6 +138,9 @@ class Supervisor:
             if not agent.stopped:
                 visible = None if self._watcher.problem else tracker
                 due.append(self._courier.serve(agent, conversation, visible, sighting, now))
+                if agent.name not in self._courier.typing:
+                    with self._logged():
+                        due.append(waking.tend(lab, agent, conversation, sighting, now))
             self._call_operator(agent, conversation, sighting)
         return [moment for moment in due if moment]
 

@@ -44,7 +44,9 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
         return None
     if current.trouble.get(name) == "given up":
         return Need("rejected", "sent deltas that were rejected, and has had its tries at mending them")
-    last = conversation.last_typed
+    if conversation.wakes_capped:
+        return Need("mail", f"has mail, but mail has woken it too often in a row; `cockpit mail wake {name}` goes on")
+    last = conversation.last_task()
     asked = last is not None and last.queued.purpose in ASKS_FOR_DELTAS and last.queued.round == current.number
     if asked and name in current.heard and name not in current.answered and not conversation.no_reply:
         return Need("no-deltas", "has written, but has sent no deltas for this round; prompt it for some")

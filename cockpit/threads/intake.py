@@ -28,7 +28,7 @@ from cockpit.threads.receiving import Origin, receive
 from panes.rollouts import Rollout, RolloutFinder
 
 # What is wrong with the file itself. Any other error is the lab's, and the file must wait for it to be mended.
-_FAULTS_OF_THE_FILE = (
+FAULTS_OF_A_FILE = (
     *("BAD_MAIL", "BAD_NAME", "BAD_SIGNAL", "TOO_LARGE", "BAD_ATTACHMENT"),
     *("UNKNOWN_MESSAGE", "REDACTED", "ROUND_BLIND"),
 )
@@ -125,7 +125,7 @@ class Intake:
             else:
                 taken.retry(_RETRY_SECONDS)
         except CockpitError as error:
-            if error.code not in _FAULTS_OF_THE_FILE:
+            if error.code not in FAULTS_OF_A_FILE:
                 raise
             _reject(dropped, str(error), taken)
         except OSError as error:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cockpit.agents import queue
-from cockpit.agents.prompts import ASKS_FOR_DELTAS, Prompt, Prompts
+from cockpit.agents.prompts import ABOUT_MAIL, ASKS_FOR_DELTAS, Prompt, Prompts
 from cockpit.agents.roster import Agent, Roster
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR, check_name
@@ -106,6 +106,8 @@ def _read(
 ) -> None:
     sender, sent = message.sender, message.sent
     asked = prompt.queued if prompt and prompt.queued.purpose in ASKS_FOR_DELTAS else None
+    # An answer to word of new mail belongs to the round that it was woken in, and never passes for a round.
+    woken = prompt.queued if prompt and prompt.queued.purpose == ABOUT_MAIL else None
     by_turn = state.round.digests.get(sender, {})
     this_turn = by_turn.get(sent.turn, set()) if sent.turn else set()
     # An author who is mending one delta often sends the good ones again.
@@ -114,7 +116,7 @@ def _read(
         state.artifact,
         state.ids,
         sender,
-        asked.round if asked else state.round.number,
+        answering.round if (answering := asked or woken) else state.round.number,
         expected=bool(asked and not this_turn) or reading.looks_like_attempt(subject, sent.body),
         applied=this_turn.union(*by_turn.values()) if mending else this_turn,
         examples=_examples(lab, state, message),
@@ -142,7 +144,7 @@ def _read(
         deltas=found.deltas,
         repairs=found.repairs,
         rejections=found.rejections,
-        passed=found.passed,
+        passed=found.passed and not woken,
         examples=sorted(reading.digests_in(sent.body)) if only_shows else [],
         returned=returned,
         stranger=sent.off_roster,

@@ -17,6 +17,7 @@ from cockpit.protocol.lint import Report
 from cockpit.threads import review, rounds
 from cockpit.threads.attention import Need, need_of
 from cockpit.threads.directory import state_of
+from cockpit.threads.mail import alerts
 from cockpit.threads.state import ThreadState
 from panes.classify import Verdict
 
@@ -166,6 +167,7 @@ def _notices(lab: Lab, state: ThreadState, agents: list[AgentStatus]) -> list[st
         notices.append("This thread was created by mail that named it.")
     if strangers := sorted(state.strangers.keys() - {agent.name for agent in agents}):
         notices.append(f"Heard from outside the roster: {', '.join(strangers[:20])}.")
+    notices += alerts.notices(lab, state.id)
     if files := outbox.rejected(lab.mail):
         first = files[0].relative_to(lab.root)
         notices.append(

@@ -1,14 +1,12 @@
 """Records what a CLI reports about a turn: that a prompt arrived, and what the reply was."""
 
-from cockpit.agents.prompts import Conversation, Prompt, Prompts, TurnEnded, TurnStarted
+from cockpit.agents.prompts import NO_REPLY, Conversation, Prompt, Prompts, TurnEnded, TurnStarted
 from cockpit.agents.roster import Agent
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.mail.letters import Letter
 from cockpit.threads.receiving import Origin, receive
 from panes.signals import Signal
-
-NO_REPLY = "no reply was captured"
 
 
 def record_signal(lab: Lab, agent: Agent, signal: Signal, source: str, once: str) -> None:

@@ -12,11 +12,12 @@ from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import timestamp
+from cockpit.ledger.ledger import Redactions
 from cockpit.mail import channels, mailboxes, messages
 from cockpit.mail.channels import Channels
-from cockpit.mail.mailboxes import Acknowledgements, Entry, Mailboxes, Owed
+from cockpit.mail.mailboxes import Acknowledgements, AckWaived, Entry, Mailboxes, Owed
 from cockpit.mail.messages import URGENT
-from cockpit.threads.mail.addressing import Sight, proper_name
+from cockpit.threads.mail.addressing import Sight, proper_name, sealed_since
 
 PAGE = 20
 
@@ -31,6 +32,19 @@ class Item:
     # The acknowledgement that the reader owes.
     owed: Owed | None
     body: str | None = None
+
+    def receipts(self) -> list[dict[str, Any]]:
+        """What each recipient that the reader may know of has done with it."""
+        entry, sent = self.entry, self.entry.sent
+        return [
+            {
+                "name": name,
+                "state": "acknowledged" if name in entry.acknowledged else "read" if name in entry.read else "sent",
+                "read_at": entry.read.get(name),
+                "acknowledged_at": entry.acknowledged.get(name),
+            }
+            for name in (*sent.to, *sent.cc, *sent.bcc_seen_by(self.reader, entry.sender))
+        ]
 
     def to_json(self) -> dict[str, Any]:
         entry, sent = self.entry, self.entry.sent
@@ -73,6 +87,15 @@ class Reader:
     def received(self) -> Iterator[Entry]:
         """Newest first."""
         return filter(self.lists, reversed(self.mail.inboxes.get(self.name, [])))
+
+    def unread(self) -> list[Entry]:
+        """Oldest first."""
+        return list(filter(self.is_unread, self.received()))[::-1]
+
+    def posts(self, channel: str | None) -> Iterator[Entry]:
+        """Of one channel or of all, newest first."""
+        posted = (entry for entry in reversed(self.mail.entries.values()) if entry.sent.channel)
+        return (entry for entry in posted if channel in (None, entry.sent.channel) and self.lists(entry))
 
     def lists(self, entry: Entry) -> bool:
         channel = self._channels.get(entry.sent.channel)
@@ -127,11 +150,8 @@ def in_channel(
     lab: Lab, reader: str, channel: str | None, *, limit: int = PAGE, before: int | None = None, bodies: bool = True
 ) -> Listing:
     """The posts of one channel, or of all, whether or not the reader has joined."""
-    view, name = Reader(lab, reader), channel and channels.get(lab, channel).name
-    posts = (
-        one for one in reversed(view.mail.entries.values()) if one.sent.channel and name in (None, one.sent.channel)
-    )
-    return view.page(filter(view.lists, posts), limit, before, bodies)
+    view = Reader(lab, reader)
+    return view.page(view.posts(channel and channels.get(lab, channel).name), limit, before, bodies)
 
 
 def get(lab: Lab, reader: str, message_id: int) -> Item:
@@ -148,12 +168,12 @@ def mark_read(lab: Lab, reader: str, message_ids: Sequence[int]) -> list[Item]:
     return [get(lab, reader, item.entry.id) for item in items]
 
 
-def mark_all_read(lab: Lab, reader: str, thread: str | None = None) -> list[int]:
+def mark_all_read(lab: Lab, reader: str, thread: str | None = None) -> list[Item]:
     with lab.ledger.transaction():
         view = Reader(lab, reader, thread)
-        unread = [entry for entry in view.received() if view.is_unread(entry)][::-1]
-        mailboxes.record_read(lab, view.name, unread)
-    return [entry.id for entry in unread]
+        mailboxes.record_read(lab, view.name, unread := view.unread())
+        view = Reader(lab, reader, thread)
+    return [view.item(entry) for entry in unread]
 
 
 def acknowledge(lab: Lab, reader: str, message_id: int) -> Item:
@@ -180,15 +200,47 @@ def counts(lab: Lab, reader: str, thread: str | None = None) -> dict[str, Any]:
 
 def owed(lab: Lab, reader: str, thread: str | None = None) -> list[Owed]:
     """The acknowledgements that are still owed, soonest due first: all for the operator, else the reader's own."""
-    reader, found = proper_name(lab, reader), []
-    sights: dict[str, Sight] = {}
-    for one in list(lab.ledger.fold(Acknowledgements, thread).owed.values()):
-        event = lab.ledger.get(one.message) if reader in (OPERATOR, one.by, one.sender) else None
-        if event and not event.redacted:
-            # Nobody is late with mail that a blind round is keeping from them.
-            sight = sights.get(one.by) or sights.setdefault(one.by, Sight(lab, one.by))
-            found += [one] if sight.allows(messages.Message.of(event)) else []
-    return sorted(found, key=lambda one: one.due)
+    reader, everyone = proper_name(lab, reader), lab.ledger.fold(Acknowledgements, thread).owed.values()
+    own = [one for one in everyone if reader in (OPERATOR, one.by, one.sender)]
+    gone = lab.ledger.fold(Redactions).stand_ins if own else {}
+    sealed = {its: sealed_since(lab, its) for its in {one.thread for one in own}}
+
+    def is_delivered(one: Owed) -> bool:
+        """Nobody is late with mail that was redacted, or that a blind round is keeping from them."""
+        if one.message in gone and gone[one.message] is None:
+            return False
+        since = sealed[one.thread]
+        return since is None or one.message < since or Sight(lab, one.by).allows(messages.by_id(lab, one.message))
+
+    return sorted(filter(is_delivered, own), key=lambda one: one.due)
+
+
+def waive(lab: Lab, actor: str, message_id: int) -> list[str]:
+    """For its sender or the operator. Returns who no longer owes an acknowledgement."""
+    with lab.ledger.transaction():
+        message = (sight := Sight(lab, actor)).message(message_id)
+        if sight.reader not in (OPERATOR, message.sender):
+            raise Refused("NOT_THE_SENDER", f"Message {message_id} is {message.sender}'s. Acknowledge it instead.")
+        waiting = lab.ledger.fold(Acknowledgements, message.thread).owed
+        if spared := [name for name in message.sent.recipients if (message_id, name) in waiting]:
+            lab.ledger.append(AckWaived(message=message_id, to=spared), actor=sight.reader, thread=message.thread)
+    return spared
+
+
+def readers(lab: Lab, thread: str | None = None) -> list[str]:
+    """The operator, the roster, and anyone else who has been sent mail."""
+    roster = lab.ledger.fold(Roster)
+    agents = [agent.name for agent in roster.on(thread)] if thread else list(roster.agents)
+    return list(dict.fromkeys([OPERATOR, *agents, *lab.ledger.fold(Mailboxes, thread).inboxes]))
+
+
+def channel_list(lab: Lab, reader: str) -> list[dict[str, Any]]:
+    if not (known := lab.ledger.fold(Channels).all):
+        return []
+    view = Reader(lab, reader)
+    posts = Counter(entry.sent.channel for entry in view.posts(None))
+    unread = Counter(entry.sent.channel for entry in view.unread())
+    return [one.to_json() | {"posts": posts[name], "unread": unread[name]} for name, one in sorted(known.items())]
 
 
 def _own(lab: Lab, reader: str, message_id: int) -> Item:

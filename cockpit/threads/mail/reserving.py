@@ -78,6 +78,15 @@ def active(lab: Lab, reader: str) -> list[Reservation]:
     return [replace(one, reason="") if blind and one.agent != reader else one for one in held]
 
 
+def rivals(lab: Lab) -> dict[int, list[Reservation]]:
+    """By a reservation's id, those that it conflicts with."""
+    found: dict[int, list[Reservation]] = {}
+    for one, other in lab.ledger.fold(Reservations).conflicts():
+        found.setdefault(one.id, []).append(other)
+        found.setdefault(other.id, []).append(one)
+    return found
+
+
 def check(lab: Lab, agent: str, paths: Sequence[str]) -> list[Conflict]:
     """Who else holds these paths exclusively. Reserves nothing."""
     agent = proper_name(lab, agent)

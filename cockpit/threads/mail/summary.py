@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -47,6 +48,28 @@ class Summary:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    def headline(self) -> str:
+        if not self.first_at or not self.last_at:
+            return "No messages."
+        span = f"{self.first_at[:16]} to {self.last_at[:16]}".replace("T", " ")
+        who = ", ".join(f"{name} {count}" for name, count in self.participants.items())
+        return f"Messages: {self.total_messages}, unread: {self.unread}, from {span} UTC. By {who}."
+
+    def sections(self) -> Iterator[tuple[str, list[Point]]]:
+        """The lists that are not empty, under their titles."""
+        owed = [
+            Point(one["message_id"], one["sender"], f"waits for {one['recipient']}{', overdue' * one['overdue']}")
+            for one in self.awaiting_ack
+        ]
+        for name, title, points in (
+            ("open_questions", "Open questions", self.open_questions),
+            ("action_items", "Actions", self.action_items),
+            ("awaiting_ack", "Not yet acknowledged", owed),
+            ("key_points", "What was said", self.key_points),
+        ):
+            if points:
+                yield title + (f" ({self.left_out[name]} more left out)" if name in self.left_out else ""), points
 
 
 def summarize(lab: Lab, reader: str, thread: str) -> Summary:

@@ -1,0 +1,125 @@
+"""What `mail`, `channel` and `reservation` share: who is acting, the flags of a letter, and how mail is printed."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cockpit.cli.framework import Answer, Call, arg, clipped, flag, path, positive, seconds, table, usage_error, warn
+from cockpit.errors import Refused
+from cockpit.lab.files import read_text
+from cockpit.lab.names import OPERATOR
+from cockpit.mail import attachments
+from cockpit.mail.letters import Letter
+from cockpit.mail.messages import IMPORTANCES, MAX_MESSAGE_BYTES, URGENT
+from cockpit.threads.mail.addressing import proper_name
+from cockpit.threads.mail.inbox import PAGE, Item, Listing
+from cockpit.threads.mail.posting import Posted
+
+AGENT = arg("--agent", "whose it is (default: the operator's, or this pane's agent's)", dest="sender", metavar="NAME")
+CONTENT = (
+    arg("--subject", "default: the body's first line", default=""),
+    arg("--body-file", "the body, or - for standard input", type=path, metavar="F"),
+    arg("--body", "the body itself"),
+    arg("--attach", "a file to send with it; may be repeated", type=path, action="append", default=[], metavar="F"),
+    arg("--importance", "low wakes nobody (default: normal)", type=str.lower, choices=IMPORTANCES, default=""),
+    arg("--topic", "a label to filter inboxes by", default=""),
+    flag("--ack-required", "ask for an acknowledgement"),
+    arg("--ack-within", "ask for one, overdue after this long", type=seconds, metavar="TIME"),
+)
+PAGING = (
+    arg("--limit", f"how many (default: {PAGE})", type=positive, default=PAGE, metavar="N"),
+    arg("--before", "only messages older than this one, for the next page", type=positive, metavar="ID"),
+)
+
+
+def acting(call: Call) -> str:
+    """In an agent's pane that is the agent, or it could read a rival's inbox in a blind round."""
+    call.take_in()
+    name, caller = proper_name(call.lab, call.actor), proper_name(call.lab, call.caller)
+    if caller not in (OPERATOR, name):
+        raise Refused("NOT_YOURS", f"This is {caller}'s pane, so it can't act as {name}. Leave the name out.")
+    return name
+
+
+def operator_only(call: Call, what: str) -> None:
+    if call.caller != OPERATOR:
+        raise Refused("OPERATOR_ONLY", f"Only the operator {what}. Run this outside an agent's pane.")
+
+
+def named_thread(call: Call) -> str | None:
+    """For a command that covers every thread unless it is given one."""
+    return call.thread if call.args.thread_id else None
+
+
+def letter_of(call: Call, text: str | None = None) -> Letter:
+    args = call.args
+    ways = [way for way in (text, args.body, args.body_file) if way is not None]
+    if len(ways) > 1 or not (ways or args.attach):
+        raise usage_error("Give the body in one way: --body-file or --body.")
+    if args.ack_within == 0:
+        raise usage_error("--ack-within leaves no time at all. Give it a length such as 10m.")
+    return Letter(
+        read_text(args.body_file, MAX_MESSAGE_BYTES, "a message") if args.body_file else "".join(ways),
+        args.subject,
+        to=getattr(args, "to", []),
+        cc=getattr(args, "cc", []),
+        bcc=getattr(args, "bcc", []),
+        ack_required=args.ack_required,
+        ack_seconds=args.ack_within,
+        importance=args.importance,
+        topic=args.topic,
+        files=[attachments.read(file) for file in args.attach],
+    )
+
+
+def sent_answer(posted: Posted) -> Answer:
+    data = posted.to_json()
+    for one in data["rejected"]:
+        warn("rejected, line {line}: {message}. {fix}".format_map(one))
+    if posted.strangers:
+        warn(f"Not on the roster: {', '.join(posted.strangers)}. The message is in their inbox all the same.")
+    held = " Other agents get it when the blind round is revealed." * data["withheld"]
+    return Answer(data, f"Sent message {data['id']}.{held}")
+
+
+def whole(message: dict[str, Any]) -> str:
+    """A message in full, from its JSON."""
+    to = f"#{message['channel']}" if message["channel"] else ", ".join(message["to"])
+    head = [
+        f"── {message['id']}",
+        f"{message['sender']}{' (not on the roster)' * message['off_roster']} → {to}",
+        *(f"{kind} {', '.join(message[kind])}" for kind in ("cc", "bcc") if message[kind]),
+        message["time"][:19],
+        *([f"reply to {message['reply_to']}"] if message["reply_to"] is not None else []),
+        *_marks(message),
+    ]
+    files = [f"attached: {file['name']} ({file['size']:,} bytes)" for file in message["attachments"]]
+    return "\n".join([" · ".join(head), message["subject"], *files, "", message["body"].rstrip()])
+
+
+def rows(items: list[Item], empty: str, more: Callable[[Item], str] = lambda _: "") -> str:
+    return table(
+        (
+            [
+                "*" * one["unread"],
+                one["id"],
+                one["time"][:16].replace("T", " "),
+                one["sender"] + " (not on the roster)" * one["off_roster"],
+                " ".join([*(f"[{mark}]" for mark in _marks(one)), clipped(one["subject"]), more(item)]),
+            ]
+            for item in items
+            for one in [item.to_json()]
+        ),
+        empty,
+    )
+
+
+def page_answer(listing: Listing, empty: str, *, bodies: bool) -> Answer:
+    data = [item.to_json() for item in listing.items]
+    if listing.next_before:
+        warn(f"{len(data)} of {listing.total} shown. For older ones, add --before {listing.next_before}.")
+    return Answer(data, "\n\n".join(map(whole, reversed(data))) or empty if bodies else rows(listing.items, empty))
+
+
+def _marks(message: dict[str, Any]) -> list[str]:
+    owed = "ack overdue" if message.get("overdue") else "to acknowledge" if message.get("ack_due") else ""
+    return [message["importance"]] * (message["importance"] in URGENT) + [owed] * bool(owed)
