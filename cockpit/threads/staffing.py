@@ -203,15 +203,22 @@ def _kick_off(lab: Lab, thread: str, agent: Agent, actor: str) -> None:
     text = (
         compose.brief(lab, state, to, wants_answer=True) if midway else compose.kickoff(lab, thread, state.opened, to)
     )
-    subject = f"KICKOFF: [{thread}] {state.opened.question}"
+    text, subject = _handoff(lab, thread, agent) + text, f"KICKOFF: [{thread}] {state.opened.question}"
     sending.prompt(lab, thread, agent, text, actor, subject=subject, purpose="kickoff", round=state.round.number)
 
 
 def _brief(lab: Lab, agent: Agent, thread: str, actor: str, *, wants_answer: bool, first: bool = True) -> None:
     state = state_of(lab, thread)
     text = compose.brief(lab, state, sending.addressee(lab, agent, thread), wants_answer=wants_answer)
+    text = _handoff(lab, thread, agent) + text if first else text
     purpose = "kickoff" if wants_answer else "brief"
     sending.prompt(lab, thread, agent, text, actor, purpose=purpose, round=state.round.number, first=first)
+
+
+def _handoff(lab: Lab, thread: str, agent: Agent) -> str:
+    from cockpit.threads.workgroups.handoffs import opening_for
+
+    return opening_for(lab, thread, agent.name)
 
 
 def _check_names(lab: Lab, thread: str, hires: Sequence[Hire]) -> None:

@@ -95,7 +95,7 @@ class _Packer:
 
     def __init__(self, view: View, head: Json, ladder: Sequence[int]) -> None:
         self._view, found = view, positions(view)
-        self._head = head | {"thread_id": view.thread, "view_version": view.version, "state": view.group.state}
+        self._head = head | {"thread_id": view.thread, "view_version": view.version, "state": view.state}
         self._head["blind"] = view.blind is not None
         self._conflicts = found.conflicts
         self._pinned = {

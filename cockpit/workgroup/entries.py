@@ -15,6 +15,7 @@ MAX_TEXT_BYTES = 1024 * KIB
 _MAX_REFERENCES = 32
 _MAX_SUBJECTS = 8
 _MAX_LINE = 300
+_UNDECODED = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -92,10 +93,16 @@ def names_entry(reference: str) -> bool:
     return reference[:2].upper() == "WG" and entry_number(reference) is not None
 
 
+def check_unicode(*texts: str) -> None:
+    if any(_UNDECODED.search(text) for text in texts):
+        raise CockpitError("BAD_TEXT", "That is not valid UTF-8. Give an entry's text with --file, which reads others.")
+
+
 def _check_size(draft: Draft) -> None:
     if not draft.text.strip():
         raise CockpitError("NO_TEXT", "The entry is empty. Say what the group should know.")
-    if len(draft.text.encode(errors="replace")) > MAX_TEXT_BYTES:
+    check_unicode(draft.text, draft.ceiling, *draft.evidence, *draft.counterevidence)
+    if len(draft.text.encode()) > MAX_TEXT_BYTES:
         raise CockpitError("TOO_LARGE", "An entry has a limit of 1 MiB. Put the rest in a file, and cite that.")
     if any(len(line) > _MAX_LINE for line in (draft.ceiling, *draft.evidence, *draft.counterevidence, *draft.about)):
         cause = f"A reference or a ceiling has a limit of {_MAX_LINE} characters."

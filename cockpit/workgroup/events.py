@@ -97,7 +97,9 @@ class HandoffMade(Body):
     blind: int | None = None
     note: str = ""
     view_sha256: str
+    # Of the handoff as JSON, and of the file that was written.
     sha256: str = ""
+    file_sha256: str = ""
 
 
 class ContextGiven(Body):

@@ -60,16 +60,18 @@ class Member:
 
 def members_of(charter: Charter, seats: Mapping[str, Seat], now: str) -> dict[str, Member]:
     """Everyone who is or was in the group. The operator always is, and is not listed."""
-    return {name: _member(name, charter, seats.get(name, Seat()), now) for name in {**seats, **charter.joined}}
+    return {name: member_named(name, charter, seats.get(name, Seat()), now) for name in {**seats, **charter.joined}}
 
 
-def _member(name: str, charter: Charter, seat: Seat, now: str) -> Member:
+def member_named(name: str, charter: Charter, seat: Seat, now: str) -> Member:
     joined_at, terms = charter.joined.get(name, (-1, None))
     left_at, leaving = charter.left.get(name, (-1, None))
     member = Member(name)
     # An agent that is put on the roster after its membership ended starts afresh.
     if terms and not joined_at < max(left_at, seat.removed) < seat.added:
-        member = Member(name, **terms.model_dump(include=set(asdict(member)) - {"name", "status"}))
+        member = Member(
+            name, terms.role, "active", terms.scopes, terms.expires, terms.granted_by, terms.shared, terms.replaces
+        )
     since = max(joined_at, seat.added)
     if leaving and left_at > since:
         return replace(member, status="revoked" if leaving.revoked else "left")

@@ -14,6 +14,7 @@ _RANKS = {
 }
 _HOLDING = ("CURRENT_BEST_MODEL", "HYPOTHESIS")
 _CLAIM_CHARACTERS = 600
+_SIDE_CHARACTERS = 200
 _LISTED = 12
 
 
@@ -56,6 +57,7 @@ class Disagreement:
             data["text"] = clip(entry.body.text, _CLAIM_CHARACTERS)
         sides = [
             {"side": side, "members": [{"member": one.author, "entry": one.id} for one in entries]}
+            | ({"text": clip(entries[0].body.text, _SIDE_CHARACTERS)} if self.kind == "rival_models" else {})
             for side, entries in self.sides.items()
         ]
         return data | {"sides": sides}

@@ -2,17 +2,20 @@
 
 from cockpit.workgroup.events import Json
 
-_FACETS = (
+FACETS = (
     *("scope", "about", "evidence", "counterevidence", "ceiling", "confidence", "holds", "rejects"),
     *("resolves", "supersedes", "resolved_by", "superseded_by"),
 )
 _SECTIONS = ("positions", "conflicts", "disagreements", "members")
 
 
+def heading(data: Json) -> str:
+    blind = " The round is blind: agents' new entries are hidden from one another." if data["blind"] else ""
+    return f"Workgroup {data['thread_id']} is {data['state']}, at view version {data['view_version']}.{blind}"
+
+
 def context(data: Json) -> str:
-    blind = " The round is blind: the others' new entries are not shown." * data["blind"]
-    head = f"Workgroup {data['thread_id']} is {data['state']}, at view version {data['view_version']}.{blind}"
-    parts = [head, positions(data), _section("Members", [member(one) for one in data["members"]])]
+    parts = [heading(data), positions(data), _section("Members", [member(one) for one in data["members"]])]
     parts += [_section("Entries", [entry(one) for one in data["entries"]]), _omitted(data)]
     return "\n\n".join(filter(None, parts))
 
@@ -27,13 +30,13 @@ def positions(data: Json) -> str:
 
 
 def entry(data: Json) -> str:
-    return f"{data['id']} {data['type']} by {data['author']}: {_inset(data['text'])}{_facets(data)}"
+    return f"{data['id']} {data['type']} by {data['author']}: {inset(data['text'])}{facets(data)}"
 
 
 def card(data: Json) -> str:
     gone = "" if data["status"] == "active" else f", {data['status']}"
     head = f"{data['member']} ({data['role']}{gone}), {data['entry']} {data['type']}"
-    return f"{head}: {_inset(data['claim'])}{_facets(data)}"
+    return f"{head}: {inset(data['claim'])}{facets(data)}"
 
 
 def disagreement(data: Json) -> str:
@@ -44,13 +47,17 @@ def disagreement(data: Json) -> str:
     if data["kind"] == "rival_models":
         where = "" if data["subject"] == "." else f" of {data['subject']}"
         return f"Rival best models{where}: {' against '.join(who for _, who in sides)}"
-    text = f": {_inset(data['text'])}" if "text" in data else ""
+    text = f": {inset(data['text'])}" if "text" in data else ""
     return f"{data['subject']}{text}\n\t{'; '.join(f'{side}: {who}' for side, who in sides)}"
 
 
 def member(data: Json) -> str:
     scopes = f" in {', '.join(data['scopes'])}" if data["scopes"] else ""
     return f"{data['name']}: {data['role']}{scopes}" + (f" until {data['expires']}" if data["expires"] else "")
+
+
+def ending(data: Json) -> str:
+    return "".join(f"({how} by {data[f'{how}_by']}) " for how in ("resolved", "superseded") if f"{how}_by" in data)
 
 
 def size(count: int) -> str:
@@ -62,15 +69,15 @@ def _section(title: str, lines: list[str]) -> str:
     return "\n".join([f"## {title}", *(f"- {line}" for line in lines)]) if lines else ""
 
 
-def _inset(text: str) -> str:
+def inset(text: str) -> str:
     """An author's own lines must not pass for entries or headings."""
     return "\n\t".join(text.strip().splitlines())
 
 
-def _facets(data: Json) -> str:
+def facets(data: Json) -> str:
     found = [
         f"{name.replace('_', ' ')}: {', '.join(value) if isinstance(value, list) else value}"
-        for name in _FACETS
+        for name in FACETS
         if (value := data.get(name, [])) != []
     ] + ["cut"] * data.get("cut", False)
     return f"\n\t[{' '.join('; '.join(found).split())}]" if found else ""

@@ -30,6 +30,11 @@ class View:
     members: Mapping[str, Member]
     reader: Member
     blind: int | None = None
+    thread_closed: bool = False
+
+    @property
+    def state(self) -> str:
+        return "closed" if self.thread_closed else self.group.state
 
     @cached_property
     def entries(self) -> Mapping[int, Entry]:

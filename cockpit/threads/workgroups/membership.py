@@ -10,7 +10,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR, check_name, spelled
 from cockpit.ledger.events import timestamp
 from cockpit.threads.directory import Directory
-from cockpit.threads.workgroups.scene import Seats, holding, view_of
+from cockpit.threads.workgroups.scene import Seats, check_operator, holding, view_of
 from cockpit.workgroup import group, members
 from cockpit.workgroup.entries import check_not_closed
 from cockpit.workgroup.events import Json, MemberJoined, MemberLeft
@@ -43,8 +43,8 @@ def join(
         before = members.find(view.members, name)
         wanted = _with_terms(before or Member(agent.name if agent else name), role, scopes, lease_seconds)
         wanted = replace(wanted, shared=wanted.shared or shared)
-        if shared and actor != OPERATOR:
-            raise Refused("NOT_ALLOWED", "Only the operator may let an agent write in several workgroups. Ask them.")
+        if shared:
+            check_operator(actor, "let an agent write in several workgroups")
         granter = members.find(view.members, actor)
         if granter and granter.active and granter.role == "controller" and not spelled(actor, [wanted.name]):
             wanted = replace(wanted, granted_by=granter.name)

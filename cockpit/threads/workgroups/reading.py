@@ -82,7 +82,7 @@ def status(lab: Lab, thread: str, member: str) -> Json:
     found, handoffs = positions(view), lab.ledger.fold(Handoffs, thread).all
     return {
         "thread_id": thread,
-        "state": view.group.state,
+        "state": view.state,
         "view_version": view.version,
         "blind": view.blind is not None,
         "members": [one.to_json() for one in view.members.values() if one.active],

@@ -39,14 +39,19 @@ def acting_as(caller: str, member: str | None) -> str:
     return name
 
 
+def check_operator(actor: str, deed: str) -> None:
+    if actor != OPERATOR:
+        raise Refused("OPERATOR_ONLY", f"Only the operator may {deed}. Ask them by mail.")
+
+
 def view_of(lab: Lab, thread: str, reader: str) -> View:
     """Refused unless the reader is an active member."""
     group = lab.ledger.fold(Group, thread)
     found = members.members_of(group, lab.ledger.fold(Seats, thread).all, timestamp())
     # Asked after the entries, so that none of them can be from a round that this has not heard of.
-    current = state_of(lab, thread).round
-    blind = current.seq if current.sealed else None
-    return View(thread, group, latest_version(lab.ledger, thread, group), found, members.active(found, reader), blind)
+    state, latest = state_of(lab, thread), latest_version(lab.ledger, thread, group)
+    blind = state.round.seq if state.round.sealed else None
+    return View(thread, group, latest, found, members.active(found, reader), blind, state.closed)
 
 
 def view_at(lab: Lab, thread: str, seq: int, time: str, blind: int | None) -> View:

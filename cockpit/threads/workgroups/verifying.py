@@ -1,0 +1,119 @@
+"""Checks a workgroup against its events.
+
+1. The ledger's signatures and chain hold.
+2. Replayed from the start, the versions follow one another, and each entry was written on the current version by
+   a member who was entitled to.
+3. At each freeze, thaw, close and handoff, the rebuilt view has the digest that was recorded then.
+4. Each handoff, rebuilt, has its recorded digest, and handoff.md is the newest one.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from cockpit.lab.audit import verify_lab
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR
+from cockpit.ledger.events import Event, timestamp
+from cockpit.ledger.ledger import Redactions
+from cockpit.threads.workgroups import handoffs
+from cockpit.threads.workgroups.scene import Seats, view_at
+from cockpit.workgroup import handoff, members
+from cockpit.workgroup.events import EntryPosted, HandoffMade, Json, StateSet
+from cockpit.workgroup.group import Group, Handoffs
+from cockpit.workgroup.view import digest, view_digest
+
+Problem = tuple[int, str]
+_MODELS = {model.KIND: model for model in (*Group.READS, *Seats.READS)}
+# A lease is checked a moment before its event is stamped.
+_GRACE = timedelta(seconds=5)
+
+
+def verify(lab: Lab, thread: str) -> Json:
+    """What follows a redaction can't be rebuilt as it was. That is listed as `unchecked`, and is no failure."""
+    problems = [(one.seq, one.message) for one in verify_lab(lab).problems]
+    checked: Counter[str] = Counter()
+    unchecked: list[Problem] = []
+    if not problems:
+        redacted = _first_redaction(lab, thread)
+        problems += _replay(lab, thread, redacted, checked)
+        made = lab.ledger.fold(Handoffs, thread).all
+        moves = [(event, act) for event, act in lab.ledger.fold(Group, thread).acts if isinstance(act, StateSet)]
+        marks: list[tuple[Event, StateSet | HandoffMade]] = [*moves, *made]
+        for event, mark in marks:
+            if redacted <= event.seq:
+                unchecked.append((event.seq, f"it can't be rebuilt as it was, since event {redacted} is redacted"))
+            else:
+                problems += _compare(lab, thread, event, mark, checked)
+        path = handoffs.path_of(lab, thread)
+        if made and redacted > lab.ledger.head() and not handoffs.is_as_written(path, made[-1][1]):
+            fault = "is not what was written" if path.exists() else "is missing"
+            problems.append((made[-1][0].seq, f"{path} {fault}. `cockpit workgroup handoff` writes a new one"))
+    return {
+        "ok": not problems,
+        **{name: checked[name] for name in ("events", "views", "handoffs")},
+        "problems": [{"seq": seq, "message": message} for seq, message in sorted(problems)],
+        "unchecked": [{"seq": seq, "message": message} for seq, message in sorted(unchecked)],
+    }
+
+
+def _first_redaction(lab: Lab, thread: str) -> int:
+    """Past the ledger's end, if nothing that the group rests on is redacted."""
+    records = map(lab.ledger.store.get, lab.ledger.fold(Redactions).stand_ins)
+    ours = [one.seq for one in records if one and one.thread == thread and one.kind in (*_MODELS, HandoffMade.KIND)]
+    return min(ours, default=2**63)
+
+
+def _replay(lab: Lab, thread: str, redacted: int, checked: Counter[str]) -> Iterator[Problem]:
+    group, seats = Group(), Seats()
+    # Agents' entries, by blind round; and by blind round and author.
+    sealed: Counter[object] = Counter()
+    for event in list(lab.ledger.read(thread=thread, kinds=list(_MODELS))):
+        if event.seq >= redacted:
+            return
+        body = event.body(_MODELS[event.kind])
+        if isinstance(body, Seats.READS):
+            seats.apply(event, body)
+            continue
+        checked["events"] += 1
+        if (version := getattr(body, "version")) != group.version + 1:  # noqa: B009
+            yield event.seq, f"it makes version {version}, after version {group.version}"
+        if isinstance(body, EntryPosted):
+            hidden = 0
+            if body.blind and event.actor != OPERATOR:
+                hidden = sealed[body.blind] - sealed[body.blind, event.actor]
+                sealed.update([body.blind, (body.blind, event.actor)])
+            if body.read != group.version - hidden:
+                yield event.seq, f"it was written on version {body.read}, when the view was at {group.version - hidden}"
+            if fault := _unentitled(group, seats, event, body):
+                yield event.seq, fault
+        group.apply(event, body)
+
+
+def _unentitled(group: Group, seats: Seats, event: Event, body: EntryPosted) -> str:
+    name = event.actor
+    if group.state != "open":
+        return f"it was written while the group was {group.state}"
+    if name == OPERATOR:
+        return ""
+    if name not in seats.all and name not in group.joined:
+        return f"{name} was not a member"
+    earlier = timestamp(datetime.fromisoformat(event.time) - _GRACE)
+    member = members.member_named(name, group, seats.all.get(name, members.Seat()), earlier)
+    if not member.writes:
+        return f"{name} could not write ({member.role}, {member.status})"
+    return "" if member.covers(body.scope) else f"it lies outside {name}'s scopes"
+
+
+def _compare(
+    lab: Lab, thread: str, event: Event, mark: StateSet | HandoffMade, checked: Counter[str]
+) -> Iterator[Problem]:
+    at, blind = (mark.at, mark.blind) if isinstance(mark, HandoffMade) else (event.time, None)
+    view = view_at(lab, thread, event.seq - 1, at, blind)
+    checked["views"] += 1
+    if view_digest(view) != mark.view_sha256:
+        yield event.seq, "the view that it records is not the one that the events give"
+    if isinstance(mark, HandoffMade):
+        checked["handoffs"] += 1
+        if digest(handoff.build(view, mark, event.actor).data) != mark.sha256:
+            yield event.seq, "the handoff that it records is not the one that the events give"
