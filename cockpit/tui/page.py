@@ -21,6 +21,7 @@ PANELS = {
     "matrix": "Hypotheses against tests",
     "comments": "Your review comments",
     "threads": "All threads, those that need you first",
+    "workgroup": "Who holds what, and where they disagree",
 }
 
 

@@ -30,6 +30,8 @@ BUILDERS = {
     "threads": "people.threads",
     "scrollback": "people.scrollback",
     "worktree": "people.worktree",
+    "workgroup": "workgroup.workgroup",
+    "entry": "workgroup.entry",
 }
 # These change with the agents' states. The rest change only with the ledger, or are taken once.
 LIVE = ("agents", "threads")
