@@ -10,7 +10,7 @@ BUILT_IN = Path(__file__).with_name("profiles")
 
 ScreenState = Literal["starting", "idle", "working", "approval", "blocked", "limited", "unknown"]
 State = Literal[ScreenState, "dead", "external"]
-SignalKind = Literal["started", "submitted", "approval", "finished", "failed"]
+SignalKind = Literal["started", "submitted", "approval", "finished", "failed", "compacted", "cleared"]
 
 
 def _compile(written: object) -> object:
@@ -105,6 +105,8 @@ class Replies(_Table):
     hooks: dict[str, SignalKind] = {}
     # For a CLI with no settings flag: the file in the working folder that the hooks are merged into.
     project_settings: str = ""
+    # No hook reports a compaction, so the transcript that the hooks name, Codex's or Gemini's, is followed for it.
+    compacts_in_transcript: bool = False
 
 
 class Mcp(_Table):

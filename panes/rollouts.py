@@ -26,8 +26,21 @@ class Rollout:
     offset: int = 0
     session_id: str = ""
     turn: str = ""
+    # The last turn that had a prompt, and the last that was compacted.
+    prompted: str = ""
+    compacted: str = ""
 
     def read(self) -> Iterator[Signal]:
+        for record in self._new_records():
+            if isinstance(record.get("payload"), dict) and (signal := self._signal(record, record["payload"])):
+                self.prompted = self.turn if signal.kind == "submitted" else self.prompted
+                yield signal
+
+    def compactions(self) -> Iterator[Signal]:
+        """Only those, of a rollout or of a Gemini chat. Each one's `turn` is a mark of its own."""
+        return map(_compaction, filter(_is_compaction, self._new_records()))
+
+    def _new_records(self) -> Iterator[dict[str, Any]]:
         try:
             if self.path.stat().st_size <= self.offset:
                 return
@@ -35,13 +48,15 @@ class Rollout:
             return
         for record, offset in records(self.path, self.offset):
             self.offset = offset
-            if isinstance(record.get("payload"), dict) and (signal := self._signal(record, record["payload"])):
-                yield signal
+            yield record
 
     def _signal(self, record: dict[str, Any], payload: dict[str, Any]) -> Signal | None:
         kind = payload.get("type")
         if record.get("type") == "session_meta":
             self.session_id = self.session_id or str(payload.get("id", ""))
+        if _is_compaction(record):
+            self.compacted = self.turn
+            return _compaction(record)
         if record.get("type") != "event_msg":
             return None
         self.turn = str(payload.get("turn_id") or self.turn)
@@ -54,7 +69,10 @@ class Rollout:
         if kind == "task_complete" and isinstance(error := payload.get("error"), dict):
             return replace(signal, kind="failed", text=str(error.get("message") or error.get("codex_error_info")))
         if kind == "task_complete":
-            return replace(signal, kind="finished", text=text_of(payload.get("last_agent_message")))
+            reply = text_of(payload.get("last_agent_message"))
+            # `/compact` is a turn of its own, which owes no reply.
+            upkeep = not reply and self.compacted == self.turn != self.prompted
+            return None if upkeep else replace(signal, kind="finished", text=reply)
         return replace(signal, kind="failed", text="it was interrupted") if kind == "turn_aborted" else None
 
 
@@ -113,6 +131,17 @@ def _written_since(sessions: Path, launched_at: float, since: float) -> Iterator
             found = []
         yield from (Path(entry.path) for entry in found)
         day += timedelta(days=1)
+
+
+def _is_compaction(record: dict[str, Any]) -> bool:
+    """Gemini writes its shortened history out again, in parts, with this made-up answer to the summary."""
+    if record.get("type") == "gemini" and isinstance(record.get("content"), list):
+        return text_of(record["content"]) == "Got it. Thanks for the additional context!"
+    return record.get("type") == "compacted"
+
+
+def _compaction(record: dict[str, Any]) -> Signal:
+    return Signal("compacted", _time(record), turn=str(record.get("id") or record.get("timestamp")))
 
 
 def _time(record: dict[str, Any]) -> float:

@@ -8,6 +8,9 @@ from panes import transcripts
 from panes.framing import prompt_ids
 from panes.profile import Replies, SignalKind
 
+# A session also starts anew in a CLI that is still running.
+_STARTS: dict[str, SignalKind] = {"compact": "compacted", "clear": "cleared"}
+
 
 @dataclass(frozen=True)
 class Signal:
@@ -33,6 +36,8 @@ def from_hook(replies: Replies, payload: dict[str, Any], time: float, transcript
     kind = replies.hooks.get(text_of("hook_event_name"))
     if kind is None:
         return None
+    if kind == "started":
+        kind = _STARTS.get(text_of("source"), kind)
     text = ""
     if kind == "finished" and replies.source == "gemini-chat":
         text = transcripts.gemini_reply(Path(text_of("transcript_path")), transcript_size)

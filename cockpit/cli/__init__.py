@@ -40,6 +40,16 @@ COMMANDS = {
         "experiment": ("experiment", "Run a test's command and share its result"),
         "prediction": ("prediction", "Lock a prediction before its evidence"),
     },
+    "Memory": {
+        "memory": ("memory", "Keep, find, promote, export and import what the lab has learned"),
+        "capture": ("memory", "Keep a memory, a task or a reasoning checkpoint"),
+        "list-recent": ("memory", "List the newest memories"),
+        "pending-tasks": ("memory", "List the open tasks"),
+        "update-task": ("memory", "Move or reassign a task"),
+        "session-context": ("memory", "Print what an agent needs to take up its work"),
+        "reasoning": ("reasoning", "List an agent's reasoning checkpoints"),
+        "verify-reasoning": ("reasoning", "Check an agent's chain of checkpoints"),
+    },
     "Stepping in": {
         "delta": ("delta", "List, exclude and inject deltas; edit or kill any item"),
         "comment": ("comment", "Gather review comments, and send them to the authors"),
@@ -71,5 +81,5 @@ def main(argv: list[str] | None = None) -> int:
 def overview() -> str:
     lines = ["usage: cockpit [COMMAND] [--lab DIR] [--thread-id T] [--json]", "", "With no command, opens the cockpit."]
     for heading, commands in COMMANDS.items():
-        lines += ["", f"{heading}:", *(f"  {name:<14}{summary}" for name, (_, summary) in commands.items())]
+        lines += ["", f"{heading}:", *(f"  {name:<18}{summary}" for name, (_, summary) in commands.items())]
     return "\n".join([*lines, "", "`cockpit COMMAND --help` tells more."])

@@ -1,6 +1,6 @@
 """`cockpit hypothesis`."""
 
-from cockpit.cli import items
+from cockpit.cli import items, similar  # noqa: F401 (it adds its commands to this noun)
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command
 from cockpit.cli.items import ANCHORS, ID, NAME, NEEDED_REASON, REASON, WEIGHT
 from cockpit.protocol.schema import HYPOTHESES
@@ -11,6 +11,8 @@ DESCRIPTION = (
     arg("--statement --claim", "one sentence that could be false", required=True, dest="claim"),
     NAME,
     arg("--mechanism", "how it would work"),
+    arg("--domain", "its fields of study, comma-separated; they count when hypotheses are compared"),
+    arg("--differs", "why the result that killed a hypothesis like it does not refute it"),
     ANCHORS,
     arg(
         "--category",

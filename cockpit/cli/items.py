@@ -3,13 +3,13 @@
 import argparse
 from typing import Any, get_args
 
-from cockpit.cli.framework import SENDER, Answer, Argument, Call, arg, clipped, command, table
+from cockpit.cli.framework import SENDER, Answer, Argument, Call, arg, clipped, command, table, warn
 from cockpit.cli.views import effect_lines
 from cockpit.lab.names import split_names
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
 from cockpit.protocol.render import render_item
-from cockpit.protocol.schema import Section, session_in
+from cockpit.protocol.schema import HYPOTHESES, Section, session_in
 from cockpit.threads import lifecycles
 from cockpit.threads.changes import Author, Changed, find_item
 from cockpit.threads.directory import session_id
@@ -46,6 +46,19 @@ def given(call: Call, arguments: tuple[Argument, ...]) -> dict[str, Any]:
 
 def changed_answer(changed: Changed) -> Answer:
     return Answer(changed.to_json(), effect_lines(changed.effects))
+
+
+def with_repeats(call: Call, changed: Changed) -> Answer:
+    """For a change that ends in a new item: if that is a hypothesis which was already killed, say so."""
+    answer, item = changed_answer(changed), changed.items[-1]
+    if item.section is HYPOTHESES:
+        from cockpit.threads.memory import repeats
+
+        found = repeats.among_own(call.lab, call.thread, call.actor, [item.id])
+        answer.data["already_killed"] = [one.to_json() for one in found]
+        for one in found:
+            warn(f"{one.message}.")
+    return answer
 
 
 def item_json(thread: str, item: Item) -> dict[str, Any]:
@@ -91,7 +104,8 @@ def define_creation(noun: str, section: Section, *arguments: Argument) -> None:
     @command(f"{noun} create", f"Add to the {section.title.lower()}", *arguments, REASON, SENDER, WEIGHT)
     def create(call: Call) -> Answer:
         thread = call.thread_or_new()
-        return changed_answer(lifecycles.create(call.lab, thread, author(call), section, given(call, arguments)))
+        changed = lifecycles.create(call.lab, thread, author(call), section, given(call, arguments))
+        return with_repeats(call, changed)
 
 
 def define_move(noun: str, section: Section, verb: str, summary: str, *arguments: Argument) -> None:

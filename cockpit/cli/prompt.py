@@ -25,7 +25,7 @@ def compose_kickoff(call: Call) -> Answer:
         thread, given = meant, {name: value for name, value in opened.model_dump().items() if value}
         opened = state_of(call.lab, thread).opened.model_copy(update=given)
     to = compose.Addressee(args.name, check_role(args.role) if args.role else None)
-    text = compose.kickoff(compose.Desk(root, load_settings(root)), thread, opened, to)
+    text = compose.kickoff(call.lab if is_lab(root) else compose.Desk(root, load_settings(root)), thread, opened, to)
     return Answer({"prompt": text}, text)
 
 

@@ -107,6 +107,7 @@ def publish(call: Call) -> Answer:
         "path": str(done.path),
         "message_id": done.message,
         "lint": done.lint,
+        "memories": done.memories,
     }
     return Answer(data, f"Published v{done.version}: {done.path}")
 

@@ -43,6 +43,11 @@ class McpSettings(Table):
     access: Literal["allow", "ask", "off"] = "allow"
 
 
+class MemorySettings(Table):
+    token_budget: int = Field(default=2000, ge=200, le=100_000)
+    kickoff: bool = True
+
+
 class NotifySettings(Table):
     bell: bool = True
     terminal: bool = False
@@ -62,6 +67,7 @@ class Settings(Table):
     rounds: RoundSettings = Field(default_factory=RoundSettings)
     mail: MailSettings = Field(default_factory=MailSettings)
     mcp: McpSettings = Field(default_factory=McpSettings)
+    memory: MemorySettings = Field(default_factory=MemorySettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)
     ui: UiSettings = Field(default_factory=UiSettings)
     snippets: dict[str, str] = {}

@@ -55,10 +55,9 @@ def tokens(text: str) -> int:
 def line(memory: Memory, now: str | None = None) -> str:
     """One line, its standing first, so that no text can pose as another entry or as verified."""
     note = memory.note
-    facts = [memory.standing(now), memory.lesson.kind if memory.lesson else note.type.replace("_", " ")]
-    if memory.task_status:
-        facts.append(memory.task_status.replace("_", " "))
-        facts += [f"{note.priority} priority"] * (note.priority != "normal")
+    facts = [memory.standing(now), memory.label]
+    if note.priority != "normal":
+        facts.append(f"{note.priority} priority")
     if memory.assigned_to:
         facts.append(f"for {memory.assigned_to}")
     facts.append(memory.provenance)

@@ -94,6 +94,8 @@ class Origin(Part):
     author: str
     time: str
     thread: str | None = None
+    # The SHA-256 of its event's envelope in that lab's ledger.
+    event: str = ""
     promoted_by: str = ""
 
 

@@ -6,7 +6,6 @@ from typing import Any, Literal
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR, check_name
-from cockpit.ledger.events import NO_PREVIOUS, sha256_hex
 from cockpit.memory.drafts import one_of
 from cockpit.memory.events import (
     CHECKPOINT,
@@ -19,6 +18,7 @@ from cockpit.memory.events import (
     Source,
     TaskMoved,
 )
+from cockpit.memory.reasoning import next_link
 from cockpit.memory.state import OPEN_TASK, Memories, Memory
 
 Decision = Literal["promote", "reject", "retire"]
@@ -55,7 +55,7 @@ def capture(
             "lesson": lesson,
             "replaces": [old.id for old in older if lesson or _may_withdraw(author, old)],
         }
-        body = Checkpointed(**fields, **_link(lab, author)) if note.type == CHECKPOINT else Captured(**fields)
+        body = Checkpointed(**fields, **next_link(lab, author)) if note.type == CHECKPOINT else Captured(**fields)
         event = lab.ledger.append(body, actor=author, thread=thread, once=once)
         return memories(lab).get(f"M{event.seq}")
 
@@ -79,7 +79,14 @@ def review(lab: Lab, actor: str, memory_id: str, decision: Decision, reason: str
 
 
 def move_task(
-    lab: Lab, actor: str, memory_id: str, status: str | None, *, note: str = "", assign_to: str | None = None
+    lab: Lab,
+    actor: str,
+    memory_id: str,
+    status: str | None,
+    *,
+    note: str = "",
+    assign_to: str | None = None,
+    once: str | None = None,
 ) -> Memory:
     """An open task may go to any status; completed and cancelled are final. Who starts an unassigned one has it."""
     with lab.ledger.transaction():
@@ -100,17 +107,9 @@ def move_task(
             raise Refused("NO_CHANGE", f"{task.id} is already {wanted}. Give another status, a note or an assignee.")
         assignee = assign_to and check_name(assign_to, "an assignee")
         moved = {"memory": task.id, "status": wanted, "note": note.strip(), "assigned_to": assignee}
-        lab.ledger.append(TaskMoved.model_validate(moved), actor=actor, thread=task.thread)
+        lab.ledger.append(TaskMoved.model_validate(moved), actor=actor, thread=task.thread, once=once)
         return memories(lab).get(task.id)
 
 
 def _may_withdraw(actor: str, memory: Memory) -> bool:
     return actor == OPERATOR or (memory.recorded_by == actor and memory.decision != "promote")
-
-
-def _link(lab: Lab, author: str) -> dict[str, Any]:
-    own = [
-        event.seq for event in lab.ledger.read(kinds=[Checkpointed.KIND]) if event.actor.casefold() == author.casefold()
-    ]
-    record = lab.ledger.store.get(own[-1]) if own else None
-    return {"previous_seq": record and record.seq, "previous": sha256_hex(record.envelope) if record else NO_PREVIOUS}

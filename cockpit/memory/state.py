@@ -128,6 +128,35 @@ class Memory:
             parts.append(f"imported from the lab {self.origin.lab_name or self.origin.lab[:8]}")
         return ", ".join(filter(None, (*parts, self.time[:10])))
 
+    @property
+    def label(self) -> str:
+        """What it is, in a word or two."""
+        kind = self.lesson.kind if self.lesson else self.type.removeprefix("reasoning_").removeprefix("session_")
+        return f"{kind}, {self.task_status.replace('_', ' ')}" if self.task_status else kind
+
+    def facts(self) -> list[tuple[str, str]]:
+        """All but its text and standing, labelled for a person."""
+        note, source, origin = self.note, self.body.source, self.origin
+        facts = {
+            "Type": self.label,
+            "Source": self.provenance,
+            "Came by": source.via + ("" if source.seq is None else f", from event {source.seq}"),
+            "There": origin and f"{origin.id}, {'verified' if origin.promoted_by else 'unverified'}",
+            "Name": note.name,
+            "Area": note.area,
+            "For": self.assigned_to,
+            "Priority": self.task_status and note.priority,
+            "Confidence": note.confidence is not None and f"{note.confidence:g}",
+            "Valid from": note.valid_from,
+            "Valid until": note.valid_until,
+            "Evidence": "; ".join(note.evidence),
+            "Names": ", ".join(note.items),
+            "Supersedes": ", ".join(note.supersedes),
+            "Task": note.task_id,
+        }
+        acts = [(act.time[:16], f"{act.by}: {act.what}" + (act.note and f", {act.note}")) for act in self.history]
+        return [*((label, str(value)) for label, value in facts.items() if value), *acts]
+
     def to_json(self, now: str | None = None) -> dict[str, Any]:
         now = now or timestamp()
         successor, status = self.superseded_by(now), self.status(now)

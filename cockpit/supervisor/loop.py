@@ -158,7 +158,7 @@ class Supervisor:
             tracker.frame = None
         elif frame is not tracker.frame:
             tracker.see(frame, now)
-            if profile.replies.source == "codex-rollout":
+            if profile.replies.source == "codex-rollout" or profile.replies.compacts_in_transcript:
                 self._intake_due = min(self._intake_due, max(now + 0.05, self._taken_at + _ROLLOUT_SECONDS))
         return tracker
 

@@ -56,9 +56,10 @@ def kickoff(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -
     template = opened.template or _template(lab, "kickoff")
     # A user's template need only say what is its own.
     used = {found[2].lower() for found in _PLACEHOLDER.finditer(template)}
-    needed = ("question", "context", "excerpt", "role_brief", "format", "tools", "delivery")
+    needed = ("question", "context", "excerpt", "memory", "role_brief", "format", "tools", "delivery")
     template = template.rstrip("\n") + "".join(f"\n\n{{{{{name}}}}}" for name in needed if name not in used) + "\n"
-    return _fill(template, _common(lab, thread, opened, to))
+    memory = _memory(lab, thread, opened, to, own_work=False) if isinstance(lab, Lab) else ""
+    return _fill(template, _common(lab, thread, opened, to) | {"memory": memory})
 
 
 def next_round(lab: Lab, state: ThreadState, to: Addressee, note: str) -> str:
@@ -100,7 +101,21 @@ def brief(lab: Lab, state: ThreadState, to: Addressee, *, wants_answer: bool) ->
         else "No deltas are needed yet. Wait for the next prompt."
     )
     values = {"round": str(state.round.number), "artifact": _artifact(shown.artifact), "note": note}
-    return _fill(_template(lab, "brief"), _common(lab, state.id, state.opened, to) | values)
+    values["memory"] = _memory(lab, state.id, state.opened, to, own_work=True)
+    template = _template(lab, "brief")
+    if not any(found[2].lower() == "memory" for found in _PLACEHOLDER.finditer(template)):
+        template = template.rstrip("\n") + "\n\n{{memory}}\n"
+    return _fill(template, _common(lab, state.id, state.opened, to) | values)
+
+
+def already_killed(thread: str, to: Addressee, repeats: Sequence[str]) -> str:
+    """This and the next are written during intake, which a user's template must not be able to hold up."""
+    values = {"thread_id": thread, "problems": "\n".join(f"- {one}" for one in repeats), "delivery": _delivery(to)}
+    return _fill(built_in("already_killed"), values)
+
+
+def recovery(thread: str, agent: str, cause: str, memory: str) -> str:
+    return _fill(built_in("recovery"), {"thread_id": thread, "agent": agent, "cause": cause, "memory": memory})
 
 
 def format_guide(lab: Lab | Desk) -> str:
@@ -135,8 +150,15 @@ def _common(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -
     }
 
 
+def _memory(lab: Lab, thread: str, opened: ThreadOpened, to: Addressee, *, own_work: bool) -> str:
+    from cockpit.threads.memory import recall
+
+    notes = recall.for_prompt(lab, to.name, thread, opened, own_work=own_work)
+    return notes and f"# What the lab remembers\n\n{notes}"
+
+
 def _concerns(finding: Violation, state: ThreadState, to: Addressee) -> bool:
-    if finding.id[1] == "M" or finding.id in ("IP-P03", "WS-001"):
+    if finding.id[1] == "M" or finding.id in ("IP-P03", "IH-K02", "WS-001"):
         return False
     item = state.artifact.items.get(finding.item or "")
     if finding.id == "WH-005":

@@ -86,7 +86,10 @@ class Intake:
             cursors = self._cursors()
             places = {path: asdict(rollout) for path, rollout in cursors.items()}
             # By time, so that mail sent during a turn falls inside that turn.
-            work = sorted([*self._files(renamed, taken, last_chance), *self._rollouts(cursors)], key=lambda job: job[0])
+            work = sorted(
+                [*self._files(renamed, taken, last_chance), *self._rollouts(cursors), *self._compactions(cursors)],
+                key=lambda job: job[0],
+            )
             for _, job in work:
                 if most is not None and taken.count >= most:
                     taken.retry(0)
@@ -136,7 +139,8 @@ class Intake:
     def _take_letter(self, dropped: Dropped) -> bool:
         if (data := dropped.read(MAX_MESSAGE_BYTES)) is None:
             return False
-        receive(self._lab, dropped.sender, read_letter(dropped.path.name, data), Origin("file", dropped.identity))
+        if not (dropped.path.suffix.lower() == ".json" and _take_memory(self._lab, dropped, data)):
+            receive(self._lab, dropped.sender, read_letter(dropped.path.name, data), Origin("file", dropped.identity))
         dropped.remove()
         return True
 
@@ -170,6 +174,16 @@ class Intake:
                     once = f"rollout:{agent.name}:{signal.session_id}:{signal.turn}:{signal.kind}:{signal.prompts[:1]}"
                     yield signal.time, partial(turns.record_or_give_up, self._lab, agent, signal, once)
 
+    def _compactions(self, cursors: dict[str, Rollout]) -> Iterator[tuple[float, Callable[[], None]]]:
+        """For a CLI whose hooks report its turns, but whose transcript alone shows a compaction."""
+        for agent in self._lab.ledger.fold(Roster).agents.values():
+            if agent.stopped or not profile_of(self._lab, agent).replies.compacts_in_transcript:
+                continue
+            for path in list(self._lab.ledger.fold(Prompts, agent.thread).of(agent.name).transcripts)[-1:]:
+                for signal in cursors.setdefault(path, Rollout(Path(path))).compactions():
+                    once = f"compacted:{agent.name}:{signal.turn}"
+                    yield signal.time, partial(turns.record_or_give_up, self._lab, agent, signal, once)
+
     def _rollout_paths(self, agent: Agent) -> list[str]:
         """Its known files, and a new one if a prompt has gone where none of them shows it, as after `/new`."""
         conversation = self._lab.ledger.fold(Prompts, agent.thread).of(agent.name)
@@ -188,6 +202,12 @@ class Intake:
             return {path: Rollout(**place | {"path": Path(path)}) for path, place in saved.items()}
         except (OSError, ValueError, TypeError, AttributeError):
             return {}
+
+
+def _take_memory(lab: Lab, dropped: Dropped, data: bytes) -> bool:
+    from cockpit.threads.memory import outbox as memories
+
+    return memories.take(lab, dropped.sender, data, dropped.identity)
 
 
 def _reject(dropped: Dropped, reason: str, taken: Taken) -> None:

@@ -13,6 +13,7 @@ from cockpit.mail.letters import Letter
 from cockpit.mail.messages import Message, MessageSent
 from cockpit.protocol import reading
 from cockpit.protocol.deltas import Rejection
+from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import compose, interventions, sending
 from cockpit.threads.directory import GENERAL_THREAD, Directory, session_names, state_of
 from cockpit.threads.events import MessageRead, ThreadOpened
@@ -163,6 +164,10 @@ def _read(
             lab, state, sending.addressee(lab, agent, state.id), message.id, len(found.deltas), found.rejections
         )
         sending.prompt(lab, state.id, agent, text, COCKPIT, purpose="repair", round=setting.round)
+    if agent and returnable and any(one.operation == "ADD" and one.section == HYPOTHESES.name for one in found.deltas):
+        from cockpit.threads.memory import warning
+
+        warning.warn(lab, state.id, agent, found.deltas, setting.round)
 
 
 def _withdraw_repairs(lab: Lab, message: Message) -> None:

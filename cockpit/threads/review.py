@@ -13,6 +13,7 @@ from cockpit.protocol import lint as linter
 from cockpit.protocol.document import Document
 from cockpit.protocol.parse import ARTIFACT_FORMAT, parse_artifact
 from cockpit.protocol.render import render
+from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import evidence, interventions, predictions
 from cockpit.threads.state import ThreadState
 from corpus.decoding import without_colours
@@ -60,6 +61,10 @@ def compiled_json(state: ThreadState) -> dict[str, Any]:
 def lint(lab: Lab, state: ThreadState) -> linter.Report:
     context = _context(lab.settings, lab, evidence.anchors(evidence.pack(lab, state.id).records.values()))
     context.late_predictions = predictions.changed_late(lab, state)
+    if state.artifact.live(HYPOTHESES):
+        from cockpit.threads.memory import repeats
+
+        context.repeats = [(found.item.id, found.message) for found in repeats.find(lab, state)]
     return linter.lint(document(state), context)
 
 

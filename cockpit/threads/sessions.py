@@ -55,10 +55,14 @@ class Publication:
     lint: dict[str, int]
     # A hand-edited artifact.md that was moved aside.
     kept: Path | None
+    # The ids of the memories that it made.
+    memories: list[str]
 
 
 def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence[str] = ()) -> Publication:
     """Record a version, write it out and mail it. With lint errors it needs a reason, which is recorded."""
+    from cockpit.threads.memory import lessons
+
     with lab.ledger.transaction():
         state = open_state(lab, thread)
         report, version = review.lint(lab, state), len(state.versions) + 1
@@ -78,6 +82,7 @@ def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence
         lab.ledger.append(
             ArtifactPublished(version=version, markdown=text, errors=len(errors)), actor=actor, thread=thread
         )
+        remembered = [one.id for one in lessons.keep(lab, state_of(lab, thread), actor)]
         sent = MessageSent(
             to=list(to) or [agent.name for agent in lab.ledger.fold(Roster).on(thread)] or [OPERATOR],
             subject=f"COMPILED: v{version} [{thread}]",
@@ -91,7 +96,7 @@ def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence
         # Before the commit: if the file can't be written, no version is recorded.
         kept = write_output(path, text, previous=previous)
     messages.put_in_inboxes(lab, message, message.inboxes)
-    return Publication(version, path, message.id, report.summary, kept)
+    return Publication(version, path, message.id, report.summary, kept, remembered)
 
 
 def published_text(lab: Lab, version: Version) -> str:

@@ -120,6 +120,11 @@ def _bring_back(lab: Lab, name: str, actor: str, *, fresh: bool) -> dict[str, st
             asked = any(one.queued.purpose == "round" for one in conversation.queue)
             _brief(lab, agent, agent.thread, actor, wants_answer=agent.name not in state.round.answered and not asked)
             report |= {"outcome": "briefed", "detail": f"{report['detail']}; it is sent a catch-up brief"}
+    if report["outcome"] != "briefed":
+        from cockpit.threads.memory import recovery
+
+        if recovery.remind(lab, agent, "restarted"):
+            report["detail"] += "; it is reminded of its checkpoint and tasks"
     return report
 
 

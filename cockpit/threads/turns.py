@@ -11,6 +11,10 @@ from panes.signals import Signal
 
 def record_signal(lab: Lab, agent: Agent, signal: Signal, source: str, once: str) -> None:
     """`once` names the signal, so that taking it in again changes nothing."""
+    if signal.kind in ("compacted", "cleared"):
+        from cockpit.threads.memory import recovery
+
+        recovery.note_loss(lab, agent, signal.kind, once)
     if signal.kind not in ("submitted", "finished", "failed"):
         return
     with lab.ledger.transaction():

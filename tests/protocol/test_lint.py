@@ -89,6 +89,8 @@ CASES = {
     "WP-002": ("first", (r"\| P1 ", "| first ")),
     "WP-101": ("P1", with_fields("P1", predictions={"H9": "up"})),
     "IP-001": ("P1", with_fields("P1", predictions=BOTH)),
+    "WH-K01": ("H1", {"repeats": [("H1", "H1 repeats H9")]}),
+    "IH-K02": ("H1", {"repeats": [("H1", "H1 repeats H9")]}, with_fields("H1", differs="It is a new cache.")),
     "WP-L01": ("T1", {"late_predictions": [("T1", "changed late")]}),
     "ET-001": (None, without("T2")),
     "WT-002": ("T2", with_fields("T1", score={"cost": 0})),

@@ -116,6 +116,25 @@ def _untested(subject: Subject) -> Findings:
             yield item.id, f"{item.id} faces no test"
 
 
+REPEAT_RULE = "WH-K01"
+
+
+@rules.add(
+    REPEAT_RULE,
+    "No live hypothesis repeats one that was killed: here, in another thread or in an imported memory.",
+    "KILL it, or EDIT it to set differs: why that result does not refute it.",
+)
+def _already_killed(subject: Subject) -> Findings:
+    return [(item, text) for item, text in subject.context.repeats if not subject.artifact.items[item].text("differs")]
+
+
+@rules.add("IH-K02", "A hypothesis like a killed one is known to differ from it.", "KILL it if that does not convince.")
+def _said_to_differ(subject: Subject) -> Findings:
+    for item_id, text in subject.context.repeats:
+        if why := subject.artifact.items[item_id].text("differs"):
+            yield item_id, f"{text}. It is said to differ: {excerpt(why, 200)}"
+
+
 rules.at_least("EP-001", PREDICTIONS, 3, "rivals must differ in what they predict")
 
 

@@ -27,6 +27,8 @@ class Context:
     passage_exists: Callable[[str], bool] | None = None
     # (item, what was changed) for each prediction that was changed after its result
     late_predictions: Collection[tuple[str, str]] = ()
+    # (hypothesis, which killed one it repeats)
+    repeats: Collection[tuple[str, str]] = ()
     min_hypotheses: int = 2
     max_hypotheses: int = 5
     severity: Mapping[str, Severity | Literal["off"]] = field(default_factory=dict)

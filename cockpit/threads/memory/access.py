@@ -83,6 +83,11 @@ def recent(
     ]
 
 
+def checkpoints(lab: Lab, reader: str, agent: str) -> list[Memory]:
+    """An agent's chain, oldest first."""
+    return list(filter(None, map(Blinds.of(lab, reader).shown, operations.memories(lab).checkpoints(agent))))
+
+
 def open_tasks(lab: Lab, reader: str, agent: str | None = None) -> list[Memory]:
     """An agent's are those assigned to it or to nobody. Those under way come first, then by priority."""
     tasks = [
@@ -115,11 +120,20 @@ def capture(
 
 
 def update_task(
-    lab: Lab, actor: str, memory_id: str, status: str | None, *, note: str = "", assign_to: str | None = None
+    lab: Lab,
+    actor: str,
+    memory_id: str,
+    status: str | None,
+    *,
+    note: str = "",
+    assign_to: str | None = None,
+    once: str | None = None,
 ) -> Memory:
     with lab.ledger.transaction():
         actor, assignee = proper_name(lab, actor), assign_to and proper_name(lab, assign_to)
-        operations.move_task(lab, actor, get(lab, actor, memory_id).id, status, note=note, assign_to=assignee)
+        operations.move_task(
+            lab, actor, get(lab, actor, memory_id).id, status, note=note, assign_to=assignee, once=once
+        )
         return get(lab, actor, memory_id)
 
 

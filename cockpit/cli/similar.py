@@ -1,0 +1,89 @@
+"""`cockpit hypothesis similar`, `clusters` and `duplicates`."""
+
+import argparse
+import math
+from typing import TypeVar
+
+from cockpit.cli import items
+from cockpit.cli.framework import Answer, Argument, Call, arg, clipped, command, positive, table, warn
+from cockpit.protocol.schema import short_id
+from cockpit.threads.memory.catalogue import Hypothesis
+
+T = TypeVar("T")
+_LIMIT = arg("--limit", "the most to show (default: 20)", type=positive, default=20, metavar="N")
+
+
+def _fraction(written: str) -> float:
+    try:
+        value = float(written)
+    except ValueError:
+        value = math.nan
+    if not 0 < value <= 1:
+        raise argparse.ArgumentTypeError(f"{written!r} is not a number above 0 and up to 1")
+    return value
+
+
+def _least(default: float) -> Argument:
+    about = f"the least similarity (default: {default})"
+    return arg("--min-score --threshold", about, type=_fraction, default=default, metavar="X")
+
+
+@command(
+    "hypothesis similar",
+    "Find hypotheses like this one, in every thread and imported memory",
+    arg("id", "a hypothesis such as H2, or the words of a claim", metavar="ID_OR_CLAIM"),
+    arg("--mechanism", "with a claim: how it would work", default=""),
+    arg("--domain", "with a claim: its fields, comma-separated", default=""),
+    _least(0.3),
+    _LIMIT,
+)
+def similar(call: Call) -> Answer:
+    from cockpit.threads.memory import likeness
+
+    args = call.args
+    if short_id(args.id):
+        items.item_thread(call)
+        found = likeness.similar_to(call.lab, call.state, args.id, args.min_score)
+    else:
+        call.take_in()
+        found = likeness.similar_text(call.lab, args.id, args.mechanism, tuple(args.domain.split(",")), args.min_score)
+    found = _first(call, found)
+    lines = [line for one in found for line in _lines(one.hypothesis, f"{one.likeness.score:4.0%}  ")]
+    return Answer([one.to_json() for one in found], "\n".join(lines) or "No hypothesis is that much like it.")
+
+
+@command("hypothesis clusters", "Group the lab's hypotheses that are alike, largest first", _least(0.5), _LIMIT)
+def clusters(call: Call) -> Answer:
+    from cockpit.threads.memory import likeness
+
+    call.take_in()
+    found = _first(call, likeness.clusters(call.lab, call.args.min_score))
+    text = "\n\n".join(
+        f"{len(group)} alike, {sum(one.killed for one in group)} killed\n"
+        + table(["", one.place, one.state, clipped(one.claim)] for one in group)
+        for group in found
+    )
+    data = [{"size": len(group), "hypotheses": [one.to_json() for one in group]} for group in found]
+    return Answer(data, text or "No two hypotheses are that alike.")
+
+
+@command("hypothesis duplicates", "List pairs of hypotheses that say the same, most alike first", _least(0.8), _LIMIT)
+def duplicates(call: Call) -> Answer:
+    from cockpit.threads.memory import likeness
+
+    call.take_in()
+    found = _first(call, likeness.duplicates(call.lab, call.args.min_score))
+    text = "\n\n".join("\n".join([*_lines(a, f"{how.score:4.0%}  "), *_lines(b, " " * 6)]) for a, b, how in found)
+    data = [{"hypotheses": [a.to_json(), b.to_json()], **likeness.likeness_json(how)} for a, b, how in found]
+    return Answer(data, text or "No two hypotheses are that alike.")
+
+
+def _first(call: Call, found: list[T]) -> list[T]:
+    if len(found) > call.args.limit:
+        warn(f"These are the first {call.args.limit} of {len(found)}. --limit shows more.")
+    return found[: call.args.limit]
+
+
+def _lines(one: Hypothesis, lead: str) -> list[str]:
+    said = [clipped(one.claim, 110), *([clipped(one.fate, 200)] if one.killed else [])]
+    return [f"{lead}{one.place}, {one.state}", *(" " * (len(lead) + 2) + line for line in said)]
