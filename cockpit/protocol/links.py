@@ -4,7 +4,7 @@ from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.schema import HYPOTHESES, ids_in, short_id
 
 # Fields whose keys are hypotheses, fields that list ids, and fields that hold one id.
-KEYED_FIELDS = ("predictions", "expected_outcomes", "actual_outcomes", "verdicts")
+KEYED_FIELDS = ("predictions", "expected_outcomes", "boldness", "actual_outcomes", "verdicts")
 LIST_FIELDS = ("conflicts_with", "affects", "assumptions")
 ID_FIELDS = ("target", "parent", "resolved_by", "test_used")
 

@@ -117,6 +117,7 @@ TESTS = Section(
         Field("procedure", "Procedure", required=True, synonyms=("test_description", "method", "design", "protocol")),
         Field("discriminates", "Discriminates", required=True, synonyms=("separates", "distinguishes")),
         Field("expected_outcomes", "Expected outcomes", "map", True, ("outcomes", "expected", "expected_results")),
+        Field("boldness", "Boldness", "map"),
         Field("potency_check", "Potency check", required=True, synonyms=("potency", "potency_controls")),
         Field("feasibility", "Feasibility"),
         Field("score", "Evidence-per-week score", "score", synonyms=("scores",)),

@@ -1,0 +1,28 @@
+"""Which citations point at something."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+
+from cockpit.protocol import anchors
+
+
+@dataclass(frozen=True)
+class Sources:
+    """With no transcript, a § can't be checked: it is neither real nor fake."""
+
+    transcript: Collection[int] | None = None
+    evidence: Collection[str] = ()
+    has_passage: Callable[[str], bool] = lambda _: False
+
+    def real(self, text: str) -> list[str]:
+        return [anchor for anchor, exists in self._checked(text) if exists]
+
+    def fake(self, text: str) -> list[str]:
+        return [anchor for anchor, exists in self._checked(text) if not exists]
+
+    def _checked(self, text: str) -> Iterator[tuple[str, bool]]:
+        if self.transcript is not None:
+            for ends in anchors.sections_cited(text):
+                yield from ((f"§{number}", number in self.transcript) for number in dict.fromkeys(ends))
+        yield from ((cited, cited in self.evidence) for cited in anchors.evidence_cited(text))
+        yield from ((cited, self.has_passage(cited)) for cited in anchors.passages_cited(text))
