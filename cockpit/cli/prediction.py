@@ -1,6 +1,5 @@
 """`cockpit prediction`."""
 
-import argparse
 from typing import get_args
 
 from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, table
@@ -11,19 +10,18 @@ from cockpit.threads.predictions import Lock
 _ID = arg("id", "the lock's id, such as L1")
 
 
-def _probability(written: str) -> float:
-    try:
-        return float(written[:-1]) / 100 if written.endswith("%") else float(written)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{written!r} is not a number such as 0.8 or 80%") from None
-
-
 @command(
     "prediction lock",
     "Seal a prediction before its test is run",
     arg("--test --test-id", "the test", required=True, metavar="ID"),
     arg("--hypothesis", "the hypothesis that predicts it", required=True, metavar="ID"),
-    arg("--probability", "how likely you think it is to come true", required=True, type=_probability, metavar="P"),
+    arg(
+        "--probability",
+        "how likely you think it is to come true",
+        required=True,
+        type=predictions.read_probability,
+        metavar="P",
+    ),
     arg("--text", "default: the outcome that the test expects under that hypothesis", default=""),
     arg("--type", "default: qualitative", choices=predictions.TYPES, default="qualitative"),
     SENDER,

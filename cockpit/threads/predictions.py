@@ -105,6 +105,20 @@ class Locks(Fold):
         raise CockpitError("UNKNOWN_LOCK", f"There is no prediction lock {lock_id!r}. {fix}")
 
 
+def read_probability(written: str) -> float:
+    written = written.strip()
+    try:
+        return float(written[:-1]) / 100 if written.endswith("%") else float(written)
+    except ValueError:
+        raise CockpitError("USAGE", f"{written[:40]!r} is not a probability. Write one such as 0.8 or 80%.") from None
+
+
+def check_probability(probability: float) -> float:
+    if not 0 <= probability <= 1:
+        raise CockpitError("BAD_PROBABILITY", f"{probability:g} is not a probability. Give one from 0 to 1, or as 80%.")
+    return probability
+
+
 def locks(lab: Lab, thread: str) -> Locks:
     return lab.ledger.fold(Locks, thread)
 
@@ -118,8 +132,7 @@ def lock(
     lab: Lab, thread: str, actor: str, test_id: str, hypothesis_id: str, *, probability: float, text: str, kind: str
 ) -> Lock:
     """With no text, what is sealed is the outcome that the test expects under the hypothesis."""
-    if not 0 <= probability <= 1:
-        raise CockpitError("BAD_PROBABILITY", f"{probability:g} is not a probability. Give one from 0 to 1, or as 80%.")
+    check_probability(probability)
     with lab.ledger.transaction():
         state = open_state(lab, thread)
         test, hypothesis = find_item(state, test_id, TESTS), find_item(state, hypothesis_id, HYPOTHESES)

@@ -1,0 +1,128 @@
+"""Threads by their scores, and agents by their rubrics. Each thread's figures are cached until it changes."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from cockpit import __version__
+from cockpit.agents.roster import Roster
+from cockpit.instruments.score import MAXIMUM, grade_of
+from cockpit.lab.files import write_whole
+from cockpit.lab.lab import Lab
+from cockpit.lab.library import Catalogue
+from cockpit.ledger.events import sha256_hex
+from cockpit.threads.directory import Directory
+from cockpit.threads.evidence import Pack
+from cockpit.threads.judging import scoring
+from cockpit.threads.state import ThreadState
+
+# Another release may score by other rules, so it starts the cache afresh.
+_FORMAT = f"1/{__version__}"
+
+
+class Standing(BaseModel):
+    """A thread's figures. They hold no free text, so there is nothing in them to redact."""
+
+    total: int
+    failed_gates: list[str]
+    # Agent, role, points, maximum, and whether it failed a gate.
+    agents: list[tuple[str, str, float, float, bool]]
+
+
+class _Cache(BaseModel):
+    format: str = _FORMAT
+    # The last event that it takes in, and that event's hash: a restored ledger may have another there.
+    seq: int = -1
+    digest: str = ""
+    threads: dict[str, Standing] = {}
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    threads: list[dict[str, Any]]
+    # By role, and within it best first.
+    agents: list[dict[str, Any]]
+
+
+def leaderboard(lab: Lab, role: str | None = None, limit: int | None = None) -> Leaderboard:
+    found = standings(lab)
+    order = sorted(found.items(), key=lambda pair: (-pair[1].total, len(pair[1].failed_gates)))
+    ranks = _ranks((one.total, len(one.failed_gates)) for _, one in order)
+    threads = [
+        {"rank": rank, "thread_id": thread, "total": one.total, "max": MAXIMUM, "grade": grade_of(one.total)}
+        | {"failed_gates": one.failed_gates}
+        for rank, (thread, one) in zip(ranks, order, strict=True)
+    ]
+    roles = sorted({row[1] for one in found.values() for row in one.agents if role in (None, row[1])})
+    return Leaderboard(threads[:limit], [row for each in roles for row in _in_role(lab, found, each)[:limit]])
+
+
+def _in_role(lab: Lab, found: dict[str, Standing], role: str) -> list[dict[str, Any]]:
+    """By their mean share of the points, to which a thread where they fail a gate adds nothing."""
+    specs, results = lab.ledger.fold(Roster).specs, dict[str, list[tuple[float, bool]]]()
+    for one in found.values():
+        for agent, held, points, maximum, failed in one.agents:
+            if held == role:
+                results.setdefault(agent, []).append((points / maximum, failed))
+    rows: list[dict[str, Any]] = [
+        {
+            "agent": agent,
+            "role": role,
+            "scripted": agent in specs and specs[agent].scripted,
+            "threads": len(own),
+            "percent": round(100 * sum(share for share, failed in own if not failed) / len(own), 1),
+            "percent_without_gates": round(100 * sum(share for share, _ in own) / len(own), 1),
+            "disqualified": sum(failed for _, failed in own),
+        }
+        for agent, own in results.items()
+    ]
+    rows.sort(key=lambda row: (-row["percent"], -row["percent_without_gates"], -row["threads"]))
+    ranks = _ranks((row["percent"], row["percent_without_gates"]) for row in rows)
+    return [{"rank": rank} | row for rank, row in zip(ranks, rows, strict=True)]
+
+
+def _ranks(keys: Iterable[object]) -> list[int]:
+    """Equals share a rank."""
+    first: dict[object, int] = {}
+    return [first.setdefault(key, place) for place, key in enumerate(keys, 1)]
+
+
+def standings(lab: Lab) -> dict[str, Standing]:
+    ledger, path = lab.ledger, lab.cache / "scores.json"
+    head, cache = ledger.head(), _Cache()
+    with suppress(OSError, ValueError):
+        cache = _Cache.model_validate_json(path.read_bytes())
+    threads, catalogue = list(ledger.fold(Directory).threads), ledger.fold(Catalogue)
+    is_ours = cache.format == _FORMAT and cache.digest == _digest(lab, cache.seq)
+    if is_ours and max(catalogue.seen, ledger.last_redaction()) <= cache.seq:
+        changed = {record.thread for record in ledger.store.read(after=cache.seq, thread=None, kinds=None)}
+        kept = {thread: one for thread, one in cache.threads.items() if thread not in changed}
+    else:
+        kept = {}
+    roles: dict[str, dict[str, str | None]] = {}
+    for agent in ledger.fold(Roster).agents.values():
+        for thread, role in agent.roles.items():
+            roles.setdefault(thread, {})[agent.name] = role
+    found = {one: kept.get(one) or _standing(lab, one, head, catalogue, roles.get(one, {})) for one in threads}
+    if len(kept) < len(found):
+        # A lab that can't be written to is only slower.
+        with suppress(OSError):
+            write_whole(path, _Cache(seq=head, digest=_digest(lab, head), threads=found).model_dump_json())
+    return found
+
+
+def _standing(lab: Lab, thread: str, head: int, catalogue: Catalogue, roles: dict[str, str | None]) -> Standing:
+    """The folds are not kept, so a thousand threads take the memory of one."""
+    state, pack = lab.ledger.fold_until(ThreadState, thread, head), lab.ledger.fold_until(Pack, thread, head)
+    found = scoring.judge(state, pack, catalogue, roles)
+    rated = [card for card in found.cards if card.role and card.maximum]
+    agents = [(card.agent, card.role, card.points, card.maximum, bool(card.faults)) for card in rated]
+    return Standing(total=found.score.total, failed_gates=found.failed_gates, agents=agents)
+
+
+def _digest(lab: Lab, seq: int) -> str:
+    record = lab.ledger.store.get(seq)
+    return sha256_hex(record.envelope) if record else "none"
