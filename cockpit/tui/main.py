@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 SMALLEST = (40, 12)
 _WARM_UP_SECONDS = 0.3
+_BARS = ("header", "roster", "next-test", "notice", "prompt", "footer")
 _KEY_WORDS = {"escape": "esc", "down": "↓", "up": "↑"}
 _ALWAYS = (("broadcast", "broadcast"), ("approvals", "approvals"), ("review", "review"), ("search", "search"))
 _IF_ROOM = (
@@ -56,7 +57,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         self.notices: list[Notice] = []
         self._overview, self._keyboard = overview, keyboard.Keyboard(self.model.lab.tmux)
         self._needs: set[tuple[str, str]] | None = None
-        self._bars = {name: Bar(self.paint, id=name) for name in ("header", "roster", "notice", "prompt", "footer")}
+        self._bars = {name: Bar(self.paint, id=name) for name in _BARS}
         self._too_small = Rows(self.paint, id="too-small")
 
     @property
@@ -223,6 +224,8 @@ class MainScreen(Navigator, inherit_bindings=False):
             ground="surface",
         )
         self._bars["roster"].show(bars.roster(snapshot, self.workspace.pointing.agent, width))
+        self._bars["next-test"].set_class(not snapshot.next_test, "-hidden")
+        self._bars["next-test"].show([((*spans(" "), *snapshot.next_test), "next_test")])
         self._bars["notice"].show(self._notice())
         self._bars["prompt"].show(
             *bars.prompt_line(snapshot, box.addressed, box.draft, self.key_for("broadcast"), width)

@@ -116,6 +116,8 @@ class Model:
             else:
                 self._note("read", "")
                 self._adopt(snapshot)
+                if self._reader.unfinished:
+                    self.refresh()
             if not self._stale.is_set():
                 self._caught_up.set()
             # Under a flood of events, leave the interpreter to the keys for half of the time.

@@ -99,6 +99,12 @@ class Navigator(DialogHost, inherit_bindings=False):
         arrangement.put(1, right)
         arrangement.focus = 0
 
+    def alone(self, ref: Ref) -> None:
+        """Give one view the whole workspace."""
+        self._trail.remember(self.workspace.arrangement)
+        self.workspace.arrangement = Arrangement.of(ref.kind, Node(panel="artifact"))
+        self.workspace.arrangement.put(0, ref)
+
     def replace(self, ref: Ref) -> None:
         self._trail.remember(self.workspace.arrangement)
         self.workspace.arrangement.put(self.workspace.arrangement.focus, ref)

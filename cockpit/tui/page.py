@@ -21,6 +21,13 @@ PANELS = {
     "matrix": "Hypotheses against tests",
     "comments": "Your review comments",
     "threads": "All threads, those that need you first",
+    "score": "The seven dimensions, the gates and each role's rubric",
+    "next_test": "The open tests by what they would teach, and the priors",
+    "arena": "Rival hypotheses on the tests that they share",
+    "confidence": "How results have moved each hypothesis, and could",
+    "calibration": "Locked predictions against what happened",
+    "leaderboard": "Threads by score, and agents by role",
+    "programs": "Threads grouped under one goal",
     "workgroup": "Who holds what, and where they disagree",
 }
 

@@ -8,12 +8,15 @@ from cockpit.agents.approvals import Approval
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError
+from cockpit.instruments import trials
 from cockpit.lab.lab import Lab
 from cockpit.lab.library import Catalogue
 from cockpit.protocol.lint import Report
+from cockpit.protocol.schema import TESTS
 from cockpit.threads import comments, evidence, predictions, sending
 from cockpit.threads.attention import Need
 from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.state import ThreadState
 from cockpit.threads.status import AgentStatus, ThreadStatus, agent_statuses, thread_status
 from cockpit.tui import pages
 from cockpit.tui.page import Page, Ref
@@ -55,6 +58,8 @@ class Snapshot:
     round_done: bool = False
     closed: bool = False
     unsent_comments: int = 0
+    # Empty while no test is open.
+    next_test: Spans = ()
     pages: dict[Ref, Page] = field(default_factory=dict)
 
     def agent(self, name: str) -> AgentView | None:
@@ -73,6 +78,9 @@ class Reader:
         self._lint: tuple[object, Report] | None = None
         self._pages: dict[Ref, tuple[object, Page]] = {}
         self._receipts: tuple[object, Receipts] = (None, ())
+        self._next_test: tuple[object, Spans] | None = None
+        # The last reading left something for the next.
+        self.unfinished = False
 
     def read(self, thread: str, wanted: Collection[Ref]) -> Snapshot:
         lab, head = self.lab, self.lab.ledger.head()
@@ -103,6 +111,7 @@ class Reader:
             status.phase == "awaiting_compilation" and status.state.policy.max_rounds is None,
             status.state.closed,
             len(comments.on(lab, thread).unsent()),
+            self._next_test_line(status.state, (thread, head)),
             {ref: page for ref, (_, page) in self._pages.items()},
         )
 
@@ -124,6 +133,18 @@ class Reader:
             return key, Page(
                 spans((ref.kind.capitalize(), "bold"), f" {ref.arg}"), list(prose(str(error), look="warn"))
             )
+
+    def _next_test_line(self, state: ThreadState, version: object) -> Spans:
+        """The first reading only keeps its row, so that the first frame does not wait for the instruments."""
+        wanted = not state.closed and any(map(trials.is_open, state.artifact.live(TESTS)))
+        self.unfinished = wanted and self._next_test is None
+        if self.unfinished or not wanted:
+            self._next_test = None, spans(("Next best test", "muted")) if wanted else ()
+        elif self._next_test is None or self._next_test[0] != version:
+            from cockpit.tui.pages.next_test import line
+
+            self._next_test = version, line(self.lab, state)
+        return self._next_test[1]
 
     def _last_receipts(self, thread: str) -> Receipts:
         if self._receipts[0] != (key := (thread, self.lab.ledger.fold(Prompts, thread).seen)):
