@@ -42,6 +42,7 @@ _SUMMARIES = {
     "memory.reviewed": "reviewed {memory}: {decision}",
     "memory.task_moved": "moved the task {memory}: {status}",
     "memory.context_lost": "had its conversation {how}",
+    "priors.set": "set the priors: {priors}",
     "prediction.locked": "locked {id} on {test}: {text}",
     "prediction.inherited": "copied the parent's prediction locks",
     "prediction.revealed": "revealed {id} as {outcome}",

@@ -137,7 +137,9 @@ def reopen(lab: Lab, thread: str, actor: str, reason: str) -> None:
 
 
 def fork(lab: Lab, parent: str, seq: int, thread: str, members: Sequence[Member], actor: str, reason: str) -> None:
-    """A new thread with the parent's artifact, evidence and locks as they stood just after event `seq`."""
+    """A new thread with the parent's artifact, evidence, locks and priors as they stood just after event `seq`."""
+    from cockpit.threads.judging import planning
+
     then = lab.ledger.fold_until(ThreadState, parent, seq)
     if not then.id:
         raise CockpitError(
@@ -155,6 +157,7 @@ def fork(lab: Lab, parent: str, seq: int, thread: str, members: Sequence[Member]
         lab.ledger.append(ArtifactInherited(steps=steps), actor=actor, thread=thread)
         evidence.inherit(lab, thread, actor, parent, seq)
         predictions.inherit(lab, thread, actor, parent, seq)
+        planning.inherit(lab, thread, actor, parent, seq)
         interventions.record(lab, thread, actor, "session_control", reason or f"Forked from {origin}.", target=origin)
         staffing.enrol(lab, thread, hires, actor)
     staffing.start_all(lab, hires, actor)

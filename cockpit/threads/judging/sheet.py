@@ -52,9 +52,9 @@ def note(text: str, look: str = "muted") -> Row:
 
 
 def bar(share: float, width: int, look: str = "accent") -> tuple[Part, Part]:
-    """Only nothing looks empty, and only everything looks full."""
+    """Only nothing looks empty, and only everything looks full. Full blocks would merge with the bar above."""
     filled = min(width - (share < 1), max(share > 0, round(share * width)))
-    return ("█" * filled, look), ("·" * (width - filled), "muted")
+    return ("▆" * filled, look), ("·" * (width - filled), "muted")
 
 
 def cut(text: str, width: int) -> str:
