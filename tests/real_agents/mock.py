@@ -44,6 +44,8 @@ class Think(Say):
 class Call:
     name: str
     arguments: dict
+    # Codex names an MCP tool's server apart from the tool.
+    namespace: str = ""
 
 
 @dataclass

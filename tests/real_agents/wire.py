@@ -68,6 +68,7 @@ def _codex(body, chunks, call, number):
     if call:
         arguments = json.dumps(call.arguments)
         item = {"type": "function_call", "call_id": f"call_{number}", "name": call.name, "arguments": arguments}
+        item |= {"namespace": call.namespace} if call.namespace else {}
     else:
         item, text = {"type": "message", "role": "assistant", "id": f"msg_{number}", "content": []}, ""
         yield {"type": "response.output_item.added", "item": item}
