@@ -28,9 +28,13 @@ class Caller:
         self.lab = Lab(root)
         self.agent = agent and check_agent_name(agent)
         self.pages = Pages()
-        # The name that `register_agent` last took, for calls that give none.
-        self.registered = ""
+        self.registered: set[str] = set()
         self._thread = thread
+
+    @property
+    def name(self) -> str:
+        """For calls that give none. Several agents that have registered may share a server, so then there is none."""
+        return self.agent or (next(iter(self.registered)) if len(self.registered) == 1 else "")
 
     def catch_up(self) -> None:
         """A server outlives edits to the settings, and even its lab. It needs no supervisor to be current."""
@@ -50,19 +54,18 @@ class Caller:
         if self.agent and named and not spelled(named, [self.agent]):
             cause = f"This server acts only as {self.agent}, not as {named[:80]!r}."
             raise Refused("WRONG_SENDER", f"{cause} Leave the name out, or give {self.agent}.")
-        if not (name := self.agent or named or self.registered):
+        if not (name := self.agent or named or self.name):
             fix = "Give your name as agent_name (sender_name when you send), or call register_agent first."
             raise CockpitError("NO_NAME", f"This server was not started for one agent. {fix}")
         return proper_name(self.lab, check_agent_name(name))
 
-    @property
-    def reader(self) -> str:
-        """Whose sealed work may be shown. A name that a call merely claims opens nothing."""
-        return proper_name(self.lab, self.agent or ANYONE)
+    def reading(self, named: str = "") -> str:
+        """The same for a call that only reads, which needs no name."""
+        return self.acting(named) if self.name or named.strip() else ANYONE
 
-    def thread(self, named: str = "") -> str:
+    def thread(self, named: str = "", agent_name: str = "") -> str:
         """The thread that is named, else the server's, else the agent's newest open one, else the lab's only one."""
-        agent = self.lab.ledger.fold(Roster).find(self.agent or self.registered)
+        agent = self.lab.ledger.fold(Roster).find(self.reading(agent_name))
         own = [one for one in self.lab.ledger.fold(directory.Directory).open() if agent and one in agent.roles]
         try:
             return directory.choose(self.lab, named.strip() or self._thread or (own[-1] if own else None))

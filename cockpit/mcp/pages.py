@@ -12,9 +12,8 @@ REPLY_BYTES = 10_000
 _KEPT_CURSORS = 256
 # Less room than this is not worth starting a value in.
 _LEAST = 200
-# Of one reply, so that the notes on what was cut can't swell it.
-_MOST_CUTS = 8
-_NOTES_BYTES = 1200
+# Kept free for the list of what was cut, and of that, for the words around the list.
+_NOTES_BYTES, _FRAME_BYTES = 800, 120
 
 
 @dataclass(frozen=True)
@@ -76,13 +75,13 @@ class Pages:
     def first(self, value: Any) -> Page:
         cutter = _Cutter()
         shown = cutter.fit(value, REPLY_BYTES - _NOTES_BYTES, "")
-        if len(cutter.cuts) > _MOST_CUTS or _size(shown) > REPLY_BYTES - _NOTES_BYTES:
+        more = [
+            {"of": place or "result", "left": left, "cursor": secrets.token_hex(4)} for place, _, left in cutter.cuts
+        ]
+        if _size([shown, more]) > REPLY_BYTES - _FRAME_BYTES:
             # A shape that can't be cut along its own lines, such as a vast key, is paged as text.
             return self.first({"json_text": as_json(value)})
-        more = []
-        for place, rest, left in cutter.cuts:
-            self._rest[cursor := secrets.token_hex(4)] = rest
-            more.append({"of": place[-60:] or "result", "left": left, "cursor": cursor})
+        self._rest |= {note["cursor"]: cut[1] for note, cut in zip(more, cutter.cuts, strict=True)}
         while len(self._rest) > _KEPT_CURSORS:
             del self._rest[next(iter(self._rest))]
         return Page(json.loads(as_json(shown)), more)
@@ -136,12 +135,12 @@ class _Cutter:
         return shown
 
     def _object(self, members: dict[Any, Any], room: int, place: str) -> dict[Any, Any]:
-        """Small members stay whole, and the large ones share the room that is left."""
-        needs = {key: _need(value, room) for key, value in members.items()}
+        """Small members stay whole. The large ones take the room that is left, in their order."""
         room -= _size(dict.fromkeys(members, 0)) - len(members)
-        shown = {}
-        for count, key in enumerate(sorted(members, key=needs.__getitem__)):
-            share = room // (len(members) - count)
-            shown[key] = self.fit(members[key], share, f"{place}.{key}".lstrip("."))
+        large = {key for key, value in members.items() if _need(value, room) >= room // len(members)}
+        shown, waiting = {}, len(large)
+        for key in sorted(members, key=large.__contains__):
+            waiting -= key in large
+            shown[key] = self.fit(members[key], room - waiting * _LEAST, f"{place}.{key}".lstrip("."))
             room -= _size(shown[key])
         return {key: shown[key] for key in members}

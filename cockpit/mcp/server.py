@@ -103,7 +103,7 @@ def _answer(
 
 def _explained(error: Exception) -> dict[str, Any]:
     if isinstance(error, CockpitError | PaneError):
-        return {"code": error.code, "message": str(error)}
+        return {"code": error.code, "message": str(error), **(error.details if isinstance(error, CockpitError) else {})}
     if isinstance(error, OSError):
         cause = f"{error.filename or 'A file'} can't be used: {error.strerror or error}."
         return {"code": "IO_ERROR", "message": f"{cause} Tell the operator."}

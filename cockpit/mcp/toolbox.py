@@ -25,6 +25,7 @@ OwnName = Annotated[str, Field(description="You. Not needed")]
 ThreadId = Annotated[str, Field(description="Default: your thread")]
 
 _NAMES_THE_CALLER = ("sender_name", "agent_name")
+_IMPLIED = ("project_key", "thread_id", *_NAMES_THE_CALLER)
 _CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=())
 
 
@@ -52,7 +53,7 @@ class Tool:
     @property
     def usage(self) -> str:
         required = self.schema.get("required", ())
-        names = (name + "?" * (name not in required) for name in self.schema["properties"] if name != "project_key")
+        names = (name + "?" * (name not in required) for name in self.schema["properties"] if name not in _IMPLIED)
         return f"{self.name}({', '.join(names)})"
 
     def call(self, caller: Caller, arguments: dict[str, Any]) -> Any:

@@ -76,11 +76,11 @@ def outcome(lab: Lab, message: Message, *, listed: int = 0) -> dict[str, Any]:
 
     return {
         "round": read.round,
+        "rejected": [place(one.line) | one.model_dump(exclude={"line"}) for one in read.rejections],
         "applied": [
             place(one.line) | {"operation": one.operation, "section": one.section, "id": one.target}
             for one in read.deltas
         ],
-        "rejected": [place(one.line) | one.model_dump(exclude={"line"}) for one in read.rejections],
         "repairs": [place(one.line) | one.model_dump(exclude={"line"}) for one in read.repairs],
     }
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from cockpit.agents.introductions import AgentIntroduced, introduce
+from cockpit.agents.introductions import AgentIntroduced, Introductions, introduce
 from cockpit.lab.names import split_names
 from cockpit.mail.letters import Letter
 from cockpit.mcp.caller import Caller
@@ -37,14 +37,15 @@ def register_agent(
 ) -> dict[str, Any]:
     """Say what you are and what you work on, for `whois`. Returns your name."""
     own = caller.acting(name) if name.strip() or caller.agent else ""
-    caller.registered = introduce(caller.lab, own, AgentIntroduced(program=program, model=model, task=task_description))
-    return participating.about_agent(caller.lab, caller.registered, caller.registered)
+    own = introduce(caller.lab, own, AgentIntroduced(program=program, model=model, task=task_description))
+    caller.registered.add(own)
+    return participating.about_agent(caller.lab, own, own)
 
 
 @tool(read_only=True, ignores=("include_recent_commits", "commit_limit"))
 def whois(caller: Caller, project_key: ProjectKey = "", agent_name: Annotated[str, about("Default: you")] = "") -> Any:
     """Get an agent's program, model, task and roles."""
-    return participating.about_agent(caller.lab, agent_name or caller.acting(), caller.reader)
+    return participating.about_agent(caller.lab, agent_name or caller.acting(), caller.reading())
 
 
 @tool(ignores=("convert_images", "auto_contact_if_blocked"))
@@ -115,7 +116,7 @@ def fetch_inbox(
     topic: str = "",
     unread_only: bool = False,
 ) -> Listing:
-    """List your mail, newest first. This marks nothing read."""
+    """List your mail, newest first. Set include_bodies to read it. This marks nothing read."""
     found = inbox.fetch(
         caller.lab,
         caller.acting(agent_name),
@@ -165,10 +166,11 @@ def _sent(caller: Caller, posted: posting.Posted) -> dict[str, Any]:
     message = posted.message
     payload = shown(inbox.get(caller.lab, message.sender, message.id))
     payload = {key: value for key, value in payload.items() if key not in ("body_md", "unread", "kind")}
+    introduced = caller.lab.ledger.fold(Introductions).latest
     deltas = participating.outcome(caller.lab, message)
     notes = {
         "withheld_until_round_ends": message.sent.withheld,
-        "unknown_recipients": posted.strangers,
+        "unknown_recipients": [name for name in posted.strangers if name not in introduced],
         "deltas": any(deltas[key] for key in ("applied", "rejected", "repairs")) and deltas,
     }
     answer = payload | {"deliveries": [{"project": str(caller.lab.root), "payload": payload}], "count": 1}

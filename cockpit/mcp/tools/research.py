@@ -29,7 +29,7 @@ def submit_deltas(
     sender = caller.acting(agent_name)
     if deltas is None and not text.strip():
         raise CockpitError("BAD_ARGUMENTS", "Give `deltas`, or `text` with ```delta fences in it.")
-    return participating.submit(caller.lab, caller.thread(thread_id), sender, deltas, text)
+    return participating.submit(caller.lab, caller.thread(thread_id, sender), sender, deltas, text)
 
 
 @tool(read_only=True)
@@ -40,7 +40,7 @@ def read_artifact(
     thread_id: ThreadId = "",
 ) -> dict[str, Any]:
     """Read the thread's artifact as it stands. In a blind round, the others' new work is left out."""
-    state = participating.state_for(caller.lab, caller.thread(thread_id), caller.reader)
+    state = participating.state_for(caller.lab, caller.thread(thread_id), caller.reading())
     answer = {"thread_id": state.id, "round": state.round.number, "blind": state.round.sealed}
     if not (part := part.strip()):
         whole = format == "markdown"
@@ -57,12 +57,12 @@ def read_artifact(
 @tool(read_only=True)
 def get_status(caller: Caller, thread_id: ThreadId = "") -> dict[str, Any]:
     """Get the thread's question, phase and round, who is on it and has answered, and its hypotheses by state."""
-    status = participating.status_for(caller.lab, caller.thread(thread_id), caller.reader)
-    return {"you": caller.agent or caller.registered or None} | status
+    status = participating.status_for(caller.lab, caller.thread(thread_id), caller.reading())
+    return {"you": caller.name or None} | status
 
 
 @tool(read_only=True)
 def lint_artifact(caller: Caller, thread_id: ThreadId = "") -> dict[str, Any]:
     """Check the artifact against the method's rules. Each finding comes with its fix."""
-    state = participating.state_for(caller.lab, caller.thread(thread_id), caller.reader)
+    state = participating.state_for(caller.lab, caller.thread(thread_id), caller.reading())
     return {"blind": state.round.sealed} | review.lint(caller.lab, state).to_json()
