@@ -36,7 +36,8 @@ def demo(call: Call) -> Answer | int:
     if call.args.no_ui:
         with Demo(call.args.lab, pace=0) as running:
             running.drive(warn)
-        return status_answer(running.lab, running.thread)
+        answer, ending = status_answer(running.lab, running.thread), running.ending(running.lab)
+        return Answer(answer.data | ending.data, f"{answer.text}\n\n{ending.score}.\n{ending.next_test}")
     from cockpit.tui import run
 
     _need_terminal(call, "cockpit demo --no-ui")

@@ -7,12 +7,13 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from cockpit.agents import supervision
 from cockpit.agents.roster import Roster
-from cockpit.demo.script import ORDER, RACE
+from cockpit.demo.script import INPUT, ORDER, RACE
 from cockpit.errors import CockpitError, Refused
+from cockpit.instruments import information
 from cockpit.lab import library
 from cockpit.lab.lab import Lab, is_lab
 from cockpit.lab.names import OPERATOR
@@ -21,6 +22,7 @@ from cockpit.threads import evidence, experiments, lifecycles, predictions, roun
 from cockpit.threads.changes import Author
 from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.events import ThreadOpened
+from cockpit.threads.judging import planning, score_sheets, scoring
 from cockpit.threads.opening import suggest_id
 from cockpit.threads.roles import ROLES
 from cockpit.threads.roster_file import Member
@@ -34,6 +36,12 @@ _NAMES = ("BlueLake", "RedForest", "GreenValley")
 _STEP_SECONDS = 45
 
 Say = Callable[[str], None]
+
+
+class Ending(NamedTuple):
+    score: str
+    next_test: str
+    data: dict[str, Any]
 
 
 class _Stopped(Exception):
@@ -115,7 +123,7 @@ class Demo:
             for hint, done in steps:
                 say(hint)
                 self._until(lab, done, seconds=float("inf"))
-            say("Published. That is the whole job; {quit} quits.")
+            say(f"Published. {self.ending(lab).score}. That is the whole job; {{quit}} quits.")
         except _Stopped:
             return
 
@@ -140,14 +148,22 @@ class Demo:
         experiments.post(lab, thread, OPERATOR, captured.result, str(captured.path), ["adversarial_critic"])
         state = self._until(lab, _has_kill)
         killed = {item.id for item in state.artifact.section(HYPOTHESES) if item.killed}
-        for name in (RACE, ORDER):
-            lifecycles.bind(lab, thread, me, "T1", ids[name], matched=ids[name] not in killed)
+        # On T1, the changing input predicts what the order of addition does.
+        for name, like in ((RACE, RACE), (ORDER, ORDER), (INPUT, ORDER)):
+            lifecycles.bind(lab, thread, me, "T1", ids[name], matched=ids[like] not in killed)
         predictions.reveal(lab, thread, OPERATOR, lock.locked.id, None, "")
         published = sessions.publish(lab, thread, OPERATOR)
-        say(
-            f"{', '.join(sorted(killed))} is killed, and v{published.version} is published"
-            + (". Now try {review}, {broadcast} and {help}" if self._pace else f": {published.path}")
-        )
+        done = f"{', '.join(sorted(killed))} is killed, and v{published.version} is published"
+        if self._pace:
+            say(f"{done}. {self.ending(lab).score}. Try {{review}}, {{broadcast}} and {{help}}")
+        else:
+            say(f"{done}: {published.path}")
+
+    def ending(self, lab: Lab) -> Ending:
+        state = state_of(lab, self.thread)
+        found, ranking = scoring.scorecard(lab, state), information.rank(planning.contest(lab, state))
+        data = {"score": found.score.to_json(), "next_test": ranking.to_json()["next"]}
+        return Ending(score_sheets.headline(found), ranking.headline, data)
 
     def _pause(self, seconds: float) -> None:
         if self._stop.wait(seconds * self._pace):

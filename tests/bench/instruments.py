@@ -48,11 +48,16 @@ def _thread(lab, number, *more):
     replies = [
         ("gpt", parts[:7]),
         ("opus", [*parts[7:11], result.removeprefix("```delta\n")]),
-        ("gemini", [*parts[11:], fence("KILL", "hypotheses", "H2", reason="T1 was faster.").removeprefix("```delta\n")]),
+        (
+            "gemini",
+            [*parts[11:], fence("KILL", "hypotheses", "H2", reason="T1 was faster.").removeprefix("```delta\n")],
+        ),
     ]
     open_thread(lab, name, ThreadOpened(question="Why is the build slow?"), OPERATOR)
     for tag, body in [*((tag, "```delta\n".join(["", *own])) for tag, own in replies), *(("gpt", one) for one in more)]:
-        receive(lab, f"{tag}-{number % 10}", Letter(body, thread=name, subject=f"DELTA[{tag}]: reply"), Origin("command"))
+        receive(
+            lab, f"{tag}-{number % 10}", Letter(body, thread=name, subject=f"DELTA[{tag}]: reply"), Origin("command")
+        )
     return name
 
 

@@ -14,6 +14,7 @@ def test_it_shows_a_repair_a_lock_and_a_second_round_and_leaves_nothing_running(
     status = cockpit.json("demo", "--no-ui")
     compiled, (lock,) = cockpit.json("session", "compile"), cockpit.json("prediction", "list")
     assert (killed(cockpit), status["round"], status["version"], status["lint"]["errors"]) == ([RACE], 2, 1, 0)
+    assert (status["score"]["total"], status["next_test"]["test"], status["next_test"]["cost"]) == (104, "T2", 1)
     assert {repair["code"] for repair in compiled["repairs"]} == {"FENCE", "TRAILING_COMMA"}
     assert [(one["sender"], one["code"]) for one in compiled["rejected"]] == [("GreenValley", "INVALID_SECTION")]
     assert lock["locked_seq"] < lock["result_seq"] and lock["outcome"] == "confirmed"
