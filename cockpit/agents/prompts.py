@@ -10,7 +10,7 @@ from cockpit.ledger.ledger import Fold
 
 Receipt = Literal["queued", "held", "delivered", "uncertain", "failed"]
 # Replies to these must hold deltas.
-ASKS_FOR_DELTAS = ("kickoff", "round", "repair", "warning")
+ASKS_FOR_DELTAS = ("kickoff", "round", "operator", "repair", "warning")
 # The purpose of a prompt that only tells of new mail. It is no part of a round.
 ABOUT_MAIL = "mail"
 NO_REPLY = "no reply was captured"
@@ -22,7 +22,7 @@ class PromptQueued(Body):
     id: str
     agent: str
     text: str
-    # kickoff, round, repair, warning, recovery, brief, mail or message
+    # kickoff, round, operator, debate, repair, warning, recovery, brief, mail or message
     purpose: str = "message"
     round: int = 0
     # Shared by the prompts of one broadcast.

@@ -11,17 +11,20 @@ from cockpit.lab import places
 from cockpit.lab.files import MIB, read_text
 from cockpit.lab.lab import FOLDER, Lab
 from cockpit.lab.settings import Settings
-from cockpit.protocol.artifact import Artifact
+from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.deltas import Rejection, excerpt
 from cockpit.protocol.diff import diff
 from cockpit.protocol.lint import Violation
-from cockpit.protocol.render import render_sections
+from cockpit.protocol.render import render_item, render_sections
+from cockpit.protocol.schema import CRITIQUES, HYPOTHESES, TESTS
 from cockpit.threads import evidence, review
 from cockpit.threads.events import ThreadOpened
-from cockpit.threads.roles import ROLES
+from cockpit.threads.roles import PERSONA_ROLES, ROLES
 from cockpit.threads.state import ThreadState
 from corpus.decoding import unix_lines
 
+FAULTS_OF_A_PROMPT = ("BAD_TEMPLATE", "UNREADABLE", "TOO_LARGE")
+_PERSONA_IN_A_ROUND = "In a round, ADD what you find as critiques, tests and assumptions."
 _PLACEHOLDER = re.compile(r"(\n\n)?\{\{\s*(\w+)\s*\}\}")
 _BUILT_IN = Path(__file__).with_name("templates")
 _MAX_PART_BYTES = 200_000
@@ -118,6 +121,21 @@ def recovery(thread: str, agent: str, cause: str, memory: str) -> str:
     return _fill(built_in("recovery"), {"thread_id": thread, "agent": agent, "cause": cause, "memory": memory})
 
 
+def about_item(lab: Lab, state: ThreadState, to: Addressee, template: str, item: Item, values: dict[str, str]) -> str:
+    """A prompt that shows one item in full, and in a line each those that it is weighed against."""
+    artifact = state.artifact
+    attacks = [one for one in artifact.live(CRITIQUES) if one.text("target") == item.id.replace("RT", "framing")]
+    others = [one for one in (*artifact.live(HYPOTHESES), *attacks, *artifact.live(TESTS)) if one is not item]
+    related = _bullets([f"{one.id} ({one.state or 'open'}): {one.text(one.section.main)}" for one in others], "")
+    shown = state.opened.context if item.id == "RT" else _bounded(render_item(item), "cockpit session compile")
+    own = {"item_id": item.id, "item": shown, "related": related and f"Also in the artifact:\n\n{related}"}
+    return _fill(_template(lab, template), _common(lab, state.id, state.opened, to) | own | values)
+
+
+def role_brief(lab: Lab | Desk, role: str) -> str:
+    return _fill(_template(lab, role), _limits(lab)).strip()
+
+
 def format_guide(lab: Lab | Desk) -> str:
     return _template(lab, "format").strip()
 
@@ -133,17 +151,20 @@ def _delivery(to: Addressee) -> str:
     return f"Put your answer in a new .md file in {to.outbox}/. Write it as NAME.tmp, then rename it."
 
 
+def _limits(lab: Lab | Desk) -> dict[str, str]:
+    return {name: str(getattr(lab.settings.lint, name)) for name in ("min_hypotheses", "max_hypotheses")}
+
+
 def _common(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -> dict[str, str]:
-    limits = {name: str(getattr(lab.settings.lint, name)) for name in ("min_hypotheses", "max_hypotheses")}
     role = "unified" if opened.unified or to.role is None else to.role
-    return limits | {
+    return _limits(lab) | {
         "agent": to.name,
         "role": "researcher" if role == "unified" else role.replace("_", " "),
         "thread_id": thread,
         "question": opened.question,
         "context": opened.context,
         "excerpt": opened.excerpt.strip(),
-        "role_brief": _fill(_template(lab, role), limits).strip(),
+        "role_brief": role_brief(lab, role) + f"\n\n{_PERSONA_IN_A_ROUND}" * (role in PERSONA_ROLES),
         "format": format_guide(lab),
         "tools": _template(lab, "tools").strip() if to.has_tools else "",
         "delivery": _delivery(to),

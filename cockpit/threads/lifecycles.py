@@ -19,7 +19,7 @@ _NAME_WORDS = 8
 
 def create(lab: Lab, thread: str, author: Author, section: Section, fields: dict[str, Any]) -> Changed:
     with lab.ledger.transaction():
-        return change(lab, thread, author, [_new(open_state(lab, thread), section, fields)])
+        return change(lab, thread, author, [addition(open_state(lab, thread), section, fields)])
 
 
 def edit(lab: Lab, thread: str, author: Author, item_id: str, values: dict[str, Any]) -> Changed:
@@ -75,7 +75,7 @@ def refine(lab: Lab, thread: str, author: Author, item_id: str, fields: dict[str
         child = kept | {name: value for name, value in fields.items() if value is not None}
         deltas = [
             delta("EDIT", HYPOTHESES, parent.id, {"state": _target(parent, "refine")}),
-            _new(state, HYPOTHESES, child | {"parent": parent.id, "origin": "refinement"}),
+            addition(state, HYPOTHESES, child | {"parent": parent.id, "origin": "refinement"}),
         ]
         return change(lab, thread, author, deltas)
 
@@ -156,13 +156,18 @@ def _target(item: Item, verb: str) -> str:
         raise refusal(error.at(0)) from error
 
 
-def _new(state: ThreadState, section: Section, fields: dict[str, Any]) -> dict[str, Any]:
+def name_from(text: str) -> str:
+    words = text.split()
+    return " ".join(words[:_NAME_WORDS]).rstrip(".") + ("…" if len(words) > _NAME_WORDS else "")
+
+
+def addition(state: ThreadState, section: Section, fields: dict[str, Any]) -> dict[str, Any]:
+    """The delta that adds an item, with the fields that follow from those given."""
     fields = _with_real_ids(state, fields)
-    words = str(fields.get(section.main) or "").split()
-    if not words:
+    if not (name := name_from(str(fields.get(section.main) or ""))):
         raise CockpitError("EMPTY_PAYLOAD", f"A new {section.noun} needs its {section.main}. Give it some text.")
     if "name" in section.fields and not fields.get("name"):
-        fields["name"] = " ".join(words[:_NAME_WORDS]).rstrip(".") + ("…" if len(words) > _NAME_WORDS else "")
+        fields["name"] = name
     if "third_alternative" in (fields.get("category"), fields.get("origin")):
         fields["third_alternative"] = True
     if fields.get("type") == "scale_physics":

@@ -14,8 +14,7 @@ from cockpit.threads.directory import Directory, open_state, state_of
 from cockpit.threads.events import PolicySet, RoundPolicy, RoundRevealed, RoundsStopped
 from cockpit.threads.opening import open_round
 from cockpit.threads.state import ThreadState
-
-_FAULTS_OF_A_PROMPT = ("BAD_TEMPLATE", "UNREADABLE", "TOO_LARGE")
+from cockpit.threads.tribunal import docket
 
 
 def members(lab: Lab, thread: str) -> list[Agent]:
@@ -51,6 +50,8 @@ def is_stuck(lab: Lab, state: ThreadState) -> bool:
 
 def is_done(lab: Lab, state: ThreadState) -> bool:
     """Nothing more will happen without the operator."""
+    if state.id in docket.running(lab):
+        return False
     if state.closed or state.round.stopped:
         return True
     return state.policy.max_rounds is None and (not waiting_for(lab, state) or _overdue(state))
@@ -60,6 +61,7 @@ def advance(lab: Lab, thread: str, actor: str, *, note: str = "", force: str = "
     """Open the next round and prompt every member. `force` is the reason for cutting a blind round short."""
     with lab.ledger.transaction():
         state = open_state(lab, thread)
+        docket.check_none_running(lab, thread)
         if state.round.sealed and (waiting := waiting_for(lab, state)) and not _overdue(state):
             if not force:
                 cause = f"Round {state.round.number} is blind, and {', '.join(waiting)} would see the rivals' answers."
@@ -93,14 +95,18 @@ def set_policy(lab: Lab, thread: str, actor: str, **changes: object) -> RoundPol
 
 
 def move_on(lab: Lab) -> None:
-    """Do whatever the rounds of any thread are due to do."""
+    """Do whatever the debates and the rounds of any thread are due to do."""
+    for thread, debate in docket.running(lab).items():
+        from cockpit.threads.tribunal import turns
+
+        turns.move_on(lab, thread, debate)
     directory = lab.ledger.fold(Directory)
     for thread in directory.open():
         if directory.threads[thread].managed and _due(lab, state_of(lab, thread)):
             try:
                 _finish_if_due(lab, thread)
             except CockpitError as error:
-                if error.code not in _FAULTS_OF_A_PROMPT:
+                if error.code not in compose.FAULTS_OF_A_PROMPT:
                     raise
                 # Every command passes through here, so this must stop the rounds and nothing else.
                 stopped = RoundsStopped(reason=f"the next round's prompts can't be written. {str(error).rstrip('.')}")
@@ -118,6 +124,8 @@ def _due(lab: Lab, state: ThreadState) -> str:
     """Why the round is over, if that calls for any action."""
     unattended = state.policy.max_rounds is not None and not state.round.stopped
     if state.closed or not (state.round.sealed or unattended) or not members(lab, state.id):
+        return ""
+    if state.id in docket.running(lab):  # the next round waits, and is then shown the debate's critiques
         return ""
     if not waiting_for(lab, state):
         return "everyone answered"

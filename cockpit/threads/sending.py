@@ -14,10 +14,9 @@ from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.mail import messages
 from cockpit.mail.messages import Message, MessageSent
-from cockpit.protocol.schema import snake
 from cockpit.threads.compose import Addressee
 from cockpit.threads.directory import open_state
-from cockpit.threads.roles import ROLES, check_role
+from cockpit.threads.roles import role_named
 
 BRIEF_WAIT_SECONDS = 5
 _SUBJECT_CHARACTERS = 120
@@ -37,10 +36,8 @@ def recipients(lab: Lab, thread: str, names: Sequence[str]) -> list[Agent]:
     for name in names or ["all"]:
         if roster.find(name) is None and name.lower() == "all":
             chosen += roster.on(thread)
-        elif roster.find(name) is None and any(
-            role.endswith(f"_{snake(name)}") or role == snake(name) for role in ROLES
-        ):
-            chosen += [agent for agent in roster.on(thread) if agent.roles[thread] == check_role(name)]
+        elif roster.find(name) is None and (role := role_named(name)):
+            chosen += [agent for agent in roster.on(thread) if agent.roles[thread] == role]
         else:
             chosen.append(roster.get(name, thread))
     if not chosen:

@@ -1,0 +1,1 @@
+"""The method at work on a thread: operators, the guided loop, confounds, scale checks and the coach."""
