@@ -31,11 +31,15 @@ def run():
             yield f"compile {count:,} deltas", _median(_compile, lab, thread), target, "ms"
         usual = state_of(lab, _thread(lab, "usual", [sound_reply(), _ten_deltas(0)]))
         yield "lint a usual artifact", _median(review.lint, lab, usual, runs=31), 10, "ms"
-        long = _thread(lab, "long", map(_talk_or_delta, range(5000)))
+        long = long_thread(lab, 5000)
         yield "fold a thread of 5,000 messages", _median(_fold, lab, long, runs=5), 350, "ms"
         lab.close()
     # Linear is 8, and quadratic 64.
     yield "parser time for 8 times the text, worst hostile input", max(map(_growth, HOSTILE)), 24, "times"
+
+
+def long_thread(lab, messages):
+    return _thread(lab, "long", map(_talk_or_delta, range(messages)))
 
 
 def _compile(lab, thread):
