@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check test-agents bench lock tmux
+.PHONY: demo test check test-agents test-semantic bench lock tmux
 
 demo: tmux $(BIN)/cockpit
 	$(BIN)/cockpit demo
@@ -17,6 +17,12 @@ check: $(BIN)/cockpit
 
 test-agents: tmux $(BIN)/cockpit
 	$(BIN)/python -m tests.real_agents.rig $(ARGS)
+
+# The extra goes in a folder of its own: installed in the environment, it would make every test embed.
+test-semantic: $(BIN)/cockpit
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .venv/semantic --extra semantic -r pyproject.toml \
+		--constraint requirements.lock
+	PYTHONPATH=.venv/semantic $(BIN)/pytest -s tests/semantic $(ARGS)
 
 bench: tmux $(BIN)/cockpit
 	$(BIN)/python -m tests.bench $(ARGS)

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import PurePath
 
 _HEADING = re.compile(r"(#{1,6})\s+(\S.*)")
 _NUMBERED = re.compile(r"##\s+(\d{1,6})\.\s+\S")
 _ARTIFACT = re.compile(r"^# Brenner Protocol Artifact|^## \d\. (?:Research Thread|Hypothesis Slate)\s*$", re.M | re.I)
-_PROSE_SUFFIXES = ("", ".md", ".markdown", ".txt", ".text")
+HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_PROSE_SUFFIXES = ("", ".md", ".markdown", ".mdx", ".txt", ".text", *HTML_SUFFIXES)
 _FEW_WORDS = 40
 _MANY_WORDS = 220
 
@@ -25,23 +27,29 @@ class Passage:
     section: int | None
     text: str
 
+    @property
+    def places(self) -> range:
+        """Of its lines, among the document's."""
+        return range(self.line - 1, self.line + self.text.count("\n"))
+
 
 @dataclass(frozen=True)
 class Document:
     source: str
     text: str
+    known_as: str = ""
 
     @cached_property
     def version(self) -> str:
         """Names this text for good: an anchor keeps its meaning when the file changes."""
-        return "D-" + hashlib.sha256(self.text.encode()).hexdigest()[:10]
+        return self.known_as or "D-" + hashlib.sha256(self.text.encode()).hexdigest()[:10]
 
     @cached_property
     def title(self) -> str:
         found = re.search(r"^# +(\S.*)", self.text[:4096], re.MULTILINE) if self._has_headings else None
         return found[1].strip()[:200] if found else PurePath(self.source).name
 
-    @property
+    @cached_property
     def _has_headings(self) -> bool:
         """In source code, a line that starts with # is a comment."""
         return PurePath(self.source).suffix.lower() in _PROSE_SUFFIXES
@@ -55,17 +63,37 @@ class Document:
     def numbered_sections(self) -> tuple[list[int], bool]:
         """The n of each `## n. Title`, and whether most of those sections hold `>` speech."""
         speaks: dict[int, bool] = {}
-        for passage in self.passages() if "##" in self.text else ():
+        for passage in self.passages() if re.search(r"^##\s+\d", self.text, re.MULTILINE) else ():
             if passage.section is not None:
                 spoken = re.search(r"^ {0,3}>", passage.text, re.MULTILINE) is not None
                 speaks[passage.section] = speaks.get(passage.section, False) or spoken
         return sorted(speaks), 2 * sum(speaks.values()) >= len(speaks) > 0
 
-    def passages(self) -> Iterator[Passage]:
-        """Paragraphs, joined when short and split when long. None crosses a heading."""
-        heading, section, start, words, fenced = "", None, 1, 0, False
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def sections(self) -> dict[int, range]:
+        """The places in `lines` of each numbered section, from its heading on."""
+        found: dict[int, range] = {}
+        for passage in self.passages():
+            if (number := passage.section) is not None:
+                found[number] = range(found.get(number, passage.places).start, passage.places.stop)
+        return found
+
+    def passage_at(self, line: int, part: int = 0) -> Passage | None:
+        """The passage that starts there. For a line in the middle of one, it is what follows from that line."""
+        if not 1 <= line <= len(self.lines):
+            return None
+        return next((found for found in islice(self.passages(line), part + 1) if found.part == part), None)
+
+    def passages(self, first_line: int = 1) -> Iterator[Passage]:
+        """Paragraphs, joined when short and split when long. None crosses a heading or a page."""
+        section, start, words, fenced, page = None, 1, 0, False, 1
         lines: list[str] = []
-        has_headings = self._has_headings
+        has_headings, has_pages = self._has_headings, self.source.lower().endswith(".pdf")
+        heading = "page 1" * has_pages
 
         def finished() -> Iterator[Passage]:
             nonlocal words
@@ -74,12 +102,15 @@ class Document:
             lines.clear()
             words = 0
 
-        for number, line in enumerate(self.text.split("\n"), 1):
+        for number in range(first_line, len(self.lines) + 1):
+            line = self.lines[number - 1]
             fenced ^= line.startswith("```")
             title = _HEADING.match(line) if has_headings and not fenced else None
-            count = len(line.split())
-            if title or words + count > _MANY_WORDS or (not count and words >= _FEW_WORDS):
+            count, turned = len(line.split()), has_pages and line.startswith("\f")
+            if title or turned or words + count > _MANY_WORDS or (not count and words >= _FEW_WORDS):
                 yield from finished()
+            if turned:
+                heading = f"page {(page := page + 1)}"
             if title:
                 numbered = _NUMBERED.match(line)
                 heading = title[2].strip()[:200]

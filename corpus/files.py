@@ -1,5 +1,6 @@
 """Finds the files under the paths that a user names, and reads each as a document."""
 
+import hashlib
 import os
 import stat
 import unicodedata
@@ -7,17 +8,25 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from corpus.decoding import decode, unix_lines, without_colours
-from corpus.documents import Document
+from corpus.documents import HTML_SUFFIXES, Document
 from corpus.errors import Unreadable
 
 MAX_FILE_BYTES = 256 * 2**20
 _NEVER = {"node_modules", "__pycache__"}
+_ENCRYPTED = (
+    b"-----BEGIN PGP MESSAGE",
+    b"-----BEGIN AGE ENCRYPTED",
+    b"age-encryption.org/",
+    b"Salted__",
+    b"$ANSIBLE_VAULT",
+)
 
 
 def walk(paths: Iterable[Path]) -> Iterator[Path]:
-    """Each file once, in order of name. Hidden files are taken only when named; a link loop ends."""
+    """Each file once, by name. Hidden files and installed packages are taken only when named. Link loops end."""
     seen: set[str] = set()
     waiting = [path.absolute() for path in paths][::-1]
+    named = set(waiting)
     while waiting:
         path = waiting.pop()
         if (real := os.path.realpath(path)) in seen:
@@ -28,22 +37,46 @@ def walk(paths: Iterable[Path]) -> Iterator[Path]:
         except OSError:
             yield Path(os.path.normpath(path))
         else:
-            waiting += [path / name for name in names if not name.startswith(".") and name not in _NEVER]
+            if path in named or "pyvenv.cfg" not in names:
+                waiting += [path / name for name in names if not name.startswith(".") and name not in _NEVER]
 
 
-def read_document(path: Path) -> Document:
+def source_name(path: Path) -> str:
+    return os.fsencode(os.path.abspath(path)).decode(errors="replace")
+
+
+def fingerprint(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def read_file(path: Path) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable("is not an ordinary file, or is a folder that can't be listed")
         if status.st_size > MAX_FILE_BYTES:
             raise Unreadable("is over the limit of 256 MiB for a corpus file. Split it")
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise Unreadable(f"can't be read: {error.strerror}") from error
-    if data.startswith(b"%PDF-"):
-        raise Unreadable("is a PDF. Add its text instead, from pdftotext for instance")
-    text = unicodedata.normalize("NFC", without_colours(unix_lines(decode(data))))
+
+
+def as_document(path: Path, data: bytes) -> Document:
+    text = unicodedata.normalize("NFC", _text(path.suffix.lower(), data))
     if not text.strip():
-        raise Unreadable("is empty")
-    return Document(os.fsencode(path).decode(errors="replace"), text)
+        raise Unreadable("is empty" if not data.strip() else "has no text")
+    return Document(source_name(path), text)
+
+
+def _text(suffix: str, data: bytes) -> str:
+    if data.startswith(b"%PDF-") or (suffix == ".pdf" and b"%PDF-" in data[:1024]):
+        from corpus.pdf import pdf_text
+
+        return pdf_text(data)
+    if data.startswith(_ENCRYPTED):
+        raise Unreadable("is encrypted. Add a decrypted copy")
+    from corpus.html import html_text, looks_like_html
+
+    if suffix in HTML_SUFFIXES or (not suffix and looks_like_html(data)):
+        return html_text(data)
+    return without_colours(unix_lines(decode(data)))

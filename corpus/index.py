@@ -1,38 +1,20 @@
 """The Tantivy index of passages. It is a cache: whoever owns it can always fill it again."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import tantivy
-from tantivy import Filter, Occur, Query, TextAnalyzerBuilder, Tokenizer
+from tantivy import Occur, Query
 
-from corpus.documents import Document
+from corpus.entries import Entry, Filters, Hit
+from corpus.query import UNSPACED, Queries, clean
 
-# Raise this when the schema, the analysers or the splitting into passages changes.
-INDEX_VERSION = 1
-
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
-_PHRASE = re.compile(r'["“]([^"“”]+)["”]')
-_SECTION = re.compile(r"§ ?(\d{1,6})")
-_MAX_QUERY_WORDS = 64
 _SNIPPET_CHARACTERS = 240
-
-
-@dataclass(frozen=True)
-class Hit:
-    anchor: str
-    source: str
-    title: str
-    section: int | None
-    text: str
-    snippet: str
-    # Ranges of the snippet's characters that match the query.
-    highlights: list[tuple[int, int]]
-    score: float
+_RAREST = 6
+# Reciprocal rank fusion: how many of each ranking take part, and how little the first place leads the next.
+_FUSED_DEPTH, _FUSED_DAMPING = 50, 10
 
 
 @contextmanager
@@ -52,104 +34,150 @@ class Index:
     @_panic_as_damage()
     def __init__(self, folder: Path) -> None:
         schema = tantivy.SchemaBuilder()
-        for name in ("source", "anchor", "section"):
-            schema.add_text_field(name, stored=True, tokenizer_name="raw")
-        for name in ("title", "text"):
-            schema.add_text_field(name, stored=True, tokenizer_name="words")
+        for name in ("key", "place", "section", "model", "thread", "author"):
+            schema.add_text_field(name, tokenizer_name="raw", index_option="basic")
+        for name in ("category", "tag", "digest"):
+            schema.add_text_field(name, stored=True, tokenizer_name="raw", index_option="basic")
+        for name in ("title", "heading", "text"):
+            schema.add_text_field(name, stored=name == "text", tokenizer_name="words")
         schema.add_text_field("unspaced", tokenizer_name="pairs")
+        schema.add_bytes_field("shown", stored=True)
+        for name in ("seq", "batch"):
+            schema.add_integer_field(name, stored=True, fast=True)
         self._schema = schema.build()
-        # Tantivy's own analysers keep accents and drop 40-character commit hashes.
-        words = TextAnalyzerBuilder(Tokenizer.simple())
-        for step in (Filter.remove_long(80), Filter.lowercase(), Filter.ascii_fold(), Filter.stemmer("english")):
-            words = words.filter(step)
-        self._words = words.build()
-        self._pairs = TextAnalyzerBuilder(Tokenizer.ngram(1, 2)).build()
+        self._queries = Queries(self._schema)
         folder.mkdir(parents=True, exist_ok=True)
         self._index = tantivy.Index(self._schema, str(folder))
-        self._index.register_tokenizer("words", self._words)
-        self._index.register_tokenizer("pairs", self._pairs)
+        self._index.config_reader("manual")
+        self._index.register_tokenizer("words", self._queries.words)
+        self._index.register_tokenizer("pairs", self._queries.pairs)
 
     @_panic_as_damage()
-    def replace(self, documents: Iterable[Document]) -> None:
-        """Index documents in place of their earlier versions, in one commit. One writer at a time."""
-        writer = self._index.writer(heap_size=64_000_000, num_threads=1)
-        for document in documents:
-            writer.delete_documents_by_term("source", document.source)
-            for passage in document.passages():
-                heading = "" if passage.heading == document.title else passage.heading
-                writer.add_document(
-                    tantivy.Document(
-                        source=document.source,
-                        anchor=document.anchor(passage),
-                        section="" if passage.section is None else str(passage.section),
-                        title=" › ".join(filter(None, (document.title, heading))),
-                        text=passage.text,
-                        unspaced=" ".join(_UNSPACED.findall(passage.text)),
-                    )
-                )
-        writer.commit()
-        writer.wait_merging_threads()
+    def replace(self, groups: Iterable[tuple[str, Iterable[Entry]]], batch: int) -> bool:
+        """Put each group in place of the one with its key, in one commit. One writer at a time. False if none came."""
+        writer = None
+        for key, entries in groups:
+            writer = writer or self._index.writer(heap_size=96_000_000, num_threads=2)
+            writer.delete_documents_by_term("key", key := _digest(key))
+            for entry in entries:
+                writer.add_document(_stored(key, entry, batch))
+        if writer:
+            writer.commit()
+            writer.wait_merging_threads()
+        return writer is not None
 
     @_panic_as_damage()
-    def search(self, typed: str, limit: int, *, source: str | None = None, unfinished: bool = False) -> list[Hit]:
-        """Any text is a valid query. `unfinished` lets the last word be the start of one."""
-        typed = unicodedata.normalize("NFC", typed.encode(errors="replace").decode())
-        query = self._query(typed, unfinished)
-        if source is not None:
-            only = Query.const_score_query(self._term("source", source), 0)
-            query = Query.boolean_query([(Occur.Must, query), (Occur.Must, only)])
+    def reload(self) -> None:
         self._index.reload()
+
+    @_panic_as_damage()
+    def search(
+        self, typed: str, limit: int, filters: Filters, *, unfinished: bool = False, akin: Sequence[str] = ()
+    ) -> list[Hit]:
+        """Any text is a valid query, and none at all lists what has the tags asked for.
+
+        `akin` is a second ranking, of digests, to fuse with BM25's.
+        """
+        typed, searcher = clean(typed), self._index.searcher()
+        listing = not typed.strip() and filters.tags
+        ranking = Query.all_query() if listing else self._queries.ranking(typed, unfinished=unfinished)
+        demands = self._queries.demands(typed, filters)
+
+        def best(query: Query, most: int) -> list[tuple[float, tantivy.Document]]:
+            whole = Query.boolean_query([(Occur.Must, query), *demands])
+            hits = searcher.search(whole, max(1, min(most, searcher.num_docs)), count=False).hits
+            return [(score, searcher.doc(address)) for score, address in hits]
+
+        found = best(ranking, max(limit, _FUSED_DEPTH) if akin else limit)
+        if akin:
+            places = {digest: place for place, digest in enumerate(akin)}
+            near = [doc for _, doc in best(Query.term_set_query(self._schema, "digest", list(akin)), 2 * len(akin))]
+            near.sort(key=lambda doc: places[doc["digest"][0]])
+            found = _fused([doc for _, doc in found], near[:_FUSED_DEPTH])[:limit]
+        begun = self._queries.words.analyze(typed)[-1:] if unfinished else []
+        ends = [term for word in begun for term, _ in searcher.terms_with_prefix("text", word, limit=20)]
+        marker = tantivy.SnippetGenerator.create(searcher, self._queries.marking(typed, ends), self._schema, "text")
+        marker.set_max_num_chars(_SNIPPET_CHARACTERS)
+        return [_hit(stored, marker.snippet_from_doc(stored), typed, score) for score, stored in found]
+
+    @_panic_as_damage()
+    def anchors_like(self, words: str, limit: int, category: str) -> list[str]:
+        """Where a wording stands, or failing that, passages that share its rarest words."""
+        searcher, terms = self._index.searcher(), self._queries.words.analyze(clean(words))[:200]
+        counts = {term: searcher.doc_freq("text", term) for term in terms}
+        rarest = sorted((term for term, count in counts.items() if count), key=counts.__getitem__)[:_RAREST]
+        query = Query.boolean_query(
+            [
+                (Occur.Must, self._queries.resembling(clean(words), terms, rarest)),
+                *self._queries.demands("", Filters(category)),
+            ]
+        )
+        return [_shown(searcher.doc(address))[0] for _, address in searcher.search(query, limit, count=False).hits]
+
+    @_panic_as_damage()
+    def texts_since(self, batch: int, most: int | None) -> dict[str, str]:
+        """By digest, the listed texts that came after a batch, under their headings."""
         searcher = self._index.searcher()
-        snippets = tantivy.SnippetGenerator.create(searcher, query, self._schema, "text")
-        snippets.set_max_num_chars(_SNIPPET_CHARACTERS)
-        hits = []
-        for score, address in searcher.search(query, max(1, min(limit, searcher.num_docs)), count=False).hits:
-            stored = searcher.doc(address)
-            anchor, found_in, title, section, text = (
-                str(stored.get_first(name)) for name in ("anchor", "source", "title", "section", "text")
-            )
-            snippet, highlights = _snippet(snippets.snippet_from_doc(stored), text, typed)
-            hits.append(
-                Hit(anchor, found_in, title, int(section) if section else None, text, snippet, highlights, score)
-            )
-        return hits
+        query = Query.boolean_query(
+            [(Occur.Must, self._queries.above("batch", batch)), *self._queries.demands("", Filters())]
+        )
+        hits = searcher.search(query, most or max(1, searcher.num_docs), count=False).hits
+        stored = (searcher.doc(address) for _, address in hits)
+        return {doc["digest"][0]: f"{_shown(doc)[3]}\n{doc['text'][0]}".strip() for doc in stored}
 
-    def _query(self, typed: str, unfinished: bool) -> Query:
-        """Built from terms, because Tantivy's query syntax refuses ordinary text such as `error: failed`."""
-        words = self._words.analyze(_SECTION.sub(" ", typed))[:_MAX_QUERY_WORDS]
-        wanted = [self._term("text", word) for word in dict.fromkeys(words)]
-        wanted += [Query.boost_query(self._term("title", word), 0.5) for word in dict.fromkeys(words)]
-        wanted += [Query.boost_query(self._term("section", str(int(n))), 10) for n in _SECTION.findall(typed)[:8]]
-        for run in _UNSPACED.findall(typed)[:_MAX_QUERY_WORDS]:
-            grams = [(Occur.Must, self._term("unspaced", gram)) for gram in set(self._pairs.analyze(run[:100]))]
-            wanted.append(Query.boolean_query(grams))
-        if len(words) > 1:
-            wanted.append(self._phrase(words))
-        if unfinished and words and typed[-1].isalnum():
-            wanted.append(Query.fuzzy_term_query(self._schema, "text", words[-1], distance=0, prefix=True))
-            # A half-typed ending has already run past the stem, as "spinn" has past "spin".
-            stems = [words[-1][:length] for length in range(max(4, len(words[-1]) - 4), len(words[-1]))]
-            wanted += [Query.boost_query(self._term("text", stem), 0.5) for stem in stems]
-        quoted = [self._words.analyze(phrase)[:_MAX_QUERY_WORDS] for phrase in _PHRASE.findall(typed)[:8]]
-        required = [
-            (Occur.Must, self._phrase(phrase)) for phrase in quoted if phrase and not _UNSPACED.search(phrase[0])
-        ]
-        return Query.boolean_query([*required, *((Occur.Should, query) for query in wanted)])
 
-    def _term(self, field: str, value: str) -> Query:
-        return Query.term_query(self._schema, field, value)
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
-    def _phrase(self, words: list[str]) -> Query:
-        return Query.phrase_query(self._schema, "text", [*words]) if len(words) > 1 else self._term("text", words[0])
+
+def _stored(key: str, entry: Entry, batch: int) -> tantivy.Document:
+    text, heading = clean(entry.text), clean(entry.heading)
+    stored = tantivy.Document()
+    shown = (entry.anchor, entry.source, entry.title, heading, entry.thread, entry.author)
+    stored.add_bytes("shown", "\0".join(part.replace("\0", "") for part in shown).encode(errors="replace"))
+    stored.add_integer("seq", entry.seq)
+    stored.add_integer("batch", batch)
+    for name, value in (
+        *(("key", key), ("digest", _digest(heading + text)), ("place", clean(entry.source).casefold())),
+        *(("title", clean(entry.title)), ("heading", heading), ("text", text), ("model", clean(entry.model))),
+        *(("thread", entry.thread.casefold()), ("author", entry.author.casefold())),
+        ("section", "" if entry.section is None else str(entry.section)),
+        ("unspaced", "" if text.isascii() else " ".join(UNSPACED.findall(f"{heading} {text}"))),
+        *(("category", category) for category in (*entry.categories, "unlisted" * entry.unlisted)),
+        *((name, clean(tag)) for tag in entry.tags for name in ("tag", "heading")),
+    ):
+        if value or name == "text":
+            stored.add_text(name, value)
+    return stored
+
+
+def _shown(stored: tantivy.Document) -> list[str]:
+    return bytes(stored["shown"][0]).decode().split("\0")
+
+
+def _fused(*rankings: list[tantivy.Document]) -> list[tuple[float, tantivy.Document]]:
+    scores: dict[object, tuple[float, tantivy.Document]] = {}
+    for ranking in rankings:
+        for place, stored in enumerate(ranking, 1):
+            key = stored["digest"][0], bytes(stored["shown"][0])
+            scores[key] = scores.get(key, (0,))[0] + 1 / (_FUSED_DAMPING + place), stored
+    return sorted(scores.values(), key=lambda pair: -pair[0])
+
+
+def _hit(stored: tantivy.Document, found: tantivy.Snippet, typed: str, score: float) -> Hit:
+    anchor, source, title, heading, thread, author = _shown(stored)
+    text, title = stored["text"][0], " › ".join(filter(None, (title, heading)))
+    about = stored["category"][0], stored["tag"], thread, author, stored["seq"][0]
+    return Hit(anchor, source, title, *about, text, *_snippet(found, text, typed), score)
 
 
 def _snippet(found: tantivy.Snippet, text: str, typed: str) -> tuple[str, list[tuple[int, int]]]:
-    fragment = found.fragment()
-    if not fragment:
-        run = next((run for run in _UNSPACED.findall(typed) if run in text), "")
+    if fragment := found.fragment():
+        # Tantivy counts in bytes.
+        data = fragment.encode()
+        ranges = [(len(data[: span.start].decode()), len(data[: span.end].decode())) for span in found.highlighted()]
+    else:
+        run = next((run for run in UNSPACED.findall(typed) if run in text), "")
         fragment = text[max(0, text.find(run) - 40) :][:_SNIPPET_CHARACTERS]
-        return fragment.replace("\n", " "), [(fragment.find(run), fragment.find(run) + len(run))] if run else []
-    # Tantivy counts in bytes.
-    data = fragment.encode()
-    ranges = [(len(data[: span.start].decode()), len(data[: span.end].decode())) for span in found.highlighted()]
-    return fragment.replace("\n", " "), ranges
+        ranges = [(fragment.find(run), fragment.find(run) + len(run))] if run else []
+    return fragment.replace("\n", " ").replace("\f", " "), ranges

@@ -10,13 +10,14 @@ COMMANDS = {
         "demo": ("setup", "Watch three scripted agents chase a real bug"),
         "init": ("setup", "Make a lab in this folder"),
         "doctor": ("setup", "Check tmux, the agent CLIs and the lab"),
+        "handbook": ("handbook", "Read about the method, and look up a term"),
     },
     "The main job": {
         "session": ("session", "Start, watch, advance, compile, publish and stop a thread"),
         "send": ("send", "Prompt some agents, or all"),
         "approvals": ("approvals", "See and answer what agents ask permission for"),
         "lint": ("lint", "Check a thread's artifact, or an artifact file"),
-        "corpus": ("corpus", "Add documents and search them"),
+        "corpus": ("corpus", "Add documents, and search them with mail, artifacts and memories"),
         "down": ("setup", "Stop the lab's agents, supervisor and tmux server"),
     },
     "Agents": {
@@ -37,6 +38,7 @@ COMMANDS = {
         "anomaly": ("registers", "Resolve, defer and build on anomalies"),
         "critique": ("registers", "Raise and answer critiques"),
         "evidence": ("evidence", "Keep the sources that items cite"),
+        "excerpt": ("excerpt", "Pick cited passages for a kickoff"),
         "experiment": ("experiment", "Run a test's command and share its result"),
         "prediction": ("prediction", "Lock a prediction before its evidence"),
     },

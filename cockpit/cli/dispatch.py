@@ -57,6 +57,8 @@ def _take_json_flag(arguments: list[str]) -> tuple[list[str], bool]:
 def _answer(arguments: list[str], as_json: bool) -> Answer | int:
     leading: list[str] = []
     noun, arguments = _next_word(arguments, leading)
+    if noun == "help" and arguments and not arguments[0].startswith("-") and arguments[0] not in _MODULES:
+        noun = "handbook"
     if noun == "help" or (not noun and {"-h", "--help"} & set(arguments)):
         return _answer([*arguments, "--help"], as_json) if noun and arguments else Answer(overview(), overview())
     if noun not in _MODULES:

@@ -17,6 +17,7 @@ ROSTER = (
 KICKOFF = (
     arg("--context", "what is already known", default=""),
     arg("--excerpt-file", "source material to put in the kickoff", type=path, metavar="FILE"),
+    arg("--excerpt", "or take it from the corpus: sections (58,78), tag:NAME, or a query", default="", metavar="WHAT"),
     arg("--template", "your own kickoff template", type=path, metavar="FILE"),
     flag("--unified", "give everyone the same brief, not a role's"),
 )
@@ -56,4 +57,9 @@ def opening(call: Call) -> ThreadOpened:
     for file, text in ((args.excerpt_file, opened.excerpt), (args.template, opened.template)):
         if file and not text.strip():
             warn(f"{file} is empty, so it adds nothing to the kickoff.")
+    if args.excerpt.strip():
+        from cockpit.cli.excerpt import built
+        from cockpit.threads.excerpts import request_for
+
+        opened.excerpt = f"{opened.excerpt}\n\n{built(call, request_for(args.excerpt)).markdown()}".lstrip("\n")
     return opened

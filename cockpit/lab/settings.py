@@ -55,6 +55,11 @@ class NotifySettings(Table):
     command: str = ""
 
 
+class SearchSettings(Table):
+    semantic: bool = True
+    model: str = "Xenova/all-MiniLM-L6-v2"
+
+
 class UiSettings(Table):
     theme: str = "dark"
     layout: str = "auto"
@@ -69,6 +74,7 @@ class Settings(Table):
     mcp: McpSettings = Field(default_factory=McpSettings)
     memory: MemorySettings = Field(default_factory=MemorySettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)
+    search: SearchSettings = Field(default_factory=SearchSettings)
     ui: UiSettings = Field(default_factory=UiSettings)
     snippets: dict[str, str] = {}
 

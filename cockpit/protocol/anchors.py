@@ -10,6 +10,7 @@ _SECTION = re.compile(r"§[ \xa0]?(\d{1,9})(?: ?[-–] ?§? ?(\d{1,9})(?!\d))?")
 _EVIDENCE = re.compile(r"\bEV-(\d{1,9})(?:#E(\d{1,9}))?")
 # A passage of an added document: its version, then where the passage starts.
 _PASSAGE = re.compile(r"\bD-[0-9a-f]{10}#L\d{1,9}(?:\.\d{1,9})?")
+CITATION = "|".join(re.sub(r"\((?!\?)", "(?:", form.pattern) for form in (_SECTION, _EVIDENCE, _PASSAGE))
 _LABEL = re.compile(r"^\s*+inference\b|\[(?:inference|axiomatic|synthesis|external:[^\]]{1,500})\]", re.IGNORECASE)
 
 
@@ -27,6 +28,12 @@ def passages_cited(text: str) -> list[str]:
     return _PASSAGE.findall(text) if "D-" in text else []
 
 
+def citations(text: str) -> list[str]:
+    """Each once, in its plain form."""
+    sections = [f"§{first}" + f"-{last}" * (last > first) for first, last in sections_cited(text)]
+    return list(dict.fromkeys([*sections, *evidence_cited(text), *passages_cited(text)]))
+
+
 def count_sources(text: str) -> int:
     return len(sections_cited(text)) + len(evidence_cited(text)) + len(passages_cited(text))
 
@@ -41,7 +48,11 @@ def is_anchor(text: str) -> bool:
 
 def texts_of(item: Item) -> Iterator[str]:
     """Every string in an item's fields, at any depth."""
-    waiting: list[Any] = list(item.fields.values())
+    return texts_in(item.fields)
+
+
+def texts_in(held: Any) -> Iterator[str]:
+    waiting = [held]
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):

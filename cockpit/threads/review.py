@@ -1,13 +1,14 @@
 """A thread's artifact as a document: its metadata, its lint, and what went into it."""
 
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cockpit.errors import CockpitError
+from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.files import MIB, read_text
 from cockpit.lab.lab import Lab
-from cockpit.lab.library import Catalogue
 from cockpit.lab.settings import Settings
 from cockpit.protocol import lint as linter
 from cockpit.protocol.document import Document
@@ -17,6 +18,9 @@ from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import evidence, interventions, predictions
 from cockpit.threads.state import ThreadState
 from corpus.decoding import without_colours
+
+if TYPE_CHECKING:
+    from cockpit.threads.misquotes import Checker
 
 
 def document(state: ThreadState, *, version: int | None = None) -> Document:
@@ -59,7 +63,7 @@ def compiled_json(state: ThreadState) -> dict[str, Any]:
 
 
 def lint(lab: Lab, state: ThreadState) -> linter.Report:
-    context = _context(lab.settings, lab, evidence.anchors(evidence.pack(lab, state.id).records.values()))
+    context = _context(lab.settings, lab, evidence.pack(lab, state.id).records.values())
     context.late_predictions = predictions.changed_late(lab, state)
     if state.artifact.live(HYPOTHESES):
         from cockpit.threads.memory import repeats
@@ -74,13 +78,13 @@ def lint_file(path: Path, settings: Settings, lab: Lab | None) -> linter.Report:
         parsed = parse_artifact(without_colours(read_text(path, 64 * MIB, "an artifact")))
     except CockpitError as error:
         raise CockpitError(error.code, str(error) if str(path) in str(error) else f"{path}: {error}") from error
-    known = None
+    known: Collection[evidence.Record] | None = None
     if (beside := path.with_name("evidence.json")).exists():
         pack = evidence.read_pack(beside)
         if pack.thread_id in ("", parsed.meta.get("session_id", pack.thread_id)):
-            known = evidence.anchors(pack.records)
+            known = pack.records
     if known is None and lab and (own := evidence.pack(lab, str(parsed.meta.get("session_id")))).created_at:
-        known = evidence.anchors(own.records.values())
+        known = own.records.values()
     return linter.lint(parsed, _context(settings, lab, known))
 
 
@@ -96,12 +100,21 @@ def unknown_rules(settings: Settings) -> list[str]:
     return [rule_id for rule_id in settings.lint.severity if rule_id.upper() not in known]
 
 
-def _context(settings: Settings, lab: Lab | None, known_evidence: Collection[str] | None) -> linter.Context:
-    catalogue = lab.ledger.fold(Catalogue) if lab else None
+def _context(settings: Settings, lab: Lab | None, records: Collection[evidence.Record] | None) -> linter.Context:
+    catalogue = lab.ledger.fold(Catalogue) if lab else Catalogue()
+
+    @cache
+    def checker() -> "Checker":
+        from cockpit.threads.misquotes import Checker
+
+        return Checker(lab, records)
+
     return linter.Context(
-        transcript=set(catalogue.transcript.sections) if catalogue and catalogue.transcript else None,
-        evidence=known_evidence,
-        passage_exists=catalogue.has_passage if catalogue else None,
+        transcript=set(catalogue.transcript.sections) if catalogue.transcript else None,
+        evidence=None if records is None else evidence.anchors(records),
+        passage_exists=catalogue.has_passage if lab else None,
+        sections_at=lambda seq: (number for added in catalogue.transcripts_for(seq) for number in added.sections),
+        misquote=lambda quotation, seq: checker().check(quotation, seq),
         min_hypotheses=settings.lint.min_hypotheses,
         max_hypotheses=settings.lint.max_hypotheses,
         severity={rule_id.upper(): severity for rule_id, severity in settings.lint.severity.items()},

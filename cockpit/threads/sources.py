@@ -1,52 +1,95 @@
-"""What a citation points at."""
+"""What an anchor points at: a citation's passage, or a search hit's message, memory, item or handbook topic."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cockpit.errors import CockpitError
-from cockpit.lab import library
+from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR
 from cockpit.protocol import anchors
 from cockpit.threads import evidence
+from corpus.documents import Document
+from corpus.quote_bank import bank_entries
 
 _LINES_AROUND = 150
+_LONGEST_RANGE = 50
 
 
 @dataclass
 class Source:
-    """`cited` are the places in `lines` that the citation means."""
+    """`cited` are the places in `lines` that the anchor means."""
 
     title: str
     lines: list[str]
     cited: range
+    # The file that it was read from, and whether that has changed or been removed since.
+    path: str = ""
+    outdated: bool = False
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines[self.cited.start : self.cited.stop]).strip()
 
 
-def citations_in(text: str) -> list[str]:
-    sections = [f"§{first}" for first, _ in anchors.sections_cited(text)]
-    return list(dict.fromkeys([*sections, *anchors.evidence_cited(text), *anchors.passages_cited(text)]))
+def is_anchor(written: str) -> bool:
+    return bool(re.fullmatch(rf"{anchors.CITATION}|(?i:mail:\d+|M-?\d+|handbook:.+|[\w.:-]+#[a-z]{{1,2}}\d*)", written))
 
 
-def look_up(lab: Lab, thread: str, anchor: str) -> Source:
+def look_up(lab: Lab, thread: str, anchor: str, *, written_at: int = 0, reader: str = OPERATOR) -> Source:
+    """`written_at` is the event that made the citation: a `§n` means the transcript as it was then."""
+    if not re.fullmatch(anchors.CITATION, anchor.strip()):
+        from cockpit.threads.search import show_hit
+
+        title, text = show_hit(lab, anchor.strip(), reader)
+        return Source(title, lines := text.split("\n"), range(len(lines)))
+    anchor = anchors.citations(anchor)[0]
     if anchor.startswith("EV-"):
         return _evidence(lab, thread, anchor)
-    catalogue = lab.ledger.fold(library.Catalogue)
-    version, _, line = anchor.partition("#L")
-    added = catalogue.transcript if anchor.startswith("§") else catalogue.versions.get(version)
-    document = library.load(lab, added) if added else None
-    passages = [
-        passage
-        for passage in (document.passages() if document else ())
-        if anchor == f"§{passage.section}" or line.partition(".")[0] == str(passage.line)
-    ]
-    if document is None or not (passages or (line and catalogue.has_passage(anchor))):
-        raise CockpitError(
-            "UNKNOWN_ANCHOR", f"{anchor} is not in the corpus. Add its source with `cockpit corpus add`."
-        )
-    first = passages[0].line - 1 if passages else int(line.partition(".")[0]) - 1
-    end = passages[-1].line + passages[-1].text.count("\n") if passages else first + 1
-    start = max(0, first - _LINES_AROUND)
-    return Source(
-        document.title, document.text.split("\n")[start : end + _LINES_AROUND], range(first - start, end - start)
-    )
+    if found := next(passages_at(lab, anchor, written_at), None):
+        return found
+    fix = "`cockpit corpus search` finds anchors, and `cockpit corpus add` adds a source."
+    raise CockpitError("UNKNOWN_ANCHOR", f"{anchor} is not in the corpus. {fix}")
+
+
+def passages_at(lab: Lab, anchor: str, written_at: int = 0, *, around: int = _LINES_AROUND) -> Iterator[Source]:
+    """All that a `§` or a document's anchor may mean, likeliest first. With no transcript, quote banks stand in."""
+    catalogue = lab.ledger.fold(Catalogue)
+
+    def source(document: Document, cited: range) -> Source:
+        start, current = max(0, cited.start - around), catalogue.current.get(document.source)
+        outdated = current is None or current.version != document.version
+        within = range(cited.start - start, cited.stop - start)
+        return Source(document.title, document.lines[start : cited.stop + around], within, document.source, outdated)
+
+    if not anchor.startswith("§"):
+        version, _, place = anchor.partition("#L")
+        line, _, part = place.partition(".")
+        document = catalogue.load(lab, catalogue.versions[version]) if catalogue.has_passage(anchor) else None
+        if document and (passage := document.passage_at(int(line), int(part or 0))):
+            whole = source(document, passage.places)
+            yield whole if whole.text == passage.text.strip() else _within_a_line(whole, passage.text)
+        return
+    [(first, last)] = anchors.sections_cited(anchor)
+    wanted = range(first, min(last, first + _LONGEST_RANGE) + 1)
+    transcripts = catalogue.transcripts_for(written_at)
+    for document in (catalogue.load(lab, added) for added in transcripts):
+        if places := [document.sections[number] for number in wanted if number in document.sections]:
+            yield source(document, range(min(one.start for one in places), max(one.stop for one in places)))
+    for added in () if transcripts else catalogue.current.values():
+        entries = bank_entries(catalogue.load(lab, added).text) if added.category == "quote-bank" else []
+        quotes = [entry.quote for entry in entries if entry.first <= last and first <= entry.last]
+        if lines := "\n\n".join(quotes).splitlines():
+            yield Source(added.title, lines, range(len(lines)), added.source)
+
+
+def _within_a_line(whole: Source, text: str) -> Source:
+    """A line that is too long for one passage is shown as three: before, the passage, after."""
+    place = whole.cited.start
+    whole.lines[place : place + 1] = whole.lines[place].partition(text)
+    whole.cited = range(place + 1, place + 2)
+    return whole
 
 
 def _evidence(lab: Lab, thread: str, anchor: str) -> Source:
@@ -56,10 +99,10 @@ def _evidence(lab: Lab, thread: str, anchor: str) -> Source:
         raise CockpitError("UNKNOWN_ANCHOR", f"{record.id} has no excerpt {excerpt_id}. See `cockpit evidence render`.")
     lines = [record.title, f"{record.type}, {'verified' if record.verified else 'not verified'}: {record.source}"]
     lines += filter(None, [record.relevance, *record.key_findings])
-    cited = range(1)
+    cited = range(0)
     for excerpt in record.excerpts:
         about = ", ".join(filter(None, ("verbatim" if excerpt.verbatim else "paraphrase", excerpt.location)))
         added = ["", f"{excerpt.anchor} ({about})", *excerpt.text.splitlines()]
         cited = range(len(lines) + 1, len(lines) + len(added)) if excerpt.anchor == excerpt_id else cited
         lines += added
-    return Source(record.title, lines, cited)
+    return Source(record.title, lines, cited or range(len(lines)))

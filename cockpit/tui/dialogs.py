@@ -228,7 +228,7 @@ class Notice(Dialog[str]):
             self._answer(event.character or "", event.time)
         elif rows := (_SCROLL_KEYS | {"j": 1, "k": -1, "space": 10}).get(event.key):
             self._sheet.scroll_rows(rows)
-        elif event.key in ("escape", "q") or (not self._choices and event.character == "?"):
+        elif event.key in ("escape", "q") or event.character == "?":
             self.give(None)
 
     def on_click(self, event: events.Click) -> None:

@@ -9,8 +9,8 @@ from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError
 from cockpit.instruments import trials
+from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
-from cockpit.lab.library import Catalogue
 from cockpit.protocol.lint import Report
 from cockpit.protocol.schema import TESTS
 from cockpit.threads import comments, evidence, predictions, sending

@@ -5,24 +5,13 @@ from pathlib import Path
 import pytest
 
 from cockpit.lab import library
+from cockpit.threads.search import search
 from corpus.decoding import decode
 from corpus.documents import Document
 from corpus.errors import Unreadable
+from tests.corpus.sources import TALK, anchors, write
 from tests.protocol.building import hypothesis
 from tests.support import shared
-
-TALK = "# A talk\n\n## 1. Worms\n\n> We chose a small worm.\n\n---\n\n## 2. Cafés\n\n> The café had napkins.\n"
-
-
-def write(name, text):
-    path = Path(name).absolute()
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return str(path)
-
-
-def anchors(cockpit, *query):
-    return [hit["anchor"] for hit in cockpit.json("corpus", "search", *query)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
@@ -69,7 +58,7 @@ def test_any_text_is_a_query(cockpit):
 
 def test_a_word_being_typed_matches(lab):
     library.add(lab, [Path(write("talk.md", TALK))], "operator")
-    assert [hit.anchor for hit in library.search(lab, "napk", unfinished=True)] == ["§2"]
+    assert [hit.anchor for hit in search(lab, "napk", unfinished=True)] == ["§2"]
 
 
 def test_the_transcript_is_the_first_with_speech_unless_one_is_named(cockpit, thread):

@@ -8,6 +8,7 @@ import pytest
 from cockpit.protocol.document import Document
 from cockpit.protocol.lint import RULES, Context, lint
 from cockpit.protocol.parse import parse_artifact
+from cockpit.protocol.quotations import Misquote
 from cockpit.protocol.render import render
 from tests.protocol.building import META, Group, sound_reply
 
@@ -122,6 +123,7 @@ CASES = {
     "ER-REF-002": ("H1", with_fields("H1", references=["RS-1"])),
     "ER-REF-003": ("H1", reference(session="")),
     "ER-REF-004": ("H1", reference(item="")),
+    "EP-Q01": ("H1", with_fields("H1", claim='"Never" (§1).'), {"misquote": lambda *_: Misquote("Always", "§1")}),
     "ER-REF-005": ("H1", reference(relation="likes")),
 }
 

@@ -1,21 +1,22 @@
 """What a rule is, what it may look at, and how rules are run."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from cockpit.protocol.anchors import texts_of
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.document import Document
+from cockpit.protocol.quotations import Misquote, Quotation
 from cockpit.protocol.schema import SECTIONS, Section
 
 Severity = Literal["error", "warning", "info"]
 _SEVERITIES: dict[str, Severity] = {"E": "error", "W": "warning", "I": "info"}
 _RANK = {"error": 0, "warning": 1, "info": 2}
 
-# The item that a finding is about, if any, and what is wrong.
-Findings = Iterable[tuple[str | None, str]]
+# The item that a finding is about, if any; what is wrong; and perhaps more facts, for the JSON.
+Findings = Iterable[tuple[str | None, str] | tuple[str | None, str, dict[str, Any]]]
 
 
 @dataclass
@@ -25,6 +26,9 @@ class Context:
     transcript: Collection[int] | None = None
     evidence: Collection[str] | None = None
     passage_exists: Callable[[str], bool] | None = None
+    # These two are also given the event at which the citation was written, or 0.
+    sections_at: Callable[[int], Iterable[int]] = lambda _: ()
+    misquote: Callable[[Quotation, int], Misquote | None] | None = None
     # (item, what was changed) for each prediction that was changed after its result
     late_predictions: Collection[tuple[str, str]] = ()
     # (hypothesis, which killed one it repeats)
@@ -101,6 +105,10 @@ class Violation:
     message: str
     fix: str
     item: str | None
+    details: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "details"} | self.details
 
 
 @dataclass
@@ -121,7 +129,7 @@ class Report:
         return f"{errors} error{'s' * (errors != 1)} · {warnings} warning{'s' * (warnings != 1)} · {info} info"
 
     def to_json(self) -> dict[str, Any]:
-        return {"valid": self.valid, "summary": self.summary, "violations": list(map(asdict, self.violations))}
+        return {"valid": self.valid, "summary": self.summary, "violations": [one.to_json() for one in self.violations]}
 
 
 def run(rules: Iterable[Rule], document: Document, context: Context) -> Report:
@@ -130,5 +138,7 @@ def run(rules: Iterable[Rule], document: Document, context: Context) -> Report:
     for rule in rules:
         severity = context.severity.get(rule.id.upper(), rule.severity)
         if severity != "off":
-            violations += [Violation(rule.id, severity, text, rule.fix, item) for item, text in rule.check(subject)]
+            violations += [
+                Violation(rule.id, severity, one[1], rule.fix, one[0], *one[2:]) for one in rule.check(subject)
+            ]
     return Report(sorted(violations, key=lambda violation: (_RANK[violation.severity], violation.id)))

@@ -1,10 +1,12 @@
 """Rules about citations: that claims have them, and that they point at something."""
 
 import re
+from dataclasses import asdict
 
 from cockpit.protocol import anchors
 from cockpit.protocol.deltas import excerpt
 from cockpit.protocol.lint.engine import Findings, RuleSet, Subject
+from cockpit.protocol.quotations import Misquote, Quotation, quotations_in
 from cockpit.protocol.schema import HYPOTHESES, TESTS, Section
 
 rules = RuleSet()
@@ -13,14 +15,18 @@ _FORMS = "Use §42, EV-001#E1, a document's anchor, 'inference', '[axiomatic]' o
 _LOOSE_SECTION = re.compile(r"§ \d|\bsec(?:tion|\.) ?\d", re.IGNORECASE)
 _QUOTATION = re.compile(r'"[^"\n]{20,600}+"|“[^“”\n]{20,600}+”')
 _POTENCY_SECTION = 50
+_LONGEST_SHOWN = 220
 
 
 @rules.add("EP-P01", "Every cited § is a section of the transcript.", "Find the right one with `corpus search`.")
 def _sections_exist(subject: Subject) -> Findings:
-    if (known := subject.context.transcript) is None:
+    if (current := subject.context.transcript) is None:
         return
     for item_id, text in subject.prose.items():
         for first, last in dict.fromkeys(anchors.sections_cited(text)):
+            item = subject.artifact.items[item_id]
+            times = {stamp.seq for stamp in (item.added, *item.sources.values())}
+            known = {*current, *(number for seq in times for number in subject.context.sections_at(seq))}
             missing = next((n for n in (last, first) if n not in known), None)
             if missing is None:
                 missing = next((n for n in range(first, last) if n not in known), None)
@@ -58,6 +64,39 @@ def _passages_exist(subject: Subject) -> Findings:
         for cited in dict.fromkeys(anchors.passages_cited(text)):
             if not exists(cited):
                 yield item_id, f"{item_id} cites {cited}, which is not in the corpus"
+
+
+@rules.add(
+    "EP-Q01",
+    "A quotation stands, word for word, in the source that it cites. An ellipsis may mark what is left out.",
+    "EDIT it to the real wording or the right anchor, or drop the quotation marks.",
+)
+def _quoted_truly(subject: Subject) -> Findings:
+    if (check := subject.context.misquote) is None:
+        return
+    for item in subject.artifact.in_order():
+        if not anchors.count_sources(subject.prose[item.id]):
+            continue
+        for name in ("kill_reason",) if item.killed else item.fields:
+            stamps = [stamp.seq for path, stamp in item.sources.items() if path.partition(".")[0] == name]
+            for one in dict.fromkeys(
+                found for text in anchors.texts_in(item.fields.get(name)) for found in quotations_in(text)
+            ):
+                if wrong := check(one, min(stamps, default=item.added.seq)):
+                    details = {"field": name, "quotation": one.words, "cited": list(one.cited), **asdict(wrong)}
+                    yield item.id, _misquoted(item.id, one, wrong), details
+
+
+def _misquoted(item_id: str, quotation: Quotation, wrong: Misquote) -> str:
+    said = f"{item_id} quotes “{_one_line(quotation.words)}”, which is not in {' or '.join(quotation.cited)}"
+    if wrong.belongs_at:
+        return f"{said} but in {wrong.belongs_at}"
+    return f"{said}; the nearest is “{_one_line(wrong.nearest)}” ({wrong.nearest_at})" if wrong.nearest else said
+
+
+def _one_line(words: str) -> str:
+    line = " ".join(words.split())
+    return line if len(line) <= _LONGEST_SHOWN else f"{line[:_LONGEST_SHOWN]}…"
 
 
 def _malformed(subject: Subject, section: Section) -> Findings:

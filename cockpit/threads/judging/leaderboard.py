@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from cockpit import __version__
 from cockpit.agents.roster import Roster
 from cockpit.instruments.score import MAXIMUM, grade_of
+from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
-from cockpit.lab.library import Catalogue
 from cockpit.ledger.events import sha256_hex
 from cockpit.threads.directory import Directory
 from cockpit.threads.evidence import Pack

@@ -11,8 +11,8 @@ from cockpit.instruments.rubric import Card, Contribution
 from cockpit.instruments.score import MAXIMUM, Score, score
 from cockpit.instruments.sources import Sources
 from cockpit.instruments.work import Work
+from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
-from cockpit.lab.library import Catalogue
 from cockpit.lab.names import OPERATOR
 from cockpit.threads import evidence, sending
 from cockpit.threads.directory import open_state

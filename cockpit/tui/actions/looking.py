@@ -1,25 +1,20 @@
-"""Choosing what to look at: views, links, search, find and copy."""
+"""Choosing what to look at: views, links, find and copy."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from cockpit.lab import library
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import OPERATOR
 from cockpit.threads.directory import state_of
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import PANELS, Ref
 from cockpit.tui.pages.context import prose
-from cockpit.tui.text import Part, Spans, counted, plain, spans
+from cockpit.tui.text import counted, plain, spans
 
 if TYPE_CHECKING:
     from cockpit.tui.main import MainScreen
-    from corpus.index import Hit
 
 actions = Group("Looking")
 _LISTS = {
@@ -123,44 +118,6 @@ def last_thread(main: MainScreen) -> None:
 def link(main: MainScreen) -> None:
     main.linked ^= True
     main.say(f"Scrolling is {'linked' if main.linked else 'not linked'}.")
-
-
-@actions.add("search", "/", "Search the corpus")
-async def search(main: MainScreen) -> None:
-    async def hits(typed: str) -> Sequence[tuple[Spans, str]]:
-        found = (
-            await main.attempt(partial(library.search, query=typed, limit=30, unfinished=True))
-            if typed.strip()
-            else None
-        )
-        return [(_hit_spans(hit), hit.anchor) for hit in found or ()]
-
-    size = await main.model.do(lambda lab: len(lab.ledger.fold(library.Catalogue).current))
-    empty = (
-        "No passage matches yet. Type words, a question or §58."
-        if size
-        else "The corpus is empty. Press escape, then {palette}, and choose Add to the corpus."
-    )
-    if anchor := await main.pick(f"Search {counted(size, 'document')}", hits, empty=main.with_keys(empty), wrap=2):
-        main.open(Ref("source", anchor))
-
-
-def _hit_spans(hit: Hit) -> Spans:
-    parts: list[Part] = [(f"{hit.title} ", "bold"), (f"{hit.anchor}  ", "accent")]
-    done = 0
-    for start, end in sorted(hit.highlights):
-        parts += [hit.snippet[done:start], (hit.snippet[max(start, done) : end], "match")]
-        done = max(done, end)
-    return spans(*parts, hit.snippet[done:])
-
-
-@actions.add("add_to_corpus", "", "Add to the corpus")
-async def add_to_corpus(main: MainScreen) -> None:
-    if written := await main.ask("Add a file or a folder to the corpus", "corpus"):
-        path = main.model.lab.root / os.path.expanduser(written.strip())
-        if done := await main.attempt(lambda lab: library.add(lab, [path], OPERATOR), "Indexing", draft="corpus"):
-            skipped = "".join(f" Skipped: {one['source']} {one['reason']}." for one in done.skipped[:3])
-            main.say(f"Added {len(done.added)}, unchanged {len(done.unchanged)}.{skipped}")
 
 
 @actions.add("scrollback", "s", "Scroll back through a pane", lambda main: main.live_agent, "scrollback")

@@ -126,7 +126,8 @@ async def palette(main: MainScreen) -> None:
 async def show_help(main: MainScreen) -> None:
     from cockpit.tui.help import help_lines
 
-    await main.tell("Help", help_lines(main), {}, "↑↓ scroll · esc")
+    if await main.tell("Help", help_lines(main), {"h": "The handbook and glossary"}, "↑↓ scroll · esc"):
+        main.run("handbook")
 
 
 @actions.add("quit", "q ctrl+q", "Quit. The agents keep running")

@@ -6,13 +6,14 @@ from typing import Any
 from cockpit.protocol.artifact import Artifact, Item, as_text
 from cockpit.protocol.diff import ItemDiff, diff
 from cockpit.protocol.lifecycle import state_of
+from cockpit.protocol.lint import Violation
 from cockpit.protocol.notation import field_order, total_score
 from cockpit.protocol.schema import SECTIONS
 from cockpit.threads import comments, history
 from cockpit.threads.changes import find_item
 from cockpit.tui import glyphs
 from cockpit.tui.page import Line, Page, Ref
-from cockpit.tui.pages.context import Context, place_of, prose, to_item, words
+from cockpit.tui.pages.context import Context, cited, place_of, prose, to_item, words
 from cockpit.tui.text import counted, spans
 
 _IN_HEADING = ("name", "state", "killed", "killed_at")
@@ -24,7 +25,9 @@ def artifact(context: Context, point: str) -> Page:
     for found in [] if point else context.status.lint.violations:
         mark, look = glyphs.SEVERITY[found.severity]
         place = place_of(found, shown.artifact)
-        if found.severity != "info":
+        if found.id == "EP-Q01":
+            notes.setdefault(place, []).extend(_misquote(found, (f"  {mark} ", look)))
+        elif found.severity != "info":
             text, item = f"{found.message}. {found.fix}", place if place == found.item else ""
             notes.setdefault(place, []).extend(prose(text, (f"  {mark} ", look), look=look, indent=4, item=item))
     for comment in comments.on(context.lab, context.thread).all.values():
@@ -44,6 +47,25 @@ def artifact(context: Context, point: str) -> Page:
         list(_sections(shown.artifact, notes)),
         "Nothing yet. It fills as the agents answer; {broadcast} prompts them.",
     )
+
+
+def _misquote(found: Violation, mark: tuple[str, str]) -> Iterator[Line]:
+    """The quotation over the real wording, with the words that differ marked in both."""
+    from corpus.entries import marked
+    from corpus.wording import differences
+
+    facts, named = found.details, " or ".join(found.details["cited"])
+    real_at = facts["belongs_at"] or facts["nearest_at"]
+    about: dict[str, Any] = {"item": found.item, "field": facts["field"], "targets": cited(real_at or named)}
+    moved = f" It stands in {real_at}." if facts["belongs_at"] else ""
+    yield Line(spans(mark, (f"This quotation is not in {named}.{moved}", mark[1])), wrap=4, **about)
+    texts = [" ".join(facts[name].split())[:2000] for name in ("quotation", "nearest")]
+    labels = ("Quoted", facts["nearest_at"])
+    for label, text, ranges, look in zip(labels, texts, differences(*texts), ("bad", "good"), strict=True):
+        parts = (
+            (part, f"bold reverse {look}" if differs and not moved else "") for part, differs in marked(text, ranges)
+        )
+        yield from [Line(spans((f"    {label}: ", "muted"), *parts), wrap=6, **about)] * bool(text)
 
 
 def contribution(context: Context, name: str) -> Page:
@@ -97,7 +119,9 @@ def _item(item: Item, only_present: bool) -> Iterator[Line]:
         if isinstance(value, dict) and name != "score":
             yield Line(spans((f"  {label}:", "muted")), field=name, **about)
             for key, text in value.items():
-                yield from prose(as_text(text), (f"    {key}: ", "info"), indent=6, field=f"{name}.{key}", **about)
+                path = f"{name}.{key}"
+                seq = item.sources.get(path, item.added).seq
+                yield from prose(as_text(text), (f"    {key}: ", "info"), indent=6, field=path, written_at=seq, **about)
         else:
             yield from prose(
                 shown_value(value),
@@ -105,6 +129,7 @@ def _item(item: Item, only_present: bool) -> Iterator[Line]:
                 look="muted" if item.killed and name != "kill_reason" else "",
                 indent=4,
                 field=name,
+                written_at=item.sources.get(name, item.added).seq,
                 **about,
             )
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from cockpit.lab.lab import Lab
+from cockpit.protocol.anchors import citations
 from cockpit.protocol.artifact import Artifact
 from cockpit.protocol.lint import Violation
 from cockpit.protocol.schema import BY_PREFIX, RESEARCH_THREAD
-from cockpit.threads.sources import citations_in
 from cockpit.threads.state import ThreadState
 from cockpit.threads.status import ThreadStatus
 from cockpit.tui.page import Line, Ref
@@ -42,20 +42,21 @@ def place_of(found: Violation, artifact: Artifact) -> str:
     return BY_PREFIX.get(found.id[1], RESEARCH_THREAD).name
 
 
-def cited(text: str) -> tuple[Ref, ...]:
-    return tuple(Ref("source", anchor) for anchor in citations_in(text))
+def cited(text: str, written_at: int = 0) -> tuple[Ref, ...]:
+    """A `§n` is marked with the event that wrote it, since the transcript may have changed since."""
+    return tuple(Ref("source", one + f"@{written_at}" * bool(written_at and one[0] == "§")) for one in citations(text))
 
 
 def prose(text: str, *lead: Part, look: str = "", indent: int = 0, **about: Any) -> Iterator[Line]:
     """Wrapped lines of a text, each leading to the sources that it cites."""
-    targets = about.pop("targets", ())
+    targets, written_at = about.pop("targets", ()), about.pop("written_at", 0)
     for number, whole in enumerate(text.splitlines() or [""]):
         for start in range(0, len(whole) or 1, _LONGEST_LINE):
             line, head = (
                 whole[start : start + _LONGEST_LINE],
                 lead if number == start == 0 and lead else (" " * indent,),
             )
-            yield Line(spans(*head, (line, look)), cited(line) or targets, wrap=indent, **about)
+            yield Line(spans(*head, (line, look)), cited(line, written_at) or targets, wrap=indent, **about)
 
 
 def words(name: str) -> str:

@@ -93,7 +93,8 @@ def timeline(context: Context, _: str) -> Page:
 
 
 def source(context: Context, anchor: str) -> Page:
-    found = sources.look_up(context.lab, context.thread, anchor)
+    anchor, _, written_at = anchor.partition("@")
+    found = sources.look_up(context.lab, context.thread, anchor, written_at=int(written_at or 0))
     lines = [
         Line(
             spans(
@@ -104,7 +105,11 @@ def source(context: Context, anchor: str) -> Page:
         )
         for place, text in enumerate(found.lines)
     ]
-    return Page(spans((anchor, "bold"), f" {found.title}"), lines, start=found.cited.start)
+    return Page(
+        spans((anchor, "bold"), f" {found.title}", ("  changed since", "warn") if found.outdated else None),
+        lines,
+        start=found.cited.start,
+    )
 
 
 def comments(context: Context, _: str) -> Page:
