@@ -20,7 +20,7 @@ def found(cockpit, *arguments):
 def test_documents_mail_artifacts_and_memories_are_searched_together(cockpit, thread):
     cockpit.json("corpus", "add", write("talk.md", INTERVIEW))
     message = cockpit.say("BlueLake", hypothesis("blocked flue"))
-    memory = cockpit.json("memory", "add", "The flue is swept in spring.", "--sender", "RedForest")["id"]
+    memory = cockpit.json("memory", "add", "The flue is swept in spring.", "--agent", "RedForest")["id"]
     hits = found(cockpit, "flue")
     wanted = {"transcript": "§1", "mail": f"mail:{message}", "artifact": f"{thread}#H1", "memory": memory}
     assert {category: hit["anchor"] for category, hit in hits.items()} == wanted
