@@ -16,7 +16,8 @@ def test_sections_come_in_the_shared_format(cockpit):
         "### Excerpt: Craft\n\n"
         '> **§3**: "I never took an apprentice who had read the manual."\n> — *Apprentices*\n\n'
         '> **§1**: "We built the first kiln from **second-hand** bricks, and it cracked in the third firing — '
-        "nobody had checked the flue. It was 3.5 metres long. … Then we didn't sleep for a week.\"\n> — *The first kiln*\n\n"
+        "nobody had checked the flue. It was 3.5 metres long. … Then we didn't sleep for a week.\"\n"
+        "> — *The first kiln*\n\n"
         "**Sections included**: §3, §1\n**Total words**: ~44 words\n"
     )
 
