@@ -42,6 +42,15 @@ COMMANDS = {
         "experiment": ("experiment", "Run a test's command and share its result"),
         "prediction": ("prediction", "Lock a prediction before its evidence"),
     },
+    "The method": {
+        "coach": ("coach", "Get one hint; check hypotheses; start from a template"),
+        "loop": ("operator", "Walk a hypothesis through four operators, a question at a time"),
+        "operator": ("operator", "Read the operator cards, and send one as a prompt"),
+        "confound": ("confound", "Guess a hypothesis's confounds, and raise them"),
+        "scale": ("scale", "Work out assumptions' calculations, with units"),
+        "debate": ("debate", "Have agents argue an item in turns"),
+        "tribunal": ("debate", "Put an item before the four personas, or one"),
+    },
     "Memory": {
         "memory": ("memory", "Keep, find, promote, export and import what the lab has learned"),
         "capture": ("memory", "Keep a memory, a task or a reasoning checkpoint"),

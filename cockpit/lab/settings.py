@@ -48,6 +48,10 @@ class MemorySettings(Table):
     kickoff: bool = True
 
 
+class CoachSettings(Table):
+    level: Literal["auto", "beginner", "intermediate", "advanced", "off"] = "auto"
+
+
 class NotifySettings(Table):
     bell: bool = True
     terminal: bool = False
@@ -73,6 +77,7 @@ class Settings(Table):
     mail: MailSettings = Field(default_factory=MailSettings)
     mcp: McpSettings = Field(default_factory=McpSettings)
     memory: MemorySettings = Field(default_factory=MemorySettings)
+    coach: CoachSettings = Field(default_factory=CoachSettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)
     search: SearchSettings = Field(default_factory=SearchSettings)
     ui: UiSettings = Field(default_factory=UiSettings)
