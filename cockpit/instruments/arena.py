@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from cockpit.instruments import trials
 from cockpit.instruments.beliefs import Contest
-from cockpit.protocol.artifact import Item
+from cockpit.protocol.artifact import Change, Item
 from cockpit.protocol.links import key_id
 from cockpit.protocol.schema import TESTS
 
@@ -79,14 +79,22 @@ class Arena:
 
 def arena(contest: Contest) -> Arena:
     tests, notes = contest.artifact.live(TESTS), contest.unbound()
-    columns = [_column(contest, test, notes) for test in tests]
+    changes: dict[str, list[Change]] = {test.id: [] for test in tests}
+    for change in contest.artifact.history:
+        if change.item in changes and "boldness" in change.field:
+            changes[change.item].append(change)
+    columns = [
+        _column(contest, test, _boldness(changes[test.id], contest.first_result.get(test.id), notes)) for test in tests
+    ]
     competitors = [_competitor(contest, item, [column[item.id] for column in columns]) for item in contest.hypotheses]
     competitors.sort(key=lambda one: (one.status != "champion", one.status != "active", -one.score))
-    return Arena(competitors, [_shared(contest, test) for test in tests], *_leader(competitors), notes)
+    return Arena(
+        competitors, [_shared(contest, test) for test in tests], *_leader(competitors), [*dict.fromkeys(notes)]
+    )
 
 
-def _column(contest: Contest, test: Item, notes: list[str]) -> dict[str, Cell]:
-    verdicts, expected, bold = trials.verdicts(test), trials.expected(test), _boldness(contest, test, notes)
+def _column(contest: Contest, test: Item, bold: dict[str, str]) -> dict[str, Cell]:
+    verdicts, expected = trials.verdicts(test), contest.expected[test.id]
     column = {}
     for one in (item.id for item in contest.hypotheses):
         waiting = "pending" if one in expected else "silent"
@@ -95,21 +103,20 @@ def _column(contest: Contest, test: Item, notes: list[str]) -> dict[str, Cell]:
     return column
 
 
-def _boldness(contest: Contest, test: Item, notes: list[str]) -> dict[str, str]:
+def _boldness(changes: list[Change], known_at: int | None, notes: list[str]) -> dict[str, str]:
     """As it stood before the result, by hypothesis; under "" if one word was given for all."""
-    stated, known_at = {}, contest.first_result.get(test.id)
-    for change in contest.artifact.history:
-        path = change.field.split(".") if change.item == test.id else [""]
+    stated = {}
+    for change in changes:
+        test, path = change.item, change.field.split(".")
         if path[0] != "boldness" and (path[0], path[-1]) != ("expected_outcomes", "boldness"):
             continue
         word = str(change.after or "vague").strip().lower()
         if known_at is not None and change.stamp.seq >= known_at:
-            notes.append(f"{test.id}'s boldness was stated once its result was known, so that is ignored.")
+            notes.append(f"{test}'s boldness was stated once its result was known, so that is ignored.")
         elif word not in BOLDNESS:
-            notes.append(f"{test.id}'s boldness {word[:30]!r} is not one of {', '.join(BOLDNESS)}, so it is ignored.")
+            notes.append(f"{test}'s boldness {word[:30]!r} is not one of {', '.join(BOLDNESS)}, so it is ignored.")
         else:
             stated[key_id(path[1]) or path[1] if path[1:] else ""] = word
-    notes[:] = dict.fromkeys(notes)
     return stated
 
 

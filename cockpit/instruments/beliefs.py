@@ -50,6 +50,11 @@ class Contest:
         return list(filter(trials.is_open, self.artifact.live(TESTS)))
 
     @cached_property
+    def expected(self) -> dict[str, dict[str, str]]:
+        """By test, then by hypothesis."""
+        return {test.id: trials.expected(test) for test in self.artifact.live(TESTS)}
+
+    @cached_property
     def priors(self) -> dict[str, float]:
         """Those not set share what is left. A lone hypothesis stands against 'something else', at even odds."""
         ids = [item.id for item in self.hypotheses]

@@ -122,7 +122,7 @@ class Outlook:
 def what_if(contest: Contest, hypothesis: Item, assumed: Iterable[tuple[Item, Effect]] = ()) -> Outlook:
     scenario = project(contest, hypothesis, so_far(contest, hypothesis).end, assumed)
     taken = {move.test.id for move in scenario.moves}
-    tests = [test for test in contest.open_tests if test.id not in taken and hypothesis.id in trials.expected(test)]
+    tests = [test for test in contest.open_tests if test.id not in taken and hypothesis.id in contest.expected[test.id]]
 
     def after(some: list[Item], effect: Effect) -> float:
         return project(contest, hypothesis, scenario.end, ((test, effect) for test in some)).end

@@ -106,13 +106,15 @@ def _concerns(thread: str, artifact: Artifact) -> Iterator[Concern]:
     tested = {one for test in tests for one in trials.expected(test)}
     refuted = {one for test in tests for one, matched in trials.verdicts(test).items() if not matched}
     unexplained = [item for item in artifact.live(ANOMALIES) if state_of(item) in ("active", "paradigm_shifting")]
+    attacks = [item for item in artifact.live(CRITIQUES) if state_of(item) == "active"]
+    dead = {item.id for item in slate if item.killed}
     for code, what, found in (
         ("REFUTED_BUT_ALIVE", "Violated by a result, yet alive", [item for item in live if item.id in refuted]),
         ("UNDERMINED", "Resting on a false assumption", [one for one in live if one.state == "assumption_undermined"]),
         ("UNTESTED", "Facing no test", [item for item in live if item.id not in tested]),
         ("NO_POTENCY_CHECK", "Without a potency check", [test for test in tests if not has_potency_check(test)]),
         ("OPEN_ANOMALY", "Unexplained", unexplained),
-        ("OPEN_CRITIQUE", "Unanswered", [item for item in artifact.live(CRITIQUES) if state_of(item) == "active"]),
+        ("OPEN_CRITIQUE", "Unanswered", [item for item in attacks if item.text("target") not in dead]),
     ):
         if ids := [item.id for item in found]:
             yield Concern(code, thread, ids, f"{what}: {named(ids)}")

@@ -85,8 +85,11 @@ def _own(items: Sequence[Item], agent: str) -> list[Item]:
 
 
 def _share(name: str, weight: float, good: list[str], total: int, what: str) -> Rating:
-    level = round(3 * len(good) / total, 2) if total else None
-    return Rating(name, weight, 3, level, list(dict.fromkeys(good)), f"{len(good)} of {total} {what}")
+    if not total:
+        return Rating(name, weight, 3, None, [], "nothing to judge it by")
+    return Rating(
+        name, weight, 3, round(3 * len(good) / total, 2), list(dict.fromkeys(good)), f"{len(good)} of {total} {what}"
+    )
 
 
 def _climb(name: str, weight: float, items: Sequence[Item], noun: str, *rungs: Rung, mean: bool = False) -> Rating:

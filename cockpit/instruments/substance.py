@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from cockpit.protocol.artifact import Item
 
-_WORD = re.compile(r"\w+|[<>=≤≥≠↑↓]")
+# Chinese and Japanese are written without spaces, so each of their characters counts as a word.
+_WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|[\w<>=≤≥≠↑↓]")
 # Filler, placeholders, and the method's own vocabulary, which anyone can sprinkle on anything.
 _STOCK = """
 a an and are as at be by for from in is it its of on or so that the this to very was we with

@@ -59,6 +59,11 @@ def test_a_kill_earns_more_the_better_it_is_grounded(group):
     assert points(group) == [0, 8, 12, 0, 0, 0, 0]
 
 
+def test_a_reason_counts_in_a_script_without_spaces(group):
+    group.say(fence("KILL", "hypotheses", "H2", reason="同じディスクでも速かった"))
+    assert points(group)[1] == 8
+
+
 def test_each_potency_check_counts_and_copies_of_a_good_test_do_not(group):
     group.say(*(fence("ADD", "tests", **TEST | {"procedure": f"Build on {day}."}) for day in ("Monday", "Friday")))
     seen = []

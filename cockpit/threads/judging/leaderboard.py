@@ -45,6 +45,7 @@ class Leaderboard:
     threads: list[dict[str, Any]]
     # By role, and within it best first.
     agents: list[dict[str, Any]]
+    thread_count: int
 
 
 def leaderboard(lab: Lab, role: str | None = None, limit: int | None = None) -> Leaderboard:
@@ -57,7 +58,8 @@ def leaderboard(lab: Lab, role: str | None = None, limit: int | None = None) -> 
         for rank, (thread, one) in zip(ranks, order, strict=True)
     ]
     roles = sorted({row[1] for one in found.values() for row in one.agents if role in (None, row[1])})
-    return Leaderboard(threads[:limit], [row for each in roles for row in _in_role(lab, found, each)[:limit]])
+    agents = [row for each in roles for row in _in_role(lab, found, each)[:limit]]
+    return Leaderboard(threads[:limit], agents, len(threads))
 
 
 def _in_role(lab: Lab, found: dict[str, Standing], role: str) -> list[dict[str, Any]]:

@@ -62,7 +62,11 @@ def dashboard_sheet(found: Dashboard, latest: int) -> Sheet:
     rows += heading("Warnings") if sums.warnings else []
     for one in sums.warnings:
         leads_to = ("thread", one.thread_id) if one.thread_id else None
-        rows.append(row((f"! {one.message} ", "warn"), (one.thread_id, "muted"), wrap=2, view=leads_to))
+        rows.append(
+            row(
+                (f"! {one.message} ", "warn"), (one.thread_id and f"in {one.thread_id}", "muted"), wrap=2, view=leads_to
+            )
+        )
     shown = sums.timeline[-latest:]
     rows += heading("Timeline (UTC)" + f", the last {latest} of {len(sums.timeline)}" * (latest < len(sums.timeline)))
     rows += [

@@ -72,7 +72,7 @@ def _card(card: Card) -> list[Row]:
     for one in card.ratings:
         level = "unscored" if one.level is None else f"{one.level:.2g}/{one.top} ×{one.weight:g}"
         first = next(iter(one.items), "")
-        rows.append(row(f"{one.name:<26}{level:<11}", (one.reason, "muted"), wrap=37, item=first))
+        rows.append(row(f"{one.name:<26}{level:<12}", (one.reason, "muted"), wrap=38, item=first))
     return rows + [row((f"! {warning}", "warn")) for warning in card.warnings]
 
 
@@ -86,6 +86,8 @@ def leaderboard_sheet(board: Leaderboard) -> Sheet:
         )
         for one in board.threads
     ] or [note("This lab has no thread yet.")]
+    if len(board.threads) < board.thread_count:
+        rows.append(note(f"    and {board.thread_count - len(board.threads)} more; --limit shows them"))
     for role, agents in groupby(board.agents, key=lambda one: one["role"]):
         rows += heading(spoken(role).capitalize())
         rows += [

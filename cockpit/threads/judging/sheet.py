@@ -1,7 +1,10 @@
 """An instrument laid out for reading, once for both faces: the CLI prints it, and the TUI colours and links it."""
 
 import textwrap
+import unicodedata
+from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 # Text, or text with the name of a theme's look.
@@ -58,8 +61,16 @@ def bar(share: float, width: int, look: str = "accent") -> tuple[Part, Part]:
 
 
 def cut(text: str, width: int) -> str:
-    """Padded or shortened to a width."""
-    return text.ljust(width) if len(text) <= width else text[: width - 1] + "…"
+    """Padded or shortened to a width in a terminal's cells."""
+    ends = list(accumulate(map(_cells, text), initial=0))
+    if ends[-1] <= width:
+        return text + " " * (width - ends[-1])
+    kept = bisect_left(ends, width) - 1
+    return text[:kept] + "…".ljust(width - ends[kept])
+
+
+def _cells(character: str) -> int:
+    return 0 if unicodedata.combining(character) else 1 + (unicodedata.east_asian_width(character) in "WF")
 
 
 def percent(share: float) -> str:
