@@ -16,7 +16,21 @@ if TYPE_CHECKING:
 
 _SPLIT = "review"
 _ROOMY = (120, 30)
-_LINKED = ("artifact", "diff", "contribution", "matrix", "comments", "hypotheses", "changes", "lint")
+_ROOM_FOR_TWO_CHARTS = 160
+_LINKED = (
+    "score",
+    "arena",
+    "next_test",
+    "confidence",
+    "artifact",
+    "diff",
+    "contribution",
+    "matrix",
+    "comments",
+    "hypotheses",
+    "changes",
+    "lint",
+)
 
 
 class Navigator(DialogHost, inherit_bindings=False):
@@ -99,6 +113,13 @@ class Navigator(DialogHost, inherit_bindings=False):
         arrangement.put(1, right)
         arrangement.focus = 0
 
+    def show_chart(self, ref: Ref) -> None:
+        """A chart needs 80 columns, so it shares the screen only where two such panels fit."""
+        if self.app.size.width >= _ROOM_FOR_TWO_CHARTS:
+            self.split(ref, Ref("artifact"))
+        else:
+            self.alone(ref)
+
     def alone(self, ref: Ref) -> None:
         """Give one view the whole workspace."""
         self._trail.remember(self.workspace.arrangement)
@@ -113,6 +134,9 @@ class Navigator(DialogHost, inherit_bindings=False):
         """Show it beside where it was reached from, and go there."""
         if ref.kind == "thread":
             self._switch_thread(ref.arg)
+            return
+        if ref.kind == "program" and self.app.size.width < _ROOM_FOR_TWO_CHARTS:
+            self.alone(ref)
             return
         source = self.workspace.arrangement.focused
         was_split = self.workspace.arrangement.partner is not None

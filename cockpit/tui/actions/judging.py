@@ -24,17 +24,12 @@ if TYPE_CHECKING:
     from cockpit.tui.main import MainScreen
 
 actions = Group("Instruments")
-# The charts are drawn for 80 columns.
-_ROOM_FOR_TWO = 160
 _VIEWS = ("score", "next_test", "arena", "confidence", "calibration", "leaderboard", "programs")
 _EFFECTS: dict[str, Effect] = {"s": "supports", "c": "challenges", "i": "inconclusive"}
 
 
 def _show(ref: Ref, main: MainScreen) -> None:
-    if main.app.size.width >= _ROOM_FOR_TWO:
-        main.split(ref, Ref("artifact"))
-    else:
-        main.alone(ref)
+    main.show_chart(ref)
 
 
 for _kind in _VIEWS:
