@@ -1,37 +1,60 @@
 """The instruments that judge a thread, and the leaderboard."""
 
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from cockpit.instruments import confidence, information, substance, trials
+from cockpit.instruments import confidence, information, quality, substance, trials
 from cockpit.instruments.arena import arena
+from cockpit.instruments.scale.check import check
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail.letters import Letter
+from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import predictions
 from cockpit.threads.directory import state_of
 from cockpit.threads.events import ThreadOpened
 from cockpit.threads.judging import forecasts, planning, programs, scoring
 from cockpit.threads.judging.leaderboard import leaderboard
+from cockpit.threads.method import coaching, confounding, scales
 from cockpit.threads.opening import open_thread
 from cockpit.threads.receiving import Origin, receive
+from cockpit.threads.tribunal.offers import offers
 from tests.bench.research import _median, _ten_deltas
 from tests.protocol.building import sound_reply
 from tests.support import fence
 
 _THREADS = 1000
+_CALCULATION = "D = 10 um^2/s; L = 100 um; t = L^2/D = 1000 s ≈ 17 min"
+_HOSTILE = (
+    "9^" * 1990 + "9 = 1",
+    "(" * 3990 + "1 = 1",
+    "x " * 24 + "1+" * 1970 + "? = 1",
+    "a=1;" * 1000,
+    "1 s=" * 999 + "1",
+)
 
 
 def run():
     """Yields (name, measured, target, unit)."""
     with tempfile.TemporaryDirectory() as folder:
         lab = Lab.create(Path(folder))
-        usual = _thread(lab, 0, _ten_deltas(0))
+        usual = _thread(
+            lab, 0, _ten_deltas(0), fence("ADD", "assumptions", statement="Fast.", calculation=_CALCULATION)
+        )
         for hypothesis in ("H1", "H2", "H3", "H4", "H5"):
             predictions.lock(lab, usual, OPERATOR, "T2", hypothesis, probability=0.7, text="Faster.", kind="null")
         program = programs.set_member(lab, OPERATOR, programs.create(lab, OPERATOR, "Builds").id, usual, member=True)
         yield "all instruments on a usual thread", _median(_everything, lab.root, usual, program, runs=15), 50, "ms"
+        yield "the first unit in a process, which loads pint", _first_unit(), None, "ms"
+        yield (
+            "scale check, worst hostile calculation",
+            max(_median(check, text, runs=3) for text in _HOSTILE),
+            500,
+            "ms",
+        )
         with lab.ledger.transaction():
             for number in range(1, _THREADS):
                 _thread(lab, number)
@@ -65,7 +88,15 @@ def _opened(root):
     """With no fold and no remembered text, as in a new process."""
     substance.own_words.cache_clear()
     trials._comparable.cache_clear()
+    scales._checked.cache_clear()
+    confounding._load.cache_clear()
     return Lab(root)
+
+
+def _first_unit():
+    code = "import time; from cockpit.instruments.scale.check import check; start = time.process_time(); "
+    code += "check('2 s * 3 = 6 s'); print((time.process_time() - start) * 1000)"
+    return float(subprocess.check_output([sys.executable, "-c", code]))
 
 
 def _everything(root, thread, program):
@@ -78,6 +109,10 @@ def _everything(root, thread, program):
         *planning.what_if(state, contest, None),
         *forecasts.calibrations(lab),
     ]
+    library, rivals = confounding.library(root), state.artifact.live(HYPOTHESES)
+    results += [confounding.detect(library, state, one) for one in rivals]
+    results += [finding for one in rivals for finding in quality.check_hypothesis(state.artifact, one)]
+    results += [*(result for _, result in scales.check_all(state)), *offers(lab, state), coaching.hint(lab, thread)]
     assert found.score.best_changes() and all(one.to_json() for one in results)
     lab.close()
 
