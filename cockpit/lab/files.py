@@ -7,7 +7,7 @@ import stat
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,21 +45,25 @@ def read_json(path: Path, limit: int, what: str) -> Any:
         raise CockpitError("BAD_JSON", f"{path} is not valid JSON: {error}. Correct it.") from error
 
 
-def write_whole(path: Path, text: str | bytes, *, private: bool = False) -> None:
+def write_whole(path: Path | str, text: str | bytes, *, private: bool = False) -> None:
     """A reader sees the old file or the new one, never a part. A link at `path` is replaced, not followed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    folder = os.path.dirname(path) or "."
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+    draft = f"{folder}/.{os.urandom(6).hex()}.tmp"
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666), "wb") as file:
             file.write(text if isinstance(text, bytes) else text.encode(errors="replace"))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        os.replace(draft, path)
+    except BaseException:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+        raise
 
 
-def is_real_folder(path: Path) -> bool:
+def is_real_folder(path: Path | str) -> bool:
     try:
-        return stat.S_ISDIR(path.lstat().st_mode)
+        return stat.S_ISDIR(os.lstat(path).st_mode)
     except OSError:
         return False
 

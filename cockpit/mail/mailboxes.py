@@ -38,7 +38,7 @@ class AckWaived(Body):
     to: list[str]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Entry:
     """A message without its body, and its recipients' marks: by name, the time."""
 

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from cockpit.mail.attachments import Attachment
 MAX_MESSAGE_BYTES = 4 * MIB
 IMPORTANCES = ("low", "normal", "high", "urgent")
 URGENT = ("high", "urgent")
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class MessageSent(Body):
@@ -107,8 +109,7 @@ def record(lab: Lab, thread: str, sender: str, sent: MessageSent, *, once: str |
     with lab.ledger.transaction():
         event = lab.ledger.append(sent, actor=sender, thread=thread, once=once)
         # Before the commit, so that a kill between the commit and the inboxes leaves a trace.
-        _unfiled(lab).mkdir(parents=True, exist_ok=True)
-        (_unfiled(lab) / str(event.seq)).touch()
+        _mark_unfiled(lab, event.seq)
     return Message(event.seq, sent.written or event.time, sender, thread, sent)
 
 
@@ -128,13 +129,13 @@ def make_folders(lab: Lab, name: str) -> None:
         (lab.mail / name / box).mkdir(parents=True, exist_ok=True)
 
 
-def own_folder(mail: Path, relative: str) -> Path:
+def own_folder(mail: Path, relative: str) -> str:
     """Made if it is missing. A link on the way to it is not followed, since it could lead out of the lab."""
-    folder = mail
+    folder = str(mail)
     for part in relative.split("/"):
-        if not is_real_folder(folder := folder / part):
+        if not is_real_folder(folder := f"{folder}/{part}"):
             with suppress(FileExistsError):
-                folder.mkdir(parents=True)
+                os.makedirs(folder)
             if not is_real_folder(folder):
                 raise NotADirectoryError(errno.ENOTDIR, f"{folder} is a link or a file, where a folder should be")
     return folder
@@ -142,45 +143,51 @@ def own_folder(mail: Path, relative: str) -> Path:
 
 def put_in_inboxes(lab: Lab, message: Message, recipients: Iterable[str]) -> None:
     """Safe to repeat: the file is named by the message's id. An inbox that can't be written is tried again later."""
-    front = {
-        "id": message.id,
-        "thread_id": message.thread,
-        "from": message.sender,
-        "to": message.sent.to,
-        "subject": message.sent.subject,
-        "created": message.time,
-        "ack_required": message.sent.ack_required,
-    }
-    extras = message.sent.model_dump(include={"cc", "importance", "reply_to", "topic", "channel", "off_roster"})
-    front |= {key: value for key, value in extras.items() if value and value != "normal"}
-    folder, files = f"attachments/{message.id:08d}", message.sent.attachments
-    if files:
-        front["attached"] = [f"../{folder}/{attachments.safe_name(file.name)}" for file in files]
-    lines = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in front.items())
-    file_name, failed = f"{message.id:08d}-{message.sender}.md", False
+    folder = f"attachments/{message.id:08d}"
+    files = [attachments.safe_name(file.name) for file in message.sent.attachments]
+    text, failed = _as_file(message, [f"../{folder}/{file}" for file in files]), False
     for name in recipients:
         try:
             for place, file in enumerate(files):
                 with suppress(BodyRedacted):
-                    path = own_folder(lab.mail, f"{name}/{folder}") / attachments.safe_name(file.name)
-                    write_whole(path, attachments.content(lab, message.id, place))
-            write_whole(own_folder(lab.mail, f"{name}/inbox") / file_name, f"---\n{lines}---\n{message.sent.body}")
+                    data = attachments.content(lab, message.id, place)
+                    write_whole(f"{own_folder(lab.mail, f'{name}/{folder}')}/{file}", data)
+            write_whole(f"{own_folder(lab.mail, f'{name}/inbox')}/{message.id:08d}-{message.sender}.md", text)
         except OSError:
             failed = True
-    if not failed:
-        (_unfiled(lab) / str(message.id)).unlink(missing_ok=True)
-    elif not (mark := _unfiled(lab) / str(message.id)).exists():
-        write_whole(mark, "")
+    if failed:
+        _mark_unfiled(lab, message.id)
+    else:
+        with suppress(FileNotFoundError):
+            os.unlink(f"{_unfiled(lab)}/{message.id}")
+
+
+def _as_file(message: Message, attached: list[str]) -> bytes:
+    sent = message.sent
+    front = {
+        "id": message.id,
+        "thread_id": message.thread,
+        "from": message.sender,
+        "to": sent.to,
+        "subject": sent.subject,
+        "created": message.time,
+        "ack_required": sent.ack_required,
+    }
+    extras = {name: getattr(sent, name) for name in ("cc", "reply_to", "topic", "channel", "off_roster")}
+    extras |= {"importance": sent.importance != "normal" and sent.importance, "attached": attached}
+    front |= {key: value for key, value in extras.items() if value}
+    lines = "".join([f"{key}: {_as_json(value)}\n" for key, value in front.items()])
+    return f"---\n{lines}---\n{sent.body}".encode(errors="replace")
 
 
 def file_stragglers(lab: Lab) -> None:
     """Put in the inboxes what a killed process recorded and did not put there."""
-    if not (marks := list(_unfiled(lab).glob("[0-9]*"))):
+    if not (numbers := unfiled(lab)):
         return
     # Whoever made a mark has committed or failed by the time that this transaction begins.
     with lab.ledger.transaction():
-        for mark in marks:
-            event = lab.ledger.get(int(mark.name))
+        for number in numbers:
+            event, mark = lab.ledger.get(number), Path(_unfiled(lab), str(number))
             if event is None or event.kind != MessageSent.KIND or event.redacted:
                 mark.unlink(missing_ok=True)
             elif mark.exists():
@@ -190,8 +197,22 @@ def file_stragglers(lab: Lab) -> None:
 
 def unfiled(lab: Lab) -> list[int]:
     """The messages that are not yet in every inbox."""
-    return sorted(int(mark.name) for mark in _unfiled(lab).glob("[0-9]*"))
+    try:
+        return sorted(int(name) for name in os.listdir(_unfiled(lab)) if name.isdecimal())
+    except OSError:
+        return []
 
 
-def _unfiled(lab: Lab) -> Path:
-    return lab.run / "unfiled"
+def _mark_unfiled(lab: Lab, number: int) -> None:
+    """A second name for one empty file costs a fraction of a new file, and this is done with the ledger locked."""
+    folder = _unfiled(lab)
+    try:
+        os.link(f"{folder}/mark", f"{folder}/{number}")
+    except OSError:
+        os.makedirs(folder, exist_ok=True)
+        for name in ("mark", str(number)):
+            Path(folder, name).touch()
+
+
+def _unfiled(lab: Lab) -> str:
+    return f"{lab.run}/unfiled"

@@ -32,7 +32,7 @@ class Dropped:
 
     @property
     def sender(self) -> str:
-        return self.path.parent.parent.name
+        return self.path.parts[-3]
 
     @property
     def identity(self) -> str:
@@ -70,15 +70,15 @@ class Dropped:
 
     def remove(self) -> None:
         """Renamed first and then checked, so that a new file that has just taken its name is not lost."""
-        suffix = ".json" if self.path.suffix.lower() == ".json" else ""
-        leaving = self.path.with_name(f".{_content_mark(self.status)}.leaving{suffix}")
+        folder, name = os.path.split(self.path)
+        leaving = f".{_content_mark(self.status)}.leaving{'.json' * name.lower().endswith('.json')}"
         with suppress(FileNotFoundError):
-            self.path.rename(leaving)
-            _finish_removal(leaving)
+            os.rename(self.path, f"{folder}/{leaving}")
+            _finish_removal(folder, leaving)
 
     def reject(self, reason: str) -> Path:
         """Move it to `rejected/`, beside a note that says why."""
-        folder = own_folder(self.path.parents[2], f"{self.sender}/{REJECTED}")
+        folder = Path(own_folder(self.path.parents[2], f"{self.sender}/{REJECTED}"))
         name = os.fsdecode(os.fsencode(self.path.name)[-200:])
         while os.path.lexists(folder / name):
             name = f"{os.urandom(2).hex()}-{name[-200:]}"
@@ -103,10 +103,10 @@ def waiting(mail: Path, box: str) -> list[Dropped]:
 def _in(folder: Path) -> Iterator[Dropped]:
     for entry in _entries(folder) if is_real_folder(folder) else ():
         with suppress(OSError):
-            if _LEAVING.fullmatch(entry.name) and time.time() - entry.stat().st_ctime > 5:
-                _finish_removal(Path(entry.path))
+            if _LEAVING.fullmatch(entry.name) and time.time() - entry.stat(follow_symlinks=False).st_ctime > 5:
+                _finish_removal(folder, entry.name)
             elif not is_ignored(entry.name):
-                yield Dropped(Path(entry.path), entry.stat(follow_symlinks=False))
+                yield Dropped(folder / entry.name, entry.stat(follow_symlinks=False))
 
 
 def rejected(mail: Path) -> list[Path]:
@@ -131,13 +131,13 @@ def _content_mark(status: os.stat_result) -> str:
     return f"{status.st_ino}-{abs(status.st_mtime_ns)}-{status.st_size}"
 
 
-def _finish_removal(leaving: Path) -> None:
-    found = _LEAVING.fullmatch(leaving.name)
+def _finish_removal(folder: Path | str, name: str) -> None:
+    found, leaving = _LEAVING.fullmatch(name), f"{folder}/{name}"
     assert found
-    if _content_mark(leaving.lstat()) == found[1]:
-        leaving.unlink()
+    if _content_mark(os.lstat(leaving)) == found[1]:
+        os.unlink(leaving)
     else:
-        leaving.rename(leaving.with_name(f"{found[1]}{found[2] or '.md'}"))
+        os.rename(leaving, f"{folder}/{found[1]}{found[2] or '.md'}")
 
 
 def _open_for_writing(descriptor: int) -> bool | None:

@@ -39,11 +39,12 @@ class MailWatch(events.FileSystemEventHandler):
             self.problem = f"Mail can't be watched ({error.strerror}), so it is looked for every {RESCAN_SECONDS} s."
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        path = Path(os.fsdecode(event.dest_path or event.src_path))
-        is_mail = path.parent.name in (OUTBOX, SIGNALS) and not is_ignored(path.name)
+        path = os.fsdecode(event.dest_path or event.src_path)
+        *_, box, name = path.rsplit("/", 2) if path.count("/") > 1 else ("", "")
+        is_mail = box in (OUTBOX, SIGNALS) and not is_ignored(name)
         if is_mail or event.is_directory or isinstance(event, events.EventsLostEvent):
             with suppress(RuntimeError):
-                self._loop.call_soon_threadsafe(self._note, path if is_mail and event.dest_path else None)
+                self._loop.call_soon_threadsafe(self._note, Path(path) if is_mail and event.dest_path else None)
 
     def take_renamed(self) -> set[Path]:
         """Files that were renamed into place, which need no time to settle."""

@@ -78,7 +78,9 @@ class _Scanner:
             return self._fenced(fence)
         if column == 0 and (bare := _BARE_START.match(line, start)):
             return self._bare(bare.end())
-        for fence in _FENCE.finditer(line, start):
+        # Most lines are prose, and looking for a text is far quicker than looking for a pattern.
+        may_open = column or "```" in line or "~~~" in line or ":::" in line
+        for fence in _FENCE.finditer(line, start) if may_open else ():
             if _is_delta_label(fence[2]) and self._json_follows(fence.end()):
                 block = self._fenced(fence)
                 # Inside a code span or quotation marks.

@@ -8,6 +8,9 @@ _OPENER = re.compile(r"---(json|yaml)?[ \t]*+\r?\n", re.IGNORECASE)
 _CLOSER = re.compile(r"^(?:---|\.\.\.)[ \t]*+\r?(?:\n|\Z)", re.MULTILINE)
 _FIRST_KEY = re.compile(r"(?:\s*+#[^\n]*+\n)*+\s*+(?:\{|[\"']?[\w-]++[\"']?[ \t]*+:)")
 _SIMPLE_LINE = re.compile(r"([\w-]++):[ \t]++([^\s\"'\[{|>&*!].*)")
+_WORDS = r"[A-Za-z][A-Za-z0-9_.-]*+(?: [A-Za-z0-9_.-]++)*+"
+_PLAIN_LINE = re.compile(rf"([a-z][a-z_]{{0,40}}): ++(?:({_WORDS}(?:, {_WORDS})*+)|\[({_WORDS}(?:, {_WORDS})*+)\])")
+_CONSTANTS = {"true": True, "false": False, "null": None}
 _MAX_CHARACTERS = 256 * 1024
 
 
@@ -24,12 +27,23 @@ def split(text: str) -> tuple[dict[str, Any] | None, str]:
     if len(source) > _MAX_CHARACTERS:
         raise ValueError("front matter is over the limit of 256 KiB")
     try:
-        members = json.loads(source) if (opener[1] or "").lower() == "json" else _yaml(source)
+        members = json.loads(source) if (opener[1] or "").lower() == "json" else _plain(source) or _yaml(source)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"front matter can't be read: {' '.join(str(error).split())[:300]}") from error
     if not isinstance(members, dict):
         raise ValueError("front matter is not a set of keys and values")
     return {str(key): value for key, value in members.items()}, text[closer.end() :]
+
+
+def _plain(source: str) -> dict[Any, Any] | None:
+    """What YAML would make of the usual `key: some words` lines, without its parser's cost. None for anything else."""
+    members: dict[Any, Any] = {}
+    for line in source.removesuffix("\n").split("\n"):
+        if not (found := _PLAIN_LINE.fullmatch(line)):
+            return None
+        values = [_CONSTANTS.get(word, word) for word in (found[3].split(", ") if found[3] else [found[2]])]
+        members[_CONSTANTS.get(found[1], found[1])] = values if found[3] else values[0]
+    return members
 
 
 def _yaml(source: str) -> Any:

@@ -7,7 +7,9 @@ commit, so a kill at any moment loses nothing and doubles nothing.
 import json
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -26,6 +28,7 @@ from cockpit.mail.outbox import Dropped
 from cockpit.threads import rounds, turns
 from cockpit.threads.receiving import Origin, receive
 from panes.rollouts import Rollout, RolloutFinder
+from panes.signals import Signal
 
 # What is wrong with the file itself. Any other error is the lab's, and the file must wait for it to be mended.
 FAULTS_OF_A_FILE = (
@@ -34,6 +37,8 @@ FAULTS_OF_A_FILE = (
 )
 # A payload holds the reply as escaped JSON, and Gemini's holds it twice.
 _MAX_SIGNAL_BYTES = 16 * MAX_MESSAGE_BYTES
+_FILES_A_COMMIT = 50
+_BYTES_A_COMMIT = 256 * 1024
 _RETRY_SECONDS = 0.25
 _LOCK_SECONDS = 30
 # How long anything waits for a file that is still being written.
@@ -49,6 +54,10 @@ class Taken:
 
     def retry(self, seconds: float) -> None:
         self.again_in = min(seconds, self.again_in) if self.again_in is not None else seconds
+
+
+# A letter to take in, or anything else to do.
+Job = Dropped | Callable[[Taken], None]
 
 
 def take_in(lab: Lab) -> Taken:
@@ -67,6 +76,10 @@ class Intake:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._finder = RolloutFinder()
+        self._backlog: deque[Job] = deque()
+        # Files that were renamed into place: by path until they are listed, and then by identity.
+        self._renamed: set[Path] = set()
+        self._whole: set[str] = set()
 
     def run(
         self,
@@ -81,44 +94,83 @@ class Intake:
         A caller that will come back lets files wait for an earlier one that is settling; `last_chance` does not.
         """
         lab, taken = self._lab, Taken()
+        self._renamed.update(renamed)
         with locked(lab.run / "intake.lock", seconds=lock_seconds):
             messages.file_stragglers(lab)
-            cursors = self._cursors()
-            places = {path: asdict(rollout) for path, rollout in cursors.items()}
-            # By time, so that mail sent during a turn falls inside that turn.
-            work = sorted(
-                [*self._files(renamed, taken, last_chance), *self._rollouts(cursors), *self._compactions(cursors)],
-                key=lambda job: job[0],
-            )
-            for _, job in work:
-                if most is not None and taken.count >= most:
-                    taken.retry(0)
-                    break
-                job()
-            else:
-                if places != (now := {path: asdict(rollout) for path, rollout in cursors.items()}):
-                    write_whole(lab.cache / "rollouts.json", json.dumps(now, default=str))
+            try:
+                self._work(taken, most, last_chance)
+            except BaseException:
+                self._backlog.clear()
+                raise
         rounds.move_on(lab)
         return taken
 
-    def _files(
-        self, renamed: Collection[Path], taken: Taken, last_chance: bool
-    ) -> Iterator[tuple[float, Callable[[], None]]]:
+    def _work(self, taken: Taken, most: int | None, last_chance: bool) -> None:
+        """What a pass leaves is taken up by the next, so that a burst is not listed and sorted again and again."""
+        if self._backlog:
+            # More may have come since it was listed.
+            taken.retry(0)
+        else:
+            self._plan(taken, last_chance)
+        while self._backlog and (most is None or taken.count < most):
+            if isinstance(job := self._backlog.popleft(), Dropped):
+                self._take_letters(self._run_from(job, most - taken.count if most else _FILES_A_COMMIT), taken)
+            else:
+                job(taken)
+        if self._backlog:
+            taken.retry(0)
+
+    def _plan(self, taken: Taken, last_chance: bool) -> None:
+        cursors = self._cursors()
+        places = {path: asdict(rollout) for path, rollout in cursors.items()}
+        # By time, so that mail sent during a turn falls inside that turn.
+        work = [*self._files(taken, last_chance), *self._rollouts(cursors), *self._compactions(cursors)]
+        self._backlog.extend(job for _, job in sorted(work, key=lambda job: job[0]))
+        if places != (now := {path: asdict(rollout) for path, rollout in cursors.items()}):
+            saved = json.dumps(now, default=str)
+            self._backlog.append(lambda _: write_whole(self._lab.cache / "rollouts.json", saved))
+
+    def _files(self, taken: Taken, last_chance: bool) -> Iterator[tuple[float, Job]]:
         # By sender, the time of the first letter that is not ready.
         settling: dict[str, float] = {}
+        renamed, known, self._renamed, self._whole = self._renamed, self._whole, set(), set()
         for dropped in outbox.waiting(self._lab.mail, outbox.OUTBOX):
-            seconds = 0 if dropped.path in renamed else dropped.settles_in()
+            seconds = dropped.settles_in()
+            if seconds and (dropped.path in renamed or dropped.identity in known):
+                self._whole.add(dropped.identity)
+                seconds = 0
             if seconds or (settling and not last_chance and dropped.age() < _PATIENCE_SECONDS):
                 settling.setdefault(dropped.sender, dropped.status.st_mtime)
                 taken.retry(seconds or _RETRY_SECONDS)
             else:
-                yield dropped.status.st_mtime, partial(self._guarded, self._take_letter, dropped, taken)
+                yield dropped.status.st_mtime, dropped
         for dropped in outbox.waiting(self._lab.mail, outbox.SIGNALS):
             # The end of a turn waits for that turn's mail, or its deltas would seem to be missing.
             if dropped.status.st_mtime >= settling.get(dropped.sender, math.inf) and dropped.age() < _PATIENCE_SECONDS:
                 taken.retry(_RETRY_SECONDS)
             else:
-                yield dropped.status.st_mtime, partial(self._guarded, self._take_signal, dropped, taken)
+                yield dropped.status.st_mtime, partial(self._guarded, self._take_signal, dropped)
+
+    def _run_from(self, first: Dropped, most: int) -> list[Dropped]:
+        """The letters that come next, as many as should share a commit."""
+        run, size = [first], first.status.st_size
+        while self._backlog and isinstance(letter := self._backlog[0], Dropped):
+            if len(run) >= min(most, _FILES_A_COMMIT) or (size := size + letter.status.st_size) > _BYTES_A_COMMIT:
+                break
+            run.append(letter)
+            self._backlog.popleft()
+        return run
+
+    def _take_letters(self, run: list[Dropped], taken: Taken) -> None:
+        """One sync serves them all. If any is faulty, none is entered, and each is then taken by itself."""
+        entered: set[Path] = set()
+        if len(run) > 1:
+            with suppress(Exception):
+                with self._lab.ledger.transaction():
+                    paths = {dropped.path for dropped in run if self._enter(dropped)}
+                entered = paths
+        for dropped in run:
+            self._guarded(partial(self._take_letter, entered=dropped.path in entered), dropped, taken)
 
     def _guarded(self, take: Callable[[Dropped], bool], dropped: Dropped, taken: Taken) -> None:
         """No one file may stop the rest."""
@@ -136,12 +188,16 @@ class Intake:
         except Exception as error:
             _reject(dropped, f"Reading it met a fault in the cockpit: {error!r:.300}. Reword it.", taken)
 
-    def _take_letter(self, dropped: Dropped) -> bool:
+    def _take_letter(self, dropped: Dropped, *, entered: bool) -> bool:
+        if entered := entered or self._enter(dropped):
+            dropped.remove()
+        return entered
+
+    def _enter(self, dropped: Dropped) -> bool:
         if (data := dropped.read(MAX_MESSAGE_BYTES)) is None:
             return False
         if not (dropped.path.suffix.lower() == ".json" and _take_memory(self._lab, dropped, data)):
             receive(self._lab, dropped.sender, read_letter(dropped.path.name, data), Origin("file", dropped.identity))
-        dropped.remove()
         return True
 
     def _take_signal(self, dropped: Dropped) -> bool:
@@ -165,16 +221,19 @@ class Intake:
             dropped.path.unlink()
         return True
 
-    def _rollouts(self, cursors: dict[str, Rollout]) -> Iterator[tuple[float, Callable[[], None]]]:
+    def _record(self, agent: Agent, signal: Signal, once: str, _: Taken) -> None:
+        turns.record_or_give_up(self._lab, agent, signal, once)
+
+    def _rollouts(self, cursors: dict[str, Rollout]) -> Iterator[tuple[float, Job]]:
         for agent in self._lab.ledger.fold(Roster).agents.values():
             if agent.stopped or profile_of(self._lab, agent).replies.source != "codex-rollout":
                 continue
             for path in self._rollout_paths(agent):
                 for signal in cursors.setdefault(path, Rollout(Path(path))).read():
                     once = f"rollout:{agent.name}:{signal.session_id}:{signal.turn}:{signal.kind}:{signal.prompts[:1]}"
-                    yield signal.time, partial(turns.record_or_give_up, self._lab, agent, signal, once)
+                    yield signal.time, partial(self._record, agent, signal, once)
 
-    def _compactions(self, cursors: dict[str, Rollout]) -> Iterator[tuple[float, Callable[[], None]]]:
+    def _compactions(self, cursors: dict[str, Rollout]) -> Iterator[tuple[float, Job]]:
         """For a CLI whose hooks report its turns, but whose transcript alone shows a compaction."""
         for agent in self._lab.ledger.fold(Roster).agents.values():
             if agent.stopped or not profile_of(self._lab, agent).replies.compacts_in_transcript:
@@ -182,7 +241,7 @@ class Intake:
             for path in list(self._lab.ledger.fold(Prompts, agent.thread).of(agent.name).transcripts)[-1:]:
                 for signal in cursors.setdefault(path, Rollout(Path(path))).compactions():
                     once = f"compacted:{agent.name}:{signal.turn}"
-                    yield signal.time, partial(turns.record_or_give_up, self._lab, agent, signal, once)
+                    yield signal.time, partial(self._record, agent, signal, once)
 
     def _rollout_paths(self, agent: Agent) -> list[str]:
         """Its known files, and a new one if a prompt has gone where none of them shows it, as after `/new`."""

@@ -47,9 +47,9 @@ def receive(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
     return message
 
 
-def thread_for(lab: Lab, sender: str, named: str | None) -> str:
+def thread_for(lab: Lab, sender: str, named: str | None, roster: Roster | None = None) -> str:
     """The thread that mail goes to. It is opened if it is new."""
-    directory, agent = lab.ledger.fold(Directory), lab.ledger.fold(Roster).find(sender)
+    directory, agent = lab.ledger.fold(Directory), (roster or lab.ledger.fold(Roster)).find(sender)
     own = [thread for thread in directory.threads if agent and thread in agent.roles]
     still_open = [thread for thread in own if not directory.threads[thread].closed]
     name = named or (still_open or directory.open() or own or list(directory.threads) or [GENERAL_THREAD])[-1]
@@ -60,17 +60,18 @@ def thread_for(lab: Lab, sender: str, named: str | None) -> str:
 
 
 def _enter(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
-    sender = addressing.proper_name(lab, sender, "a sender")
+    roster = lab.ledger.fold(Roster)
+    sender = addressing.spelled_on(roster, sender, "a sender")
     letter, parent = addressing.as_reply(lab, sender, letter)
-    thread = thread_for(lab, sender, letter.thread)
-    state, agent = state_of(lab, thread), lab.ledger.fold(Roster).find(sender)
+    thread = thread_for(lab, sender, letter.thread, roster)
+    state, agent = state_of(lab, thread), roster.find(sender)
     if agent and thread not in agent.roles and origin.source != "import":
         addressing.check_not_around_a_blind_round(lab, thread, sender)
     agent = agent if agent and thread in agent.roles else None
     files = list(letter.files)
     if letter.attachment_paths:
         files += attachments.read_within(lab, sender, addressing.home_of(lab, sender), letter.attachment_paths)
-    to, cc, bcc = addressing.recipients(lab, thread, sender, letter)
+    to, cc, bcc = addressing.recipients(lab, roster, thread, sender, letter)
     sent = MessageSent(
         to=to,
         cc=cc,
@@ -86,7 +87,7 @@ def _enter(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
         attachments=attachments.describe(files),
         written=letter.written,
         headers=letter.headers,
-        turn=origin.turn or (_open_turn(lab, thread, sender) if agent else ""),
+        turn=origin.turn or (_open_turn(lab, thread, sender) if agent and agent.spec.pane else ""),
         prompt=origin.prompt.id if origin.prompt else "",
         off_roster=agent is None and sender != OPERATOR,
         withheld=state.round.sealed and sender != OPERATOR,

@@ -16,11 +16,12 @@ from cockpit.threads.directory import Directory, state_of
 
 def proper_name(lab: Lab, name: str, what: str = "an agent") -> str:
     """As the roster spells it."""
-    name = check_name(name, what)
-    if name.lower() == OPERATOR:
-        return OPERATOR
-    agent = lab.ledger.fold(Roster).find(name)
-    return agent.name if agent else name
+    return spelled_on(lab.ledger.fold(Roster), name, what)
+
+
+def spelled_on(roster: Roster, name: str, what: str) -> str:
+    agent = roster.find(name := check_name(name, what))
+    return agent.name if agent else OPERATOR if name.lower() == OPERATOR else name
 
 
 def home_of(lab: Lab, name: str) -> Path:
@@ -92,14 +93,16 @@ def reply_subject(subject: str, prefix: str = "Re:") -> str:
     return subject if subject.casefold().startswith(prefix.casefold()) else f"{prefix} {subject}"
 
 
-def recipients(lab: Lab, thread: str, sender: str, letter: Letter) -> tuple[list[str], list[str], list[str]]:
+def recipients(
+    lab: Lab, roster: Roster, thread: str, sender: str, letter: Letter
+) -> tuple[list[str], list[str], list[str]]:
     """To, cc and bcc. Each name is in the first that has it. Posting to a channel joins it."""
-    everyone = [agent.name for agent in lab.ledger.fold(Roster).on(thread) if agent.name != sender]
+    everyone = [agent.name for agent in roster.on(thread) if agent.name != sender]
     members = channels.join(lab, letter.channel, sender, sender).members if letter.channel else []
     kinds: dict[str, int] = {}
     for kind, names in enumerate([[*letter.to, *(one for one in members if one != sender)], letter.cc, letter.bcc]):
         for name in names:
-            for one in everyone if name.lower() == "all" else [proper_name(lab, name, "a recipient")]:
+            for one in everyone if name.lower() == "all" else [spelled_on(roster, name, "a recipient")]:
                 kinds.setdefault(one, kind)
     if len(kinds) > MAX_RECIPIENTS:
         raise CockpitError("TOO_LARGE", f"The list of recipients is over the limit of {MAX_RECIPIENTS}. Shorten it.")
