@@ -6,6 +6,7 @@ import pytest
 
 from cockpit.errors import CockpitError
 from cockpit.mail.letters import Letter, read_letter
+from cockpit.protocol import front_matter
 
 FIELDS = {
     "thread_id": "T",
@@ -67,3 +68,16 @@ def test_mail_to_all_reaches_the_rest_of_the_roster(cockpit, thread):
     cockpit.json("mail", "send", "--sender", "BlueLake", "--to", "ALL", "--body", "Lunch?")
     assert cockpit.json("mail", "thread")[-1]["to"] == ["RedForest", "GreenValley"]
     assert not (cockpit.root / ".cockpit/mail/ALL").exists()
+
+
+def test_the_quick_reading_of_plain_front_matter_is_yamls():
+    values = ["Ann", "Ann, Bob", "[Ann, true]", "true", "null", "no", "a - b", "a  b", "a #b", "x 1.10", "[a,b]", "7"]
+    sources = [f"{key}: {value}\nto: {value}\n" for key in ("subject", "null", "to") for value in values]
+    quick = {source: found for source in sources if (found := front_matter._plain(source))}
+    assert len(quick) > len(sources) / 2
+    assert quick == {source: front_matter._yaml(source) for source in quick}
+
+
+def test_a_value_from_another_mail_system_stays_a_header():
+    foreign = {"importance": "medium", "reply_to": "ann@example.org", "attachments": [{"url": "x"}], "topic": ["a"]}
+    assert read_letter("a.json", json.dumps(foreign | {"body": "x"}).encode()) == Letter("x", headers=foreign)
