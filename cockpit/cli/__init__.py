@@ -61,6 +61,18 @@ COMMANDS = {
         "reasoning": ("reasoning", "List an agent's reasoning checkpoints"),
         "verify-reasoning": ("reasoning", "Check an agent's chain of checkpoints"),
     },
+    "Instruments": {
+        "score": ("score", "Score a thread out of 120, with each role's rubric"),
+        "feedback": ("score", "Give the three changes worth most, and send them"),
+        "next-test": ("contest", "Rank the open tests by what they would teach"),
+        "prior": ("contest", "See and set the priors behind that ranking"),
+        "arena": ("contest", "Compare rival hypotheses on the tests they share"),
+        "confidence": ("contest", "See how results have moved each hypothesis"),
+        "what-if": ("contest", "See how the open tests could move them"),
+        "calibration": ("contest", "Hold locked predictions against what happened"),
+        "leaderboard": ("score", "Rank threads, and agents by role"),
+        "program": ("program", "Group threads under one goal, with a dashboard"),
+    },
     "Stepping in": {
         "delta": ("delta", "List, exclude and inject deltas; edit or kill any item"),
         "comment": ("comment", "Gather review comments, and send them to the authors"),
