@@ -10,6 +10,7 @@ from cockpit.cli.framework import (
     Answer,
     Call,
     arg,
+    clipped,
     command,
     flag,
     names,
@@ -181,6 +182,24 @@ def thread(call: Call) -> Answer:
     found, reader = messages.in_thread(call.lab, call.state.id), proper_name(call.lab, call.caller)
     data = [message.to_json(reader) for message in found]
     return Answer(data, "\n\n".join(map(whole, data)) or "No messages.")
+
+
+@command(
+    "mail search",
+    "Search subjects and bodies, best match first",
+    arg("query", 'words, or a "quoted phrase"', nargs="+"),
+    arg("--from", "only what this name sent", dest="author", default="", metavar="NAME"),
+    PAGING[0],
+)
+def search(call: Call) -> Answer:
+    from cockpit.threads.mail import searching
+
+    args, reader = call.args, acting(call)
+    query, thread = " ".join(args.query), named_thread(call)
+    found = searching.find(call.lab, reader, query, thread=thread, sender=args.author, limit=args.limit)
+    heads = rows([one.item for one in found], "").splitlines()
+    lines = [f"{head}\n    {clipped(one.hit.snippet, 160)}".rstrip() for head, one in zip(heads, found, strict=True)]
+    return Answer([one.to_json() for one in found], "\n".join(lines) or "No message matches.")
 
 
 @command("mail summary", "Sum up a thread's mail: who wrote, key points, open questions and actions")

@@ -1,6 +1,5 @@
 """What `mail`, `channel` and `reservation` share: who is acting, the flags of a letter, and how mail is printed."""
 
-from collections.abc import Callable
 from typing import Any
 
 from cockpit.cli.framework import Answer, Call, arg, clipped, flag, path, positive, seconds, table, usage_error, warn
@@ -96,7 +95,7 @@ def whole(message: dict[str, Any]) -> str:
     return "\n".join([" · ".join(head), message["subject"], *files, "", message["body"].rstrip()])
 
 
-def rows(items: list[Item], empty: str, more: Callable[[Item], str] = lambda _: "") -> str:
+def rows(items: list[Item], empty: str) -> str:
     return table(
         (
             [
@@ -104,7 +103,7 @@ def rows(items: list[Item], empty: str, more: Callable[[Item], str] = lambda _: 
                 one["id"],
                 one["time"][:16].replace("T", " "),
                 one["sender"] + " (not on the roster)" * one["off_roster"],
-                " ".join([*(f"[{mark}]" for mark in _marks(one)), clipped(one["subject"]), more(item)]),
+                " ".join([*(f"[{mark}]" for mark in _marks(one)), clipped(one["subject"])]),
             ]
             for item in items
             for one in [item.to_json()]

@@ -160,6 +160,20 @@ def test_a_channel_mails_its_members_and_keeps_its_posts_for_anyone(cockpit, lab
     assert (cockpit.json("channel", "read"), len(cockpit.json("mail", "thread"))) == ([], 3)
 
 
+def test_search_finds_subjects_and_bodies_and_leaves_out_what_was_cleared(cockpit, lab):
+    by_body = send(lab, "Ann", "Bob", "The café's caches were evicted.", subject="Nightly")
+    by_subject = send(lab, "Bob", "Ann", "See above.", subject="Cache size")
+    send(lab, "Cy", "", "cache cache", channel="old")
+    cockpit.json("channel", "clear", "old")
+
+    def found(*words):
+        return {one["id"] for one in cockpit.json("mail", "search", *words)}
+
+    assert (found("cache", "--limit", 2), found("cache", "--from", "Bob")) == ({by_body, by_subject}, {by_subject})
+    assert (found("CAFE"), found('subject:("*')) == ({by_body}, set())
+    assert "were evicted" in cockpit("mail", "search", "evict").out
+
+
 def test_a_summary_quotes_open_questions_and_actions_and_says_what_it_left_out(cockpit, lab):
     with lab.ledger.transaction():
         answered = send(lab, "Ann", "Bob", subject="QUESTION: which runner")
@@ -192,7 +206,7 @@ def test_no_route_shows_a_rivals_mail_in_a_blind_round(cockpit, lab, monkeypatch
     elsewhere = ("mail", "send", "--thread-id", "Side", "--sender", "Ann", "--to", "Bob", "--body", "zebra")
     assert cockpit.error(*elsewhere, status=1)["code"] == "ROUND_BLIND"
     monkeypatch.setenv("COCKPIT_AGENT", "Bob")
-    routes = ["mail inbox --include-bodies", "mail summary", "channel read", "reservation list"]
+    routes = ["mail inbox --include-bodies", "mail summary", "mail search zebra", "channel read", "reservation list"]
     for words in [*routes, "reservation check src/a", "reservation add src/a"]:
         ran = cockpit(*words.split(), "--json")
         assert "zebra" not in ran.out and "error" not in json.loads(ran.out), words
