@@ -74,8 +74,9 @@ def renew(
 def active(lab: Lab, reader: str) -> list[Reservation]:
     """In a blind round the others' reasons are left out, since they would tell what a rival is thinking."""
     reader, held = proper_name(lab, reader), lab.ledger.fold(Reservations).active()
-    blind = bool(held and blind_threads(lab, reader))
-    return [replace(one, reason="") if blind and one.agent != reader else one for one in held]
+    others = {one.agent for one in held} - {reader} if reader != OPERATOR else set()
+    sealed = others if others and blind_threads(lab, reader) else {name for name in others if blind_threads(lab, name)}
+    return [replace(one, reason="") if one.agent in sealed else one for one in held]
 
 
 def rivals(lab: Lab) -> dict[int, list[Reservation]]:
