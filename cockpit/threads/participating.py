@@ -14,10 +14,12 @@ from cockpit.mail.letters import Letter
 from cockpit.mail.messages import Message
 from cockpit.protocol import status as protocol
 from cockpit.protocol.reading import NOTHING_TO_ADD
+from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import review, rounds
 from cockpit.threads.directory import open_state, state_of
 from cockpit.threads.events import MessageRead
 from cockpit.threads.mail.addressing import blind_threads
+from cockpit.threads.memory import repeats
 from cockpit.threads.receiving import BY_TOOL, Origin, receive
 from cockpit.threads.state import ThreadState
 from cockpit.threads.status import thread_status
@@ -59,7 +61,7 @@ def submit(lab: Lab, thread: str, sender: str, deltas: Sequence[dict[str, Any]] 
         role = agent.roles.get(thread) if agent else None
         subject = f"DELTA[{role or sender}]: round {state.round.number}"
         message = receive(lab, sender, Letter(body, subject, thread), Origin(BY_TOOL))
-        answer = {"message_id": message.id, "thread_id": thread} | outcome(lab, message, listed=len(fences))
+    answer = {"message_id": message.id, "thread_id": thread} | outcome(lab, message, listed=len(fences))
     rounds.move_on(lab)
     return answer
 
@@ -74,6 +76,8 @@ def outcome(lab: Lab, message: Message, *, listed: int = 0) -> dict[str, Any]:
         index = bisect_right(starts, line) - 1
         return {"index": index} if 0 <= index < listed else {"line": line - 3 * listed}
 
+    added = [one.target for one in read.deltas if (one.operation, one.section) == ("ADD", HYPOTHESES.name)]
+    repeated = repeats.among_own(lab, message.thread, message.sender, added) if added else []
     return {
         "round": read.round,
         "rejected": [place(one.line) | one.model_dump(exclude={"line"}) for one in read.rejections],
@@ -81,6 +85,7 @@ def outcome(lab: Lab, message: Message, *, listed: int = 0) -> dict[str, Any]:
             place(one.line) | {"operation": one.operation, "section": one.section, "id": one.target}
             for one in read.deltas
         ],
+        "already_killed": [{"id": one.item.id, "message": one.message} for one in repeated],
         "repairs": [place(one.line) | one.model_dump(exclude={"line"}) for one in read.repairs],
     }
 

@@ -103,8 +103,8 @@ def list_entries(
     agent_name: OwnName = "",
 ) -> Any:
     """The newest entries that match, in your context or not."""
-    filters = {"words": query, "type": type, "author": author, "scope": scope, "before": before}
-    return reading.list_entries(*_who(caller, thread_id, agent_name), standing=False, limit=limit, **filters)
+    who = _who(caller, thread_id, agent_name)
+    return reading.list_entries(*who, words=query, type=type, author=author, scope=scope, before=before, limit=limit)
 
 
 @workgroup.action("positions")
