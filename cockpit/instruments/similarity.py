@@ -1,10 +1,12 @@
 """How alike two hypotheses are: claim 0.5, mechanism 0.3, domain 0.2, rescaled over the parts that both have."""
 
 import math
-from collections import defaultdict
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import accumulate, chain
+from operator import or_
 from typing import NamedTuple, Self
 
 from cockpit.instruments.words import stems
@@ -16,20 +18,33 @@ _REPEATED = 0.3
 # Rivals all repeat their question, so its words say little about which of them is which.
 _QUESTION_WEIGHT = 0.35
 
-# By stem, of length 1.
-Vector = dict[str, float]
+# Two texts that share more stems than this are compared without further ado.
+_MOST_COUNTED = 16
+_SLACK = 1 - 1e-5
 
 
-@dataclass(frozen=True, slots=True)
-class Sketch:
+class Vector(NamedTuple):
+    """A text's stems. Those that are `weak` come from the question."""
+
+    stems: frozenset[str]
+    weak: frozenset[str]
+    length: float
+
+    @classmethod
+    def of(cls, text: str, asked: frozenset[str]) -> Self:
+        weak = (found := stems(text)) & asked
+        return cls(found, weak, math.sqrt(len(found) - len(weak) * (1 - _QUESTION_WEIGHT**2)))
+
+
+class Sketch(NamedTuple):
     claim: Vector
     mechanism: Vector
     domain: frozenset[str]
 
     @classmethod
     def of(cls, claim: str, mechanism: str = "", domain: Iterable[str] = (), question: str = "") -> Self:
-        asked, labels = _question_stems(question), (" ".join(sorted(stems(label))) for label in domain)
-        return cls(_vector(stems(claim), asked), _vector(stems(mechanism), asked), frozenset(filter(None, labels)))
+        asked, labels = _question_stems(question), [" ".join(sorted(stems(label))) for label in domain]
+        return cls(Vector.of(claim, asked), Vector.of(mechanism, asked), frozenset(filter(None, labels)))
 
 
 class Likeness(NamedTuple):
@@ -56,40 +71,44 @@ class Likeness(NamedTuple):
 def compare(one: Sketch, other: Sketch) -> Likeness:
     """Cosine for the two texts, and Jaccard for the domains."""
     claim = _cosine(one.claim, other.claim)
-    mechanism = _cosine(one.mechanism, other.mechanism) if one.mechanism and other.mechanism else None
+    mechanism = _cosine(one.mechanism, other.mechanism) if one.mechanism.stems and other.mechanism.stems else None
     domain = len(one.domain & other.domain) / len(one.domain | other.domain) if one.domain and other.domain else None
     return Likeness(_weighed(claim, mechanism, domain), claim, mechanism, domain)
 
 
 def rank(query: Sketch, candidates: Sequence[Sketch], least: float) -> list[tuple[int, Likeness]]:
     """The places of the candidates that score at least so much, best first. A shared domain alone is no match."""
-    claim, mechanism = query.claim.keys(), query.mechanism.keys()
+    needed = _needed(least, bool(query.domain))
+    # A cosine is at most the number of shared stems over the two lengths.
+    (claim, _, claim_length), (mechanism, _, mechanism_length), _ = query
     found = (
         (place, compare(query, other))
         for place, other in enumerate(candidates)
-        if not (claim.isdisjoint(other.claim) and mechanism.isdisjoint(other.mechanism))
+        if len(claim & other.claim.stems) > needed * claim_length * other.claim.length
+        or len(mechanism & other.mechanism.stems) > needed * mechanism_length * other.mechanism.length
     )
     return sorted((one for one in found if one[1].score >= least), key=lambda one: -one[1].score)
 
 
 def repeats(query: Sketch, candidates: Sequence[Sketch]) -> list[tuple[int, Likeness]]:
     """The candidates that the query says again. Rivals share their domain, so the texts decide; one word does not."""
-
-    def is_repeat(other: Sketch, likeness: Likeness) -> bool:
-        shared = (query.claim.keys() | query.mechanism.keys()) & (other.claim.keys() | other.mechanism.keys())
-        return likeness.content >= _REPEATED and (len(shared) > 1 or likeness.content >= DUPLICATE)
-
-    found = rank(query, candidates, _REPEATED * CLAIM / (CLAIM + DOMAIN))
-    return [(place, likeness) for place, likeness in found if is_repeat(candidates[place], likeness)]
+    own, found = query.claim.stems | query.mechanism.stems, []
+    for place, texts in rank(query._replace(domain=frozenset()), candidates, _REPEATED):
+        other = candidates[place]
+        if texts.score >= DUPLICATE or len(own & (other.claim.stems | other.mechanism.stems)) > 1:
+            found.append((place, compare(query, other)))
+    return found
 
 
 def pairs(sketches: Sequence[Sketch], least: float) -> Iterator[tuple[int, int, Likeness]]:
     """Every two that `rank` would match, the earlier first, without comparing all with all."""
-    # The claims or the mechanisms must be this alike, however much a shared domain adds.
-    needed = max(least - (1 - least) * DOMAIN / CLAIM, 0) if any(one.domain for one in sketches) else least
-    parts = [_Postings([one.claim for one in sketches], needed), _Postings([one.mechanism for one in sketches], needed)]
+    needed = _needed(least, any(one.domain for one in sketches))
+    claims, mechanisms = _Index([one.claim for one in sketches]), _Index([one.mechanism for one in sketches])
     for place, sketch in enumerate(sketches):
-        for earlier in sorted(parts[0].add(place) | parts[1].add(place)):
+        possible = claims.near(sketch.claim, needed) | mechanisms.near(sketch.mechanism, needed)
+        possible &= (1 << place) - 1
+        while possible:
+            possible ^= 1 << (earlier := possible.bit_length() - 1)
             if (likeness := compare(sketches[earlier], sketch)).score >= least:
                 yield earlier, place, likeness
 
@@ -109,11 +128,8 @@ def clusters(sketches: Sequence[Sketch], least: float) -> list[list[int]]:
 
 def relevance(topic: str, texts: Sequence[str]) -> list[float]:
     """The cosine of each text with the topic, in which a word that many of the texts hold counts for less."""
-    wanted, bags = stems(topic), [stems(text) for text in texts]
-    holders: dict[str, int] = defaultdict(int)
-    for bag in bags:
-        for stem in bag:
-            holders[stem] += 1
+    wanted, bags = stems(topic), list(map(cache(stems), texts))
+    holders = Counter(chain.from_iterable(bags))
     # Smoothed, so that a lab's first few memories are not judged by chance.
     square = {stem: math.log(1 + (len(bags) + 20) / (holders[stem] + 5)) ** 2 for stem in wanted.union(holders)}
 
@@ -124,41 +140,48 @@ def relevance(topic: str, texts: Sequence[str]) -> list[float]:
     return [mass(shared) / math.sqrt(own * mass(bag)) if (shared := bag & wanted) else 0.0 for bag in bags]
 
 
-class _Postings:
-    """Prefix filtering: two vectors with a cosine of `needed` must share one of the rarer stems of each."""
+class _Index:
+    """Sets of vectors are the bits of an integer, so that one vector is held against all the others at once."""
 
-    def __init__(self, vectors: Sequence[Vector], needed: float) -> None:
-        self._vectors, self._needed = vectors, needed
-        self._holders: dict[str, list[int]] = defaultdict(list)
-        self._counts: dict[str, int] = defaultdict(int)
-        for vector in vectors:
-            for stem in vector:
-                self._counts[stem] += 1
+    def __init__(self, vectors: Sequence[Vector]) -> None:
+        self._holders: dict[str, int] = defaultdict(int)
+        by_length: dict[float, int] = defaultdict(int)
+        for place, vector in enumerate(vectors):
+            by_length[vector.length] |= (bit := 1 << place)
+            for stem in vector.stems:
+                self._holders[stem] |= bit
+        self._lengths = sorted(by_length)
+        self._no_longer = [0, *accumulate((by_length[length] for length in self._lengths), or_)]
 
-    def add(self, place: int) -> set[int]:
-        """Returns the earlier vectors that may be alike enough."""
-        vector, rest, found = self._vectors[place], 1.0, set[int]()
-        for stem in sorted(vector, key=lambda stem: (self._counts[stem], stem)):
-            if rest < self._needed**2 - 1e-6:
-                break
-            found.update(self._holders[stem])
-            self._holders[stem].append(place)
-            rest -= vector[stem] ** 2
+    def near(self, vector: Vector, needed: float) -> int:
+        """Those that share enough stems, for their length, to have such a cosine with it."""
+        # At each place, those that share at least that many.
+        sharing = [-1] + [0] * min(len(vector.stems), _MOST_COUNTED)
+        for seen, stem in enumerate(vector.stems, 1):
+            holders = self._holders[stem]
+            for count in range(min(seen, _MOST_COUNTED), 0, -1):
+                sharing[count] |= sharing[count - 1] & holders
+        found = 0
+        for count, some in enumerate(sharing[1:], 1):
+            longest = count / (needed * vector.length) if needed and count < _MOST_COUNTED else math.inf
+            found |= some & self._no_longer[bisect_right(self._lengths, longest)]
         return found
 
 
 _question_stems = lru_cache(maxsize=64)(stems)
 
 
-def _vector(found: frozenset[str], asked: frozenset[str]) -> Vector:
-    weak = found & asked
-    length = math.sqrt(len(found) - len(weak) + len(weak) * _QUESTION_WEIGHT**2) or 1
-    return dict.fromkeys(found, 1 / length) | dict.fromkeys(weak, _QUESTION_WEIGHT / length)
+def _needed(least: float, has_domain: bool) -> float:
+    """How alike the claims or the mechanisms must be for such a score, however much a shared domain adds."""
+    return max(least - has_domain * (1 - least) * DOMAIN / CLAIM, 0) * _SLACK
 
 
 def _cosine(one: Vector, other: Vector) -> float:
-    shared = one.keys() & other.keys()
-    return min(math.fsum([one[stem] * other[stem] for stem in shared]), 1.0) if shared else 0.0
+    if not (shared := one.stems & other.stems):
+        return 0.0
+    twice, once = len(one.weak & other.weak), len(shared & (one.weak ^ other.weak))
+    product = len(shared) - twice - once + _QUESTION_WEIGHT * (once + _QUESTION_WEIGHT * twice)
+    return min(product / (one.length * other.length), 1.0)
 
 
 def _weighed(claim: float, mechanism: float | None, domain: float | None) -> float:

@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 import Stemmer  # type: ignore[import-not-found]
 
@@ -55,7 +56,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _BRITISH = re.compile(r"(?<=\w{3})([iy])s(?=(?:e|es|ed|er|ing|ation)$)")
 _MAX_CHARACTERS = 4000
 _SKIPPED = frozenset(_EMPTY.split())
-_STEMMER, _STEMMING = Stemmer.Stemmer("english"), threading.Lock()
+_STEMMER, _STEMMING = Stemmer.Stemmer("english", maxCacheSize=0), threading.Lock()
 
 
 def stems(text: str) -> frozenset[str]:
@@ -66,7 +67,7 @@ def stems(text: str) -> frozenset[str]:
     else:
         plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
         words = [pair or word for pair, word in _WORD.findall(plain)]
-    return frozenset(map(_idea, set(words) - _SKIPPED))
+    return frozenset(map(_idea, filterfalse(_SKIPPED.__contains__, words)))
 
 
 @lru_cache(maxsize=2**16)
@@ -80,5 +81,7 @@ def _synonyms() -> dict[str, str]:
 
 
 def _stem(word: str) -> str:
+    if "is" in word or "ys" in word:
+        word = _BRITISH.sub(r"\1z", word)
     with _STEMMING:
-        return str(_STEMMER.stemWord(_BRITISH.sub(r"\1z", word)))
+        return str(_STEMMER.stemWord(word))

@@ -103,7 +103,7 @@ def as_seen(state: ThreadState, by: str | None = None) -> ThreadState:
 
 
 def by_thread(lab: Lab) -> dict[str, list[Hypothesis]]:
-    """As everyone may see them. A list is replaced when its thread's hypotheses change, and never changed in place."""
+    """As everyone may see them. The same dictionary is returned for as long as no hypothesis changes."""
     ledger = lab.ledger
     shelf = _SHELVES.get(ledger) or _load(lab)
     if shelf.mark != _mark(ledger, shelf.seen):
@@ -136,13 +136,15 @@ _SHELVES: WeakKeyDictionary[Ledger, _Shelf] = WeakKeyDictionary()
 
 
 def _refresh(lab: Lab, shelf: _Shelf, threads: Iterable[str], head: int) -> bool:
-    threads, changed = list(threads), False
+    threads, changed = list(threads), {}
     for thread in threads:
         few = len(threads) <= _FEW_THREADS
         state = state_of(lab, thread) if few else lab.ledger.fold_until(ThreadState, thread, head)
         if (found := hypotheses_of(as_seen(state))) != shelf.threads.get(thread):
-            shelf.threads[thread], changed = found, True
-    return changed
+            changed[thread] = found
+    if changed:
+        shelf.threads = shelf.threads | changed
+    return bool(changed)
 
 
 def _mark(ledger: Ledger, seq: int) -> str:

@@ -41,6 +41,11 @@ def known(lab: Lab, current: ThreadState | None = None) -> list[Hypothesis]:
     return [*first.values(), *_imported(lab)]
 
 
+def version(lab: Lab) -> object:
+    """Equal to an earlier one for as long as `known` would give the same. It is quick to compare."""
+    return catalogue.by_thread(lab), _imported(lab)
+
+
 def sketch(one: Hypothesis) -> Sketch:
     return _sketch(one.claim, one.mechanism, tuple(one.domain), one.question)
 
@@ -54,7 +59,7 @@ def similar_text(
     lab: Lab, claim: str, mechanism: str = "", domain: tuple[str, ...] = (), least: float = similarity.RELATED
 ) -> list[Match]:
     """For a hypothesis that has not been proposed."""
-    if not (query := Sketch.of(claim, mechanism, domain)).claim:
+    if not (query := Sketch.of(claim, mechanism, domain)).claim.stems:
         raise CockpitError("NO_CLAIM", f"{claim[:80]!r} has no word to compare by. Give a claim, or an id such as H2.")
     return _ranked(query, known(lab), least)
 
