@@ -106,7 +106,8 @@ class Replies(_Table):
     # For a CLI with no settings flag: the file in the working folder that the hooks are merged into.
     project_settings: str = ""
     # No hook reports a compaction, so the transcript that the hooks name, Codex's or Gemini's, is followed for it.
-    compacts_in_transcript: bool = False
+    # Gemini's PreCompress hook is of no use: it fires on every turn, whether or not anything is compressed.
+    compacts_in_transcript: bool = Field(default_factory=lambda given: given.get("source") == "gemini-chat")
 
 
 class Mcp(_Table):

@@ -95,7 +95,8 @@ _QUERY = (arg("words", "any words", nargs="?", metavar="QUERY"), arg("--text", "
 def search(call: Call) -> Answer:
     if not (query := call.args.words or call.args.text or "").strip():
         raise usage_error("Give some words to search for.")
-    return _listing(recall.relevant(query, _filtered(call))[: call.args.limit], "No memory matches.")
+    found = recall.search(call.lab, call.caller, query, limit=call.args.limit, among=_filtered(call))
+    return _listing(found, "No memory matches.")
 
 
 @command("memory show", "Show one, with its provenance and its history", ID)

@@ -64,7 +64,9 @@ def line(memory: Memory, now: str | None = None) -> str:
     if note.confidence is not None:
         facts.append(f"confidence {note.confidence:g}")
     evidence = f" Evidence: {'; '.join(note.evidence)}." if note.evidence else ""
-    return " ".join(f"{memory.id} [{'; '.join(facts)}] {note.text}{evidence}".split())
+    last = next((act for act in reversed(memory.history) if act.note and memory.task_status), None)
+    progress = f" Last note, from {last.by}: {last.note}" if last else ""
+    return " ".join(f"{memory.id} [{'; '.join(facts)}] {note.text}{evidence}{progress}".split())
 
 
 def entries(section: str, found: Iterable[Memory], now: str) -> list[Entry]:

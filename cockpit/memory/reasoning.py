@@ -40,6 +40,16 @@ class Verdict:
     def ok(self) -> bool:
         return bool(self.checkpoints) and not self.problems
 
+    def lines(self) -> list[str]:
+        """For a person."""
+        if not self.checkpoints and not self.problems:
+            return [none_yet(self.agent)]
+        lines = [f"{self.agent}'s chain {'holds' if self.ok else 'FAILS'}. Checkpoints: {len(self.checkpoints)}."]
+        for name, demand in CHECKS.items():
+            faults = [f"    event {fault.seq}: {fault.message}" for fault in self.problems if fault.check == name]
+            lines += [f"{'✗' if faults else '✓'} {name}: {demand}", *faults]
+        return [*lines, *(f"Not checked: {what}" for what in self.not_checked)]
+
     def to_json(self) -> dict[str, Any]:
         checks = {name: all(fault.check != name for fault in self.problems) for name in CHECKS}
         ids = {name: [f"M{seq}" for seq in getattr(self, name)] for name in ("checkpoints", "redacted")}
@@ -49,6 +59,10 @@ class Verdict:
 class _Link(NamedTuple):
     record: Record
     envelope: dict[str, Any]
+
+
+def none_yet(agent: str) -> str:
+    return f"{agent} has no checkpoint. `cockpit capture TEXT --type checkpoint --items H1,T1` keeps one."
 
 
 def next_link(lab: Lab, agent: str) -> dict[str, Any]:

@@ -72,6 +72,15 @@ def lint(lab: Lab, state: ThreadState) -> linter.Report:
     return linter.lint(document(state), context)
 
 
+def kills_elsewhere(lab: Lab, state: ThreadState) -> object:
+    """For whoever keeps a report: it changes when another thread, or an import, may have changed this one's."""
+    if not state.artifact.live(HYPOTHESES):
+        return None
+    from cockpit.threads.memory import likeness
+
+    return likeness.version(lab)
+
+
 def lint_file(path: Path, settings: Settings, lab: Lab | None) -> linter.Report:
     """EV ids are held against the evidence.json beside the file, if it is that artifact's, or else the lab's pack."""
     try:

@@ -14,6 +14,7 @@ from cockpit.mail import outbox
 from cockpit.protocol import status as protocol
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.lint import Report
+from cockpit.protocol.lint.content import REPEAT_RULE
 from cockpit.threads import review, rounds
 from cockpit.threads.attention import Need, need_of
 from cockpit.threads.directory import state_of
@@ -158,7 +159,10 @@ def thread_status(lab: Lab, thread: str, lint: Report | None = None) -> ThreadSt
         answered=rounds.answered(lab, state) | state.round.answered,
     )
     report = lint or review.lint(lab, state)
-    return ThreadStatus(state, phase, agents, protocol.funnel(state.artifact), report, _notices(lab, state, agents))
+    # A member may ask for the status during a blind round.
+    repeats = [f"{found.message}." for found in report.violations if found.id == REPEAT_RULE][:3]
+    notices = _notices(lab, state, agents) + ([] if state.round.sealed else repeats)
+    return ThreadStatus(state, phase, agents, protocol.funnel(state.artifact), report, notices)
 
 
 def _notices(lab: Lab, state: ThreadState, agents: list[AgentStatus]) -> list[str]:

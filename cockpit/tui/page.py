@@ -28,6 +28,9 @@ PANELS = {
     "calibration": "Locked predictions against what happened",
     "leaderboard": "Threads by score, and agents by role",
     "programs": "Threads grouped under one goal",
+    "memory": "What the lab has learned, and its open tasks",
+    "similar": "Hypotheses here that are like others in the lab",
+    "clusters": "The lab's hypotheses that are alike, in groups",
     "workgroup": "Who holds what, and where they disagree",
 }
 

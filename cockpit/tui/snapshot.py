@@ -13,7 +13,7 @@ from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.protocol.lint import Report
 from cockpit.protocol.schema import TESTS
-from cockpit.threads import comments, evidence, predictions, sending
+from cockpit.threads import comments, evidence, predictions, review, sending
 from cockpit.threads.attention import Need
 from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.state import ThreadState
@@ -90,7 +90,7 @@ class Reader:
             predictions.locks(lab, thread),
             lab.ledger.fold(Catalogue),
         )
-        lint_key = (thread, lab.settings.lint, *(fold.seen for fold in folds))
+        lint_key = (thread, review.kills_elsewhere(lab, folds[0]), lab.settings.lint, *(fold.seen for fold in folds))
         status = thread_status(lab, thread, self._lint[1] if self._lint and self._lint[0] == lint_key else None)
         self._lint = lint_key, status.lint
         others = [a for other in self._other_threads(thread) for a in agent_statuses(lab, other) if a.need]

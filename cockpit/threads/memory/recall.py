@@ -71,6 +71,22 @@ def for_recovery(lab: Lab, agent: str) -> str:
     return fit(_PREAMBLE, _own_work(lab, agent, agent, timestamp()), lab.usable_settings.memory.token_budget).text
 
 
+def search(
+    lab: Lab, reader: str, query: str, *, limit: int, among: list[Memory] | None = None, unfinished: bool = False
+) -> list[Memory]:
+    """Best first, of those that hold or of those given."""
+    from cockpit.threads.search import search as search_lab
+
+    wanted = {one.id: one for one in (access.recent(lab, reader) if among is None else among)}
+    depth = limit
+    while wanted and query.strip():
+        hits = search_lab(lab, query, limit=depth, category="memory", reader=reader, unfinished=unfinished)
+        if len(found := [wanted[hit.anchor] for hit in hits if hit.anchor in wanted]) >= limit or len(hits) < depth:
+            return found[:limit]
+        depth *= 8
+    return []
+
+
 def relevant(topic: str, among: list[Memory]) -> list[Memory]:
     """Best first. A published memory also matches by the question that its thread asked."""
     if not among or not topic.strip():

@@ -1,10 +1,21 @@
 """Everything that the operator can do. One table feeds the keys, the palette, the footer and the help."""
 
-from cockpit.tui.actions import agents, judging, looking, moving, prompting, reading, research, testing, workgroup
+from cockpit.tui.actions import (
+    agents,
+    judging,
+    looking,
+    memory,
+    moving,
+    prompting,
+    reading,
+    research,
+    testing,
+    workgroup,
+)
 from cockpit.tui.actions.table import Action
 
 ACTIONS: dict[str, Action] = {
     action.id: action
-    for module in (prompting, agents, research, testing, judging, looking, reading, workgroup, moving)
+    for module in (prompting, agents, research, testing, judging, looking, reading, workgroup, memory, moving)
     for action in module.actions
 }

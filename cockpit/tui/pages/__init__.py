@@ -38,6 +38,11 @@ BUILDERS = {
     "leaderboard": "judging.leaderboard",
     "programs": "judging.programs",
     "program": "judging.program",
+    "memory": "memory.memories",
+    "remembered": "memory.remembered",
+    "context": "memory.agent_context",
+    "similar": "memory.similar",
+    "clusters": "memory.clusters",
     "workgroup": "workgroup.workgroup",
     "entry": "workgroup.entry",
 }
