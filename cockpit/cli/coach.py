@@ -98,7 +98,7 @@ def templates(call: Call) -> Answer:
 
 @command(
     "coach use",
-    "Add a template's three draft hypotheses and its test to the thread",
+    "Add a template's three hypotheses and its test to the thread",
     arg("template", "its id"),
     arg("--subject", "what you are looking into, such as 'the nightly build'", type=some_text, required=True),
     flag("--new", "start a thread, with no agents, on the template's question (the default in an empty lab)"),
@@ -111,5 +111,5 @@ def use(call: Call) -> Answer:
         start_alone(call, starter.question_about(call.args.subject))
     answer = changed_answer(coaching.use_starter(call.lab, call.thread, call.caller, starter, call.args.subject))
     answer.data = {"thread_id": call.thread, "changes": answer.data["changes"]}
-    answer.text += f"\n\nThese are drafts in {call.thread}. Make one your own with `cockpit loop start`."
+    answer.text += f"\n\nThey are in {call.thread}, in general terms. Make one your own with `cockpit loop start`."
     return answer

@@ -105,6 +105,11 @@ def define_creation(noun: str, section: Section, *arguments: Argument) -> None:
     def create(call: Call) -> Answer:
         thread = call.thread_or_new()
         changed = lifecycles.create(call.lab, thread, author(call), section, given(call, arguments))
+        if section is HYPOTHESES:
+            from cockpit.threads.method import coaching
+
+            for remark in coaching.checkpoint(call.lab, call.caller, changed.items[0]):
+                warn(remark)
         return with_repeats(call, changed)
 
 

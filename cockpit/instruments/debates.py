@@ -27,7 +27,7 @@ FORMATS = {
         Format(
             "oxford_style",
             "Oxford debate",
-            "How strong is it? One side for, one against, and a judge",
+            "How strong is it? For, against, and a judge",
             (("proposition", "case", "defence"), ("opposition", "attack", "rebuttal")),
         ),
         Format(
@@ -39,7 +39,7 @@ FORMATS = {
         Format(
             "steelman_contest",
             "Steelman contest",
-            "What is its best form? Each builds one, then attacks the other's",
+            "What is its best form? Two build, then attack",
             (("contestant", "steelman", "contest"), ("contestant", "steelman", "contest")),
             fewest_rounds=2,
         ),

@@ -1,4 +1,4 @@
-"""Starter templates: a question of a common kind, three rival drafts, and a test that parts them."""
+"""Starter templates: a question of a common kind, three rival hypotheses, and a test that parts them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -25,9 +25,10 @@ class Starter:
     def deltas(self, subject: str) -> list[dict[str, Any]]:
         aliases = [f"H-starter-{letter}" for letter, _ in zip("abcdefgh", self.hypothesis, strict=False)]
         rivals = dict(zip(aliases, self.hypothesis, strict=True))
-        drafts = [
+        slate = [
             {name: _about(one[name], subject) for name in ("name", "claim", "mechanism")}
-            | {"id": alias, "state": "draft", "anchors": ["inference"], "third_alternative": alias == aliases[-1]}
+            | {"id": alias, "anchors": ["inference"]}
+            | ({"third_alternative": True} if alias == aliases[-1] else {})
             for alias, one in rivals.items()
         ]
         test = {
@@ -37,7 +38,7 @@ class Starter:
             "expected_outcomes": {alias: one["expects"] for alias, one in rivals.items()},
             "potency_check": self.potency_check,
         }
-        added = [*((HYPOTHESES, draft) for draft in drafts), (TESTS, test)]
+        added = [*((HYPOTHESES, one) for one in slate), (TESTS, test)]
         return [{"operation": "ADD", "section": section.name, "payload": payload} for section, payload in added]
 
 

@@ -95,6 +95,8 @@ class MessageRead(Body):
     # Its author is not on the thread's roster; the role that their subject claims.
     stranger: bool = False
     claimed_role: str | None = None
+    # A speech in a debate, which is no answer to the round.
+    aside: bool = False
 
 
 class ArtifactChanged(Body):

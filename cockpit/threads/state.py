@@ -210,7 +210,7 @@ class ThreadState(Fold):
         if body.deltas:
             self._add(Step(Stamp(event.seq, sender, event.time, body.round, body.message), body.deltas))
             current.digests.setdefault(sender, {}).setdefault(body.turn, set()).update(d.digest for d in body.deltas)
-        if body.round != current.number:
+        if body.round != current.number or body.aside:
             return
         current.heard.add(sender)
         if body.deltas or body.passed:

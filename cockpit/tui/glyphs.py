@@ -42,6 +42,8 @@ _ASCII = str.maketrans(
     dict.fromkeys(map(chr, range(0x2500, 0x2580)), "+")
     | dict.fromkeys(map(chr, range(0x2580, 0x25A0)), "#")
     | dict.fromkeys("─━╌╍═—–", "-")
+    | dict.fromkeys("⊘𝓛≡✂⟂⊕◊∿†⌂⊞", "*")
+    | dict.fromkeys("🔧🎭", "* ")
     | dict.fromkeys("│┃║▏▕", "|")
     | dict(zip("○●✓✗…·›❯▸→←↑↓×≈§✎\ufffd", "o*vx..>>>><^vx~S*?", strict=True))
 )

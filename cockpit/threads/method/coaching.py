@@ -11,8 +11,10 @@ from cockpit.instruments import coach
 from cockpit.instruments.coach import Hint, Situation
 from cockpit.instruments.confounds import Suspect
 from cockpit.instruments.loop import STEPS
+from cockpit.instruments.quality import check_wording
 from cockpit.instruments.starters import Starter, starters
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import Item
@@ -96,6 +98,14 @@ def hint(lab: Lab, thread: str) -> Hint | None:
         offers=lambda: offers(lab, state) if lab.ledger.fold(Roster).on(thread) else [],
     )
     return coach.hint(now, level, lab.ledger.fold(Wishes).dismissed.get(thread, ()))
+
+
+def checkpoint(lab: Lab, actor: str, item: Item) -> list[str]:
+    """What the coach says of a hypothesis that the operator has just written."""
+    if actor != OPERATOR or standing(lab).level in ("advanced", "off"):
+        return []
+    found = check_wording(item.text("claim"), item.text("mechanism"))
+    return [f"Coach: {item.id} {one.message}. {one.suggestion}" for one in found]
 
 
 def dismiss(lab: Lab, thread: str, actor: str, given: Hint | None) -> Hint:

@@ -238,7 +238,7 @@ def _delta(state: ThreadState, product: Product, item_id: str | None) -> dict[st
 
 def _usable(text: str) -> str:
     if not text.strip():
-        raise CockpitError("EMPTY_ANSWER", "The answer is empty. Write one, or pass over this step with `loop skip`.")
+        raise CockpitError("EMPTY_ANSWER", "The answer is empty. Write one, or skip this step.")
     if len(text) > _LONGEST_ANSWER:
         raise CockpitError("TOO_LARGE", f"The answer is over the limit of {_LONGEST_ANSWER:,} characters. Cut it.")
     queue.check_text(text)

@@ -15,6 +15,7 @@ from cockpit.threads.state import ThreadState
 
 _VERDICTS = {"ok": ("✓", "good"), "unchecked": ("?", "warn")}
 _SEVERITIES = {"error": ("✗", "bad"), "warning": ("!", "warn"), "info": ("i", "muted")}
+_STEP_WORDS = ("Sharpen", "Split", "Exclude", "Transpose", "Scale")
 _STEP_MARKS = {
     "done": ("✓", "good"),
     "skipped": ("-", "muted"),
@@ -115,8 +116,8 @@ def hint_rows(hint: Hint, level: str) -> list[Row]:
 
 
 def steps_row(walk: Walk) -> Row:
-    marks = [(_STEP_MARKS[walk.status_of(step)], name) for step, name in STEPS.items()]
-    return row(*((f"{mark}\xa0{name} ", look) for (mark, look), name in marks), wrap=0)
+    marks = [(_STEP_MARKS[walk.status_of(step)], name) for step, name in zip(STEPS, _STEP_WORDS, strict=True)]
+    return row(*((f"{mark} {name}  ", look) for (mark, look), name in marks), wrap=0)
 
 
 def remarks_on(walk: Walk, question_id: str) -> list[Row]:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from cockpit.agents.prompts import Prompts
+from cockpit.errors import CockpitError
 from cockpit.instruments.debates import DEFENDERS
 from cockpit.instruments.speeches import Mark, read_speech
 from cockpit.lab.lab import Lab
@@ -13,6 +15,7 @@ from cockpit.mail import messages
 from cockpit.mail.messages import Message
 from cockpit.protocol import reading
 from cockpit.protocol.artifact import Item
+from cockpit.protocol.deltas import BadDelta, Delta
 from cockpit.protocol.lifecycle import can_enter
 from cockpit.protocol.loose_json import storable
 from cockpit.protocol.normalise import normalise
@@ -69,11 +72,14 @@ def enter(lab: Lab, thread: str, debate: Debate, turn: Turn, message: Message) -
     own = [Said(kind="objection", text=one.text("attack"), critique=one.id) for one in _sent_as_deltas(state, message)]
     setting = reading.Setting(state.artifact, state.ids, speaker, round=0, sessions=session_names(thread))
     said: list[Said] = []
-    changes: dict[int, Any] = {}
+    changes: dict[int, Delta] = {}
     for mark in read_speech(message.sent.body):
-        line, change = _interpret(state, debate, turn, mark)
-        if change:
-            changes[len(said)] = normalise(storable(change), [])
+        line = Said.of(mark)
+        # Every command passes through here, so a line that can't become a delta is only recorded.
+        with suppress(BadDelta, CockpitError, ValueError):
+            line, change = _interpret(state, debate, turn, mark)
+            if change:
+                changes[len(said)] = normalise(storable(change), [])
         said.append(line)
     found = reading.Reading()
     reading.place([(one, []) for one in changes.values()], setting, found)
@@ -82,7 +88,7 @@ def enter(lab: Lab, thread: str, debate: Debate, turn: Turn, message: Message) -
             said[place].critique = one.target
     if found.deltas:
         read = MessageRead(
-            message=message.id, parser=reading.PARSER_VERSION, round=state.round.number, deltas=found.deltas
+            message=message.id, parser=reading.PARSER_VERSION, round=state.round.number, deltas=found.deltas, aside=True
         )
         lab.ledger.append(read, actor=speaker, thread=thread)
     said += [one for one in own if one.critique not in {line.critique for line in said}]
@@ -103,7 +109,7 @@ def _interpret(state: ThreadState, debate: Debate, turn: Turn, mark: Mark) -> tu
         # From the item's own side, an objection is to the opposing argument, unless it names another item.
         if critique or (position in ("proposition", "respondent") and not about):
             return Said.of(mark, kind="answer" if position in DEFENDERS else "point", critique=mark.about), None
-        target = (about or state.artifact.items.get(debate.opened.item) or state.artifact.items["RT"]).id
+        target = about.id if about else debate.opened.item
         return _objection(state, debate, mark, "framing" if target == "RT" else target)
     if mark.kind != "concession" or critique is None:
         return Said.of(mark, critique=critique.id if critique else ""), None

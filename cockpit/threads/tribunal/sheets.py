@@ -21,13 +21,14 @@ def debate_sheet(debate: Debate, artifact: Artifact) -> Sheet:
             (f"{debate.opened.item} ", "bold"),
             item.text(item.section.main) if item else "",
             wrap=3,
-            item=debate.opened.item,
+            item=debate.opened.item if debate.closed else "",
         ),
         note(" · ".join(f"{seat.agent}, {spoken_as(seat)}" for seat in debate.opened.seats)),
     ]
     if debate.closed:
         rows += _synthesis(debate, artifact)
-    for number, turns in debate.rounds().items():
+    # While it runs, the latest round is the one to see without scrolling.
+    for number, turns in sorted(debate.rounds().items(), reverse=not debate.closed):
         kinds = [said.kind for turn in turns for said in turn.said]
         objections, concessions = kinds.count("objection"), kinds.count("concession") + kinds.count("withdrawal")
         tally = (
