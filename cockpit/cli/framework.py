@@ -84,6 +84,8 @@ class Call:
     def take_in(self) -> None:
         from cockpit.threads.intake import take_in
 
+        if not os.access(self.lab.folder, os.W_OK):
+            return
         try:
             for refusal in take_in(self.lab).refused:
                 warn(refusal)

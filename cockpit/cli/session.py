@@ -79,7 +79,7 @@ def list_threads(call: Call) -> Answer:
 )
 def compile_artifact(call: Call) -> Answer:
     state = history.state_for(call, call.args.at)
-    data, text = review.compiled_json(state), review.markdown(state)
+    data, text = review.compiled_json(state), sessions.markdown(call.lab, state)
     if call.args.out_file:
         write_whole(call.args.out_file, text)
     for rejected in [] if call.args.json else data["rejected"]:

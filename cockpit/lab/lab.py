@@ -2,14 +2,15 @@
 
 import json
 import os
-from functools import cached_property
+import weakref
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab import places
 from cockpit.lab.files import locked, write_whole
-from cockpit.lab.names import OPERATOR
+from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.lab.profiles import Profiles
 from cockpit.lab.settings import FILE_NAME, Settings, load_settings
 from cockpit.ledger.ledger import Ledger
@@ -83,7 +84,8 @@ class Lab:
         path = self.folder / "ledger.db"
         if not path.exists() or not path.stat().st_size:
             raise CockpitError("LEDGER_MISSING", f"The ledger {path} is missing or empty. Restore it from a backup.")
-        return Ledger(SqliteStore(path, self.runtime), places.user_keys())
+        # Weakly, so that the connection still closes as soon as its lab is let go.
+        return Ledger(SqliteStore(path, self.runtime), places.user_keys(), partial(_seal_hourly, weakref.ref(self)))
 
     @cached_property
     def tmux(self) -> Tmux:
@@ -127,3 +129,10 @@ class Lab:
         except (ValueError, KeyError, TypeError) as error:
             fix = "Delete it and run `cockpit init`: the ledger is kept."
             raise CockpitError("BAD_LAB", f"{path} is damaged. {fix}") from error
+
+
+def _seal_hourly(held: "weakref.ref[Lab]") -> None:
+    from cockpit.lab.record.sealing import seal
+
+    if lab := held():
+        seal(lab, COCKPIT, "hourly")

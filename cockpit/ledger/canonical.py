@@ -1,5 +1,6 @@
 """The one JSON spelling that is hashed and signed."""
 
+import base64
 import json
 import re
 from typing import Any
@@ -15,7 +16,7 @@ def canonical_json(value: object) -> bytes:
 
 def strict_loads(data: bytes) -> Any:
     """Parse JSON, refusing a repeated key: it could show a reader one value and a verifier another."""
-    return json.loads(data, object_pairs_hook=_unique)
+    return _STRICT.decode(data.decode())
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -23,3 +24,18 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(members) != len(pairs):
         raise ValueError("a key is repeated")
     return members
+
+
+_STRICT = json.JSONDecoder(object_pairs_hook=_unique)
+
+
+def to_base64(raw: bytes) -> str:
+    return base64.b64encode(raw).decode()
+
+
+def from_base64(text: str) -> bytes:
+    """Raises ValueError for any spelling but the standard one."""
+    raw = base64.b64decode(text, validate=True)
+    if to_base64(raw) != text:
+        raise ValueError("its base64 is not in the standard form")
+    return raw

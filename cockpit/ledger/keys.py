@@ -1,7 +1,7 @@
 """Ed25519 keys, and the events that say which of them may sign."""
 
 import base64
-import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -9,7 +9,14 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from cockpit.errors import CockpitError
+from cockpit.ledger.durable import write_durably
 from cockpit.ledger.events import Body, sha256_hex
+
+LAB = "lab"
+# Signs only enrolments and revocations, to let a new machine in when the lab's key is lost.
+RECOVERY = "recovery"
+# Signs no event, only statements inside bodies.
+APPROVER = "approver"
 
 
 class LabCreated(Body):
@@ -21,10 +28,12 @@ class LabCreated(Body):
 
 
 class KeyEnrolled(Body):
-    """A further key may sign from the next event on."""
+    """A further key may sign from the next event on: any event if its role is LAB."""
 
     KIND = "key.enrolled"
     public_key: str
+    role: str = LAB
+    name: str = ""
 
 
 class KeyRevoked(Body):
@@ -39,10 +48,9 @@ KEY_KINDS = (LabCreated.KIND, KeyEnrolled.KIND, KeyRevoked.KIND)
 
 class PublicKey:
     def __init__(self, encoded: str) -> None:
-        raw = base64.b64decode(encoded, validate=True)
-        self.encoded = encoded
-        self.id = sha256_hex(raw)[:16]
-        self._key = Ed25519PublicKey.from_public_bytes(raw)
+        self.encoded, self.raw = encoded, base64.b64decode(encoded, validate=True)
+        self.id = sha256_hex(self.raw)[:16]
+        self._key = Ed25519PublicKey.from_public_bytes(self.raw)
 
     def signed(self, message: bytes, signature: bytes) -> bool:
         try:
@@ -60,28 +68,35 @@ class SigningKey:
     def sign(self, message: bytes) -> bytes:
         return self._key.sign(message)
 
-    def save(self, folder: Path) -> None:
-        """Write the key as PKCS #8, readable by its owner alone."""
+    def pem(self) -> bytes:
         from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        descriptor = os.open(key_path(folder, self.public.id), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        with open(descriptor, "wb") as file:
-            file.write(self._key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
-            file.flush()
-            os.fsync(descriptor)
+        return self._key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def from_pem(cls, pem: bytes, name: object) -> Self:
+        from cryptography.exceptions import UnsupportedAlgorithm
         from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
         try:
-            key = load_pem_private_key(path.read_bytes(), None)
-        except (ValueError, TypeError):
+            key = load_pem_private_key(pem, None)
+        except (ValueError, TypeError, UnsupportedAlgorithm):
             key = None
         if not isinstance(key, Ed25519PrivateKey):
-            raise CockpitError("BAD_KEY", f"{path} is not an Ed25519 private key. Restore it from a backup.")
+            raise CockpitError("BAD_KEY", f"{name} is not an Ed25519 private key. Restore it from a backup.")
         return cls(key)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_durably(key_path(folder, self.public.id), self.pem())
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """A file that was copied with looser permissions is made the owner's alone."""
+        if path.stat().st_mode & 0o077:
+            with suppress(OSError):
+                path.chmod(0o600)
+        return cls.from_pem(path.read_bytes(), path)
 
 
 def key_path(folder: Path, key_id: str) -> Path:
@@ -94,6 +109,7 @@ class Keyring:
     def __init__(self) -> None:
         self.lab_id = ""
         self.keys: dict[str, PublicKey] = {}
+        self.enrolments: dict[str, KeyEnrolled] = {}
         self.revoked: set[str] = set()
 
     def note(self, kind: str, body: bytes) -> None:
@@ -103,9 +119,21 @@ class Keyring:
             return
         if kind == LabCreated.KIND:
             self.lab_id = LabCreated.model_validate_json(body).lab_id
-        key = PublicKey(KeyEnrolled.model_validate_json(body).public_key)
-        self.keys[key.id] = key
+        enrolled = KeyEnrolled.model_validate_json(body)
+        key = PublicKey(enrolled.public_key)
+        self.keys[key.id], self.enrolments[key.id] = key, enrolled
 
-    def active(self) -> list[str]:
-        """The ids that may sign now, newest first."""
-        return [key_id for key_id in reversed(self.keys) if key_id not in self.revoked]
+    def active(self, role: str = LAB) -> list[str]:
+        """The ids in this role that are not revoked, newest first."""
+        return [one for one in reversed(self.keys) if one not in self.revoked and self.enrolments[one].role == role]
+
+    def refusal(self, key_id: str, kind: str) -> str | None:
+        """Why this key may not sign an event of this kind now."""
+        if key_id not in self.keys:
+            return f"it is signed by {key_id!r}, a key that this lab never enrolled"
+        if key_id in self.revoked:
+            return f"it is signed by {key_id}, a revoked key"
+        role = self.enrolments[key_id].role
+        if role == LAB or (role == RECOVERY and kind in KEY_KINDS):
+            return None
+        return f"it is signed by {key_id}, whose role ({role}) does not allow that"

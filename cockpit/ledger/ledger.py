@@ -4,14 +4,16 @@ import gc
 import os
 import re
 import secrets
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.ledger.canonical import canonical_json
+from cockpit.ledger.epochs import EPOCH_SECONDS, Continued, Sealed, origin_of
 from cockpit.ledger.events import (
     ENVELOPE_VERSION,
     NO_PREVIOUS,
@@ -21,11 +23,12 @@ from cockpit.ledger.events import (
     Event,
     Record,
     commitment,
+    epoch_seconds,
     sha256_hex,
     timestamp,
 )
 from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated, SigningKey, key_path
-from cockpit.ledger.redactions import Redacted, StandIn
+from cockpit.ledger.redactions import NEVER_REDACTED, Redacted, StandIn
 from cockpit.ledger.store import Store
 
 # An envelope can never be redacted, so it holds identifiers and no free text.
@@ -62,10 +65,17 @@ F = TypeVar("F", bound=Fold)
 
 
 class Ledger:
-    """One connection to a ledger, for use by one thread at a time. Private keys are looked for in `keys`."""
+    """One connection to a ledger, for use by one thread at a time. Private keys are looked for in `keys`.
 
-    def __init__(self, store: Store, keys: Path) -> None:
+    `overdue` is called after a commit that finds an event which has gone an hour without a seal.
+    """
+
+    def __init__(self, store: Store, keys: Path, overdue: Callable[[], object] | None = None) -> None:
         self.store = store
+        self._overdue = overdue
+        self._next_try = 0.0
+        # The time of the latest event of the transaction that is open.
+        self._appended = ""
         self._key_folder = keys
         self._signer: SigningKey | None = None
         self._writing = False
@@ -92,7 +102,7 @@ class Ledger:
         try:
             with self.store.transaction():
                 self._writing, head = True, self.head()
-                self._choose_signer()
+                self.signer()
                 yield
         except BaseException:
             if head is not None:
@@ -100,10 +110,27 @@ class Ledger:
                 self._folds = {key: fold for key, fold in self._folds.items() if fold.seen <= head}
             raise
         finally:
-            self._writing = False
+            self._writing, appended, self._appended = False, self._appended, ""
             actions, self._after_commit = self._after_commit, []
         for action in actions:
             action()
+        if appended:
+            self.seal_if_due(epoch_seconds(appended))
+
+    @property
+    def has_uncommitted(self) -> bool:
+        return bool(self._appended)
+
+    def seal_if_due(self, now: float) -> None:
+        """Never fails. A seal that could not be made is tried again after a while."""
+        if self._overdue is None or time.monotonic() < self._next_try:
+            return
+        with suppress(CockpitError, OSError, ValueError):
+            oldest = self.store.get(self.store.last(Sealed.KIND) + 1)
+            # Either way, since the clock may have been put back.
+            if oldest and abs(now - epoch_seconds(Event.of(oldest).time)) >= EPOCH_SECONDS:
+                self._next_try = time.monotonic() + EPOCH_SECONDS / 6
+                self._overdue()
 
     def after_commit(self, action: Callable[[], None]) -> None:
         """Inside a transaction: run `action` once it has committed, and never if it fails."""
@@ -116,9 +143,17 @@ class Ledger:
                 return earlier
             assert self._signer is not None
             event = self._insert(self._signer, body, actor, thread, once)
+            self._appended = event.time
             if body.KIND in KEY_KINDS:
-                self._choose_signer()
+                self.signer()
             return event
+
+    def append_as(self, key: SigningKey, body: Body, *, actor: str) -> Event:
+        """For a recovery key, which signs when this machine has no key of the lab's."""
+        with self.store.transaction():
+            if refusal := self.keyring().refusal(key.public.id, body.KIND):
+                raise Refused("BAD_KEY", f"The event was not written: {refusal}. `cockpit key list` shows the keys.")
+            return self._insert(key, body, actor, None, None)
 
     def redact(self, remains: Mapping[int, dict[str, Any] | None], *, actor: str, reason: str, rule: str = "") -> Event:
         """Remove these events' bodies. Each is read from now on as what `remains` gives for it, or not at all.
@@ -126,18 +161,18 @@ class Ledger:
         This touches the store alone. Copies elsewhere are the business of `cockpit.threads.redaction`.
         """
         with self.transaction():
-            earlier, gone, stand_ins = self.fold(Redactions).stand_ins, set(remains), {}
+            earlier, gone, stand_ins = self.fold(Redactions).stand_ins, set(remains), dict[str, int]()
             for seq, left in remains.items():
                 record = self.store.get(seq)
                 if record is None:
                     raise CockpitError("UNKNOWN_EVENT", f"There is no event {seq}. The last is {self.head()}.")
-                if record.kind in KEY_KINDS or (record.kind.startswith("ledger.") and record.kind != Redacted.KIND):
+                if record.kind in NEVER_REDACTED:
                     raise Refused("NOT_REDACTABLE", f"Event {seq} is a {record.kind}, which `verify` needs.")
                 if record.kind == Redacted.KIND and record.body is not None:
                     # Its reason goes, and the new record accounts for what it did.
                     covered = Event.of(record).body(Redacted).events
                     gone.update(covered)
-                    stand_ins |= {str(one): earlier[one] for one in covered if one not in remains and earlier[one]}
+                    stand_ins |= {str(one): at for one in covered if one not in remains and (at := earlier[one])}
                 elif left is not None:
                     stand_in = StandIn(event=seq, body=left)
                     stand_ins[str(seq)] = self.append(stand_in, actor=actor, thread=record.thread).seq
@@ -196,6 +231,29 @@ class Ledger:
                 raise CockpitError("LEDGER_DAMAGED", message) from error
         return keyring
 
+    def signer(self) -> SigningKey:
+        """This machine's key. Refuses, with NO_KEY, if it has none."""
+        active = self.keyring().active()
+        if self._signer and self._signer.public.id in active:
+            return self._signer
+        for key_id in active:
+            if (path := key_path(self._key_folder, key_id)).exists():
+                self._signer = SigningKey.load(path)
+                if self._signer.public.id == key_id:
+                    return self._signer
+        wanted = key_path(self._key_folder, active[0]) if active else self._key_folder
+        raise Refused(
+            "NO_KEY",
+            f"This lab can be read and verified here but not written: its signing key is not at {wanted}. "
+            "To carry on, copy that file from the machine that has it, or run `cockpit key recover` with a recovery "
+            "key, or have this machine's key enrolled (`cockpit key generate`).",
+        )
+
+    def origin(self) -> str:
+        """The log's name in its checkpoints."""
+        continued = self.store.get(self.store.last(Continued.KIND))
+        return origin_of(self.keyring().lab_id, continued.envelope if continued else None)
+
     def _event(self, record: Record) -> Event:
         """A body that is missing with no record of its redaction is damage, and reading it says so."""
         event = Event.of(record)
@@ -225,34 +283,18 @@ class Ledger:
                 fold.apply(event, body)
                 fold.seen = event.seq
 
-    def _choose_signer(self) -> None:
-        active = self.keyring().active()
-        if self._signer and self._signer.public.id in active:
-            return
-        for key_id in active:
-            if (path := key_path(self._key_folder, key_id)).exists():
-                self._signer = SigningKey.load(path)
-                if self._signer.public.id == key_id:
-                    return
-        wanted = key_path(self._key_folder, active[0]) if active else self._key_folder
-        raise Refused(
-            "NO_KEY",
-            f"This lab can be read here but not written: its signing key is not at {wanted}. "
-            "Copy that file from the account that made the lab.",
-        )
-
     def _insert(self, key: SigningKey, body: Body, actor: str, thread: str | None, once: str | None) -> Event:
         for name in (actor, thread):
             if name is not None and not _IDENTIFIER.fullmatch(name):
                 raise CockpitError("BAD_NAME", f"{name!r} is not a name. Use letters, digits, '.', '_' and '-'.")
         head = self.store.head()
-        seq, time = head[0] + 1 if head else 0, timestamp()
+        seq, now = head[0] + 1 if head else 0, timestamp()
         salt, idem = os.urandom(SALT_BYTES), None if once is None else _idem(once)
         content = canonical_json({**body.model_dump(), "v": body.VERSION})
         members = {
             "v": ENVELOPE_VERSION,
             "seq": seq,
-            "time": time,
+            "time": now,
             "actor": actor,
             "kind": body.KIND,
             "thread": thread,
@@ -263,7 +305,7 @@ class Ledger:
         }
         envelope = canonical_json({name: value for name, value in members.items() if value is not None})
         self.store.insert(Record(seq, body.KIND, thread, idem, envelope, key.sign(envelope), salt, content))
-        return Event(seq, time, actor, body.KIND, thread, content)
+        return Event(seq, now, actor, body.KIND, thread, content)
 
 
 @contextmanager

@@ -2,9 +2,13 @@
 
 from typing import Any
 
+from cockpit.ledger.epochs import Sealed
 from cockpit.ledger.events import Body
+from cockpit.ledger.keys import KEY_KINDS
 
 MARK = "[redacted]"
+# They hold no free text, and `verify` needs them.
+NEVER_REDACTED = (*KEY_KINDS, Sealed.KIND)
 
 
 class Redacted(Body):

@@ -46,7 +46,9 @@ class SqliteStore:
         self._path = path
         self._runtime = runtime
         with self._explained():
-            self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                _address(path), uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
             if version > SCHEMA_VERSION:
                 raise NewerFormat(str(path), version, SCHEMA_VERSION)
@@ -71,7 +73,8 @@ class SqliteStore:
 
     def insert(self, record: Record) -> None:
         self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", record[:6])
-        self._db.execute("INSERT INTO bodies VALUES (?, ?, ?)", (record.seq, record.salt, record.body))
+        if record.body is not None:
+            self._db.execute("INSERT INTO bodies VALUES (?, ?, ?)", (record.seq, record.salt, record.body))
 
     def head(self) -> tuple[int, bytes] | None:
         with self._explained():
@@ -93,6 +96,22 @@ class SqliteStore:
     def erase(self, seqs: Collection[int]) -> None:
         self._db.execute("PRAGMA secure_delete = ON")
         self._db.executemany("DELETE FROM bodies WHERE seq = ?", [(seq,) for seq in seqs])
+
+    def scrub(self) -> bool:
+        with self._explained():
+            # A page that was split may still hold an old copy of a row, so the file is written afresh.
+            self._db.execute("VACUUM")
+            busy, _, _ = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not busy
+
+    def faults(self) -> list[str]:
+        with self._explained():
+            return [line for (line,) in self._db.execute("PRAGMA integrity_check(5)") if line != "ok"]
+
+    def envelopes(self, start: int, end: int) -> list[bytes]:
+        query = "SELECT CAST(envelope AS BLOB) FROM events WHERE seq >= ? AND seq < ? ORDER BY seq"
+        with self._explained():
+            return [envelope or b"" for (envelope,) in self._db.execute(query, (start, end))]
 
     def read(
         self, *, after: int = -1, thread: str | None = None, kinds: Collection[str] | None = None
@@ -136,9 +155,15 @@ class SqliteStore:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             code, fix = _diagnose(getattr(error, "sqlite_errorname", ""))
             raise CockpitError(code, f"The ledger {self._path} can't be used: {error}. {fix}") from error
+
+
+def _address(path: Path) -> str:
+    """In a read-only folder SQLite can't make the WAL's files, and opens a database without them only as immutable."""
+    frozen = not os.access(path.parent, os.W_OK) and path.exists() and not Path(f"{path}-wal").exists()
+    return path.absolute().as_uri() + "?immutable=1" * frozen
 
 
 def _diagnose(name: str) -> tuple[str, str]:

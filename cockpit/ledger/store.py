@@ -26,6 +26,15 @@ class Store(Protocol):
     def erase(self, seqs: Collection[int]) -> None:
         """Inside a transaction: remove these events' bodies and salts."""
 
+    def scrub(self) -> bool:
+        """Outside a transaction: wipe erased bodies from free space and logs. False if that could not be done."""
+
+    def faults(self) -> list[str]:
+        """What the database finds wrong with itself, such as an index that hides a row."""
+
+    def envelopes(self, start: int, end: int) -> list[bytes]:
+        """Those from `start` up to, and without, `end`."""
+
     def read(
         self, *, after: int = -1, thread: str | None = None, kinds: Collection[str] | None = None
     ) -> Iterator[Record]:

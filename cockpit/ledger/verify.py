@@ -1,17 +1,26 @@
-"""Checks a ledger or an export: order, chain, signatures and bodies."""
+"""Checks a ledger or an export: order, chain, signatures, bodies, redactions and seals."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from cockpit.errors import NewerFormat
 from cockpit.ledger.canonical import strict_loads
-from cockpit.ledger.events import ENVELOPE_VERSION, NO_PREVIOUS, SALT_BYTES, Record, commitment, sha256_hex
-from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated
-from cockpit.ledger.redactions import Redacted
+from cockpit.ledger.epochs import Continued, Sealed, origin_of
+from cockpit.ledger.events import ENVELOPE_VERSION, NO_PREVIOUS, SALT_BYTES, Body, Record, commitment, sha256_hex
+from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated, PublicKey
+from cockpit.ledger.merkle import Frontier, leaf_hash
+from cockpit.ledger.notes import Checkpoint, SignedCheckpoint
+from cockpit.ledger.redactions import NEVER_REDACTED, Redacted
 
 MAX_PROBLEMS = 100
 _REQUIRED = {"v": int, "seq": int, "time": str, "actor": str, "kind": str, "key": str, "prev": str, "body": str}
+_BATCH = 4096
+_MANY = 512
+
+# An event's number, and a key with the envelope that it should have signed, and the signature.
+_Signature = tuple[int, PublicKey, bytes, bytes]
 
 
 @dataclass
@@ -24,32 +33,81 @@ class Problem:
 class Verifier:
     """Feed it records in order. It can be fed again later, to check only what is new."""
 
+    # Given a log's name, the sizes of the checkpoints that it will be held against. Their roots are kept in `roots`.
+    sizes_for: Callable[[str], Iterable[int]] = lambda origin: ()
+    expected: dict[str, set[int]] = field(default_factory=dict)
+    cores: int = min(8, os.cpu_count() or 1)
     events: int = 0
     problems: list[Problem] = field(default_factory=list)
     keyring: Keyring = field(default_factory=Keyring)
     next_seq: int = 0
-    missing: set[int] = field(default_factory=set)
     # None after an unreadable event, whose successor should not be blamed for it.
     previous: str | None = NO_PREVIOUS
+    tree: Frontier = field(default_factory=Frontier)
+    roots: dict[int, bytes] = field(default_factory=dict)
+    # The names that the log has had. Only a continued copy has more than one.
+    origins: list[str] = field(default_factory=list)
+    # The ids of the keys that signed something.
+    signers: set[str] = field(default_factory=set)
+    epochs: int = 0
+    redacted: int = 0
+    # Events stamped earlier than the one before them. That is a clock's fault, not the ledger's.
+    backdated: int = 0
+    # Where a check that trusts a checkpoint began.
+    since: int = 0
+    _time: str = ""
+    _sizes: set[int] = field(default_factory=set)
+    _missing: set[int] = field(default_factory=set)
+    _signatures: list[_Signature] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
         return not self.problems
 
+    @property
+    def origin(self) -> str:
+        return self.origins[-1] if self.origins else ""
+
+    def expect(self, origin: str) -> None:
+        """Call this before the events are fetched, or a seal that is made meanwhile would seem to be cut off."""
+        self.expected[origin] = set(self.sizes_for(origin))
+        self._sizes |= self.expected[origin]
+        if self.tree.size in self._sizes:
+            self.roots[self.tree.size] = self.tree.root()
+
     def check(self, records: Iterable[Record | str]) -> None:
         """A string stands for an event that could not be read, and says why."""
-        for record in records:
-            seq = self.next_seq
-            self.next_seq += 1
-            self.events += 1
-            for message in self._faults(record, seq):
-                if len(self.problems) < MAX_PROBLEMS:
-                    self.problems.append(Problem(seq, message))
-        self.problems += [Problem(seq, "its body is missing") for seq in sorted(self.missing)[:MAX_PROBLEMS]]
-        self.problems.sort(key=lambda problem: problem.seq)
-        self.missing.clear()
-        if self.events == 0 and self.ok:
-            self.problems.append(Problem(0, "there are no events, not even the lab's first"))
+        try:
+            for record in records:
+                seq = self.next_seq
+                self.next_seq += 1
+                self.events += 1
+                self.report(seq, *self._faults(record, seq))
+                if len(self._signatures) >= _BATCH:
+                    self._check_signatures()
+        finally:
+            self._check_signatures()
+        for seq in sorted(self._missing)[:MAX_PROBLEMS]:
+            self.report(seq, "its body is missing, and no redaction accounts for it")
+        self._missing.clear()
+        if self.next_seq == 0 and self.ok:
+            self.report(0, "there are no events, not even the lab's first")
+
+    def check_alone(self, record: Record) -> None:
+        """One event out of its chain, which something else must prove. Key events must come before what they sign."""
+        if (envelope := _envelope(record)) is None:
+            self.report(record.seq, "its envelope is malformed")
+        else:
+            self.report(record.seq, *self._own_faults(record, envelope, record.seq))
+        self._check_signatures()
+        self._missing.clear()
+
+    def report(self, seq: int, *messages: str) -> None:
+        """Problems are kept in the order of their events, and only the first hundred."""
+        if messages:
+            self.problems += [Problem(seq, message) for message in messages]
+            self.problems.sort(key=lambda problem: problem.seq)
+            del self.problems[MAX_PROBLEMS:]
 
     def _faults(self, record: Record | str, expected: int) -> Iterator[str]:
         previous, self.previous = self.previous, None
@@ -61,53 +119,121 @@ class Verifier:
             yield "its envelope is malformed"
             return
         self.previous = sha256_hex(record.envelope)
-
         if envelope["seq"] != expected:
             self.next_seq = envelope["seq"] + 1
             yield f"event {envelope['seq']} stands where {expected} should: events were dropped or reordered"
         elif previous is not None and envelope["prev"] != previous:
             yield "it does not follow from the event before it"
-        if record[:4] != (envelope["seq"], envelope["kind"], envelope.get("thread"), envelope.get("idem")):
-            yield "it is filed under another number, kind, thread or key than the signed ones"
+        self.backdated += envelope["time"] < self._time
+        self._time = envelope["time"]
+        yield from self._own_faults(record, envelope, expected)
+        self.tree.add(leaf_hash(record.envelope))
+        if self.tree.size in self._sizes:
+            self.roots[self.tree.size] = self.tree.root()
 
+    def _own_faults(self, record: Record, envelope: dict[str, Any], seq: int) -> Iterator[str]:
+        kind = envelope["kind"]
+        if record[:4] != (envelope["seq"], kind, envelope.get("thread"), envelope.get("idem")):
+            yield "it is filed under another number, kind, thread or key than the signed ones"
         body = _committed_body(record, envelope)
-        if record.body is None and record.salt is None and envelope["kind"] not in KEY_KINDS:
-            self.missing.add(expected)
+        if record.body is None and record.salt is None and kind not in NEVER_REDACTED:
+            self._missing.add(seq)
         elif body is None:
             yield "its body is missing" if record.body is None else "its body is not the one that was signed"
-        elif envelope["kind"] == Redacted.KIND:
-            self.missing.difference_update(Redacted.model_validate_json(body).events)
-        first = envelope["kind"] == LabCreated.KIND
-        if first != (expected == 0):
+        first = kind == LabCreated.KIND
+        if first != (seq == 0):
             yield f"a ledger opens with {LabCreated.KIND}, and has only one"
         elif first and body is not None:
-            yield from self._enrol(envelope["kind"], body)
-        if fault := self._signature_fault(record, envelope["key"]):
+            yield from self._take_in(kind, body, seq)
+        if fault := self.keyring.refusal(envelope["key"], kind):
             yield fault
-        elif envelope["kind"] in KEY_KINDS and not first and body is not None:
-            yield from self._enrol(envelope["kind"], body)
+            return
+        key = self.keyring.keys[envelope["key"]]
+        self.signers.add(key.id)
+        if kind not in _BINDING:
+            self._signatures.append((seq, key, record.envelope, record.signature))
+        elif not key.signed(record.envelope, record.signature):
+            yield "its signature is wrong"
+        elif kind == Continued.KIND:
+            self._become(origin_of(self.keyring.lab_id, record.envelope))
+        elif body is not None and not first:
+            yield from self._take_in(kind, body, seq)
 
-    def _signature_fault(self, record: Record, key_id: str) -> str | None:
-        key = self.keyring.keys.get(key_id)
-        if key is None:
-            return f"it is signed by {key_id!r}, a key that this lab never enrolled"
-        if key_id in self.keyring.revoked:
-            return f"it is signed by {key_id}, a revoked key"
-        return None if key.signed(record.envelope, record.signature) else "its signature is wrong"
-
-    def _enrol(self, kind: str, body: bytes) -> Iterator[str]:
+    def _take_in(self, kind: str, body: bytes, seq: int) -> Iterator[str]:
         try:
-            self.keyring.note(kind, body)
-        except ValueError:
-            yield "it names a malformed key"
+            if kind == Redacted.KIND:
+                gone = self._missing.intersection(_known(Redacted, body, seq).events)
+                self._missing -= gone
+                self.redacted += len(gone)
+            elif kind == Sealed.KIND:
+                yield from self._seal_faults(SignedCheckpoint.parse(_known(Sealed, body, seq).checkpoint), seq)
+            else:
+                self.keyring.note(kind, body)
+                if kind == LabCreated.KIND:
+                    self._become(origin_of(self.keyring.lab_id))
+        except (ValueError, RecursionError):
+            yield "it names a malformed key" if kind in KEY_KINDS else f"it is a malformed {kind}"
+
+    def _become(self, origin: str) -> None:
+        self.origins.append(origin)
+        if origin not in self.expected:
+            self.expect(origin)
+
+    def _seal_faults(self, signed: SignedCheckpoint, seq: int) -> Iterator[str]:
+        self.epochs += 1
+        self.roots[seq] = self.tree.root()
+        if not signed.signers(self.keyring.keys[key_id] for key_id in self.keyring.active()):
+            yield "its checkpoint is not signed by a key of this lab"
+        # After an earlier fault every root differs, and saying so would bury that fault.
+        elif self.ok and signed.checkpoint != Checkpoint(self.origin, seq, self.roots[seq]):
+            yield "its checkpoint is not of the events before it"
+
+    def _check_signatures(self) -> None:
+        waiting, self._signatures = self._signatures, []
+        if len(waiting) >= _MANY:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(self.cores) as pool:
+                shares = pool.map(_doubtful, [waiting[core :: self.cores] for core in range(self.cores)])
+                waiting = [one for share in shares for one in share]
+        for seq, key, envelope, signature in waiting:
+            if not key.signed(envelope, signature):
+                self.report(seq, "its signature is wrong")
+
+
+# These change how later events are judged, so their signatures can't wait for a batch.
+_BINDING = {*KEY_KINDS, Redacted.KIND, Sealed.KIND, Continued.KIND}
+
+
+def _doubtful(signatures: list[_Signature]) -> list[_Signature]:
+    """libsodium is twice as quick as OpenSSL and runs on several cores. It is also the stricter, so it only sifts."""
+    from nacl.bindings import crypto_sign_open
+    from nacl.exceptions import BadSignatureError
+
+    doubtful = []
+    for one in signatures:
+        _, key, envelope, signature = one
+        try:
+            if crypto_sign_open(signature + envelope, key.raw) != envelope:
+                doubtful.append(one)
+        except BadSignatureError:
+            doubtful.append(one)
+    return doubtful
+
+
+def _known(model: type[Body], body: bytes, seq: int) -> Any:
+    data = strict_loads(body)
+    if (version := Body.model_validate(data).v) > model.VERSION:
+        raise NewerFormat(f"Event {seq} ({model.KIND})", version, model.VERSION)
+    return model.model_validate(data)
 
 
 def _envelope(record: Record) -> dict[str, Any] | None:
     try:
         envelope = strict_loads(record.envelope)
-    except (ValueError, RecursionError):
+    except (ValueError, AttributeError, RecursionError):
         return None
-    if not isinstance(envelope, dict):
+    if not isinstance(envelope, dict) or not isinstance(record.signature, bytes):
         return None
     if type(envelope.get("v")) is int and envelope["v"] > ENVELOPE_VERSION:
         raise NewerFormat(f"Event {record.seq}", envelope["v"], ENVELOPE_VERSION)

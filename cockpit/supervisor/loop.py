@@ -118,6 +118,7 @@ class Supervisor:
             self._reload_due = now + _RELOAD_SECONDS
             lab.reload_settings()
             lab.profiles.reload_changed()
+            lab.ledger.seal_if_due(now)
         agents = [agent for agent in roster.agents.values() if agent.spec.pane]
         prompts = {thread: lab.ledger.fold(Prompts, thread) for thread in {agent.thread for agent in agents}}
         conversations = {agent.name: prompts[agent.thread].of(agent.name) for agent in agents}

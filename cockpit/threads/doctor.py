@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 from cockpit.errors import CockpitError
+from cockpit.lab.audit import verify_lab
 from cockpit.lab.lab import FOLDER, Lab, is_lab
 from cockpit.lab.profiles import Profiles
 from cockpit.lab.settings import load_settings
-from cockpit.ledger.verify import Verifier
 from cockpit.mail import outbox
 from cockpit.threads.directory import Directory
 from cockpit.threads.review import rule_named
@@ -72,12 +72,11 @@ def _profile(profiles: Profiles, name: str) -> str:
 
 
 def _ledger(root: Path) -> str:
-    verifier = Verifier()
-    verifier.check(Lab(root).ledger.store.read())
-    if verifier.problems:
-        first = verifier.problems[0]
-        raise CockpitError("LEDGER_DAMAGED", f"Event {first.seq}: {first.message}. Restore the lab from a backup.")
-    return f"{verifier.events} events verify, in {root}"
+    report = verify_lab(Lab(root))
+    if report.problems:
+        first = report.problems[0]
+        raise CockpitError("LEDGER_DAMAGED", f"Event {first.seq}: {first.message.rstrip('.')}. {report.fix}")
+    return f"{report.events} events verify, in {root}"
 
 
 def _key(lab: Lab) -> str:

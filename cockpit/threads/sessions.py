@@ -1,5 +1,6 @@
 """A thread's life: starting, publishing, closing, reopening and forking."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,6 +62,7 @@ class Publication:
 
 def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence[str] = ()) -> Publication:
     """Record a version, write it out and mail it. With lint errors it needs a reason, which is recorded."""
+    from cockpit.threads import proofs
     from cockpit.threads.memory import lessons
 
     with lab.ledger.transaction():
@@ -73,13 +75,15 @@ def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence
             )
             fix = "Mend them, or publish anyway with --reason, which is recorded."
             raise Refused("LINT_ERRORS", f"The artifact has lint errors ({len(errors)}): {listed}. {fix}")
+        checkpoint = proofs.seal_sources(lab, actor)
         if errors:
             interventions.record(
                 lab, thread, actor, "decision_override", reason, target=f"v{version}, lint errors: {len(errors)}"
             )
         previous = published_text(lab, state.versions[-1]) if state.versions else None
         text, path = review.markdown(state_of(lab, thread), version=version), lab.artifacts(thread) / "artifact.md"
-        lab.ledger.append(
+        text = proofs.naming(checkpoint, text)
+        published = lab.ledger.append(
             ArtifactPublished(version=version, markdown=text, errors=len(errors)), actor=actor, thread=thread
         )
         remembered = [one.id for one in lessons.keep(lab, state_of(lab, thread), actor)]
@@ -96,7 +100,15 @@ def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence
         # Before the commit: if the file can't be written, no version is recorded.
         kept = write_output(path, text, previous=previous)
     messages.put_in_inboxes(lab, message, message.inboxes)
+    proofs.attest(lab, published, path, actor)
     return Publication(version, path, message.id, report.summary, kept, remembered)
+
+
+def markdown(lab: Lab, state: ThreadState) -> str:
+    """The artifact's text. If it is just as it was published, it names that version's checkpoint too."""
+    text = review.markdown(state)
+    published = published_text(lab, state.versions[-1]) if state.versions and not state.unpublished else ""
+    return published if re.sub(r"\ncheckpoint: .*", "", published, count=1) == text else text
 
 
 def published_text(lab: Lab, version: Version) -> str:

@@ -10,14 +10,9 @@ from cockpit.lab import places
 from cockpit.lab.audit import verify_lab
 from cockpit.lab.lab import Lab
 from cockpit.ledger.canonical import canonical_json
-from cockpit.ledger.events import Body
 from cockpit.ledger.keys import KeyEnrolled, KeyRevoked, SigningKey
 from cockpit.ledger.ledger import Fold
-
-
-class Note(Body):
-    KIND = "test.note"
-    text: str = ""
+from tests.ledger.helping import Note, tamper
 
 
 class LaterNote(Note):
@@ -109,8 +104,8 @@ def test_writers_in_several_processes_make_one_chain(lab):
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, lab.root]) for _ in range(3)]
     assert [writer.wait() for writer in writers] == [0, 0, 0]
-    verifier = verify_lab(lab)
-    assert (verifier.problems, verifier.events) == ([], 1 + 10 + 3 * 10)
+    report = verify_lab(lab)
+    assert (report.problems, report.events) == ([], 1 + 10 + 3 * 10)
 
 
 def test_keys_rotate_and_the_last_one_cannot_be_revoked(lab):
@@ -139,12 +134,6 @@ def test_the_database_refuses_to_change_an_event(lab):
     for statement in ("UPDATE events SET kind = 'x'", "DELETE FROM events"):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             database.execute(statement)
-    database.close()
-
-
-def tamper(lab, statement):
-    database = sqlite3.connect(lab.folder / "ledger.db")
-    database.executescript(f"DROP TRIGGER events_never_change; DROP TRIGGER events_never_leave; {statement}")
     database.close()
 
 
