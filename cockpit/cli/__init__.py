@@ -82,8 +82,17 @@ COMMANDS = {
     },
     "The record": {
         "blame": ("history", "Trace an item's fields to the messages that wrote them"),
-        "ledger": ("ledger", "Export the signed ledger"),
-        "verify": ("ledger", "Check the ledger, or an export of it"),
+        "verify": ("ledger", "Check the ledger, or an export, archive, artifact or proof"),
+        "prove": ("ledger", "Print a proof that an event is in the ledger"),
+        "ledger": ("ledger", "Print the ledger, its checkpoints, or a proof of one thread"),
+        "seal-epoch": ("ledger", "Sign a checkpoint of the ledger now"),
+        "list-epochs": ("ledger", "List the sealed epochs"),
+        "anchor": ("anchor", "Have an outside witness date a checkpoint"),
+        "key": ("key", "Show, rotate, revoke and recover the lab's keys"),
+        "export": ("ledger", "Back the whole lab up to one file, plain or encrypted"),
+        "import": ("ledger", "Make a lab from such a file"),
+        "redact": ("redact", "Remove a secret for good; every proof still holds"),
+        "retention": ("redact", "Let old mail, prompts and output expire"),
     },
 }
 

@@ -147,6 +147,8 @@ def resume(lab: Lab, thread: str, actor: str) -> list[dict[str, str]]:
 
 def stop(lab: Lab, agents: Sequence[Agent], actor: str) -> list[str]:
     """Returns the names of those that were running."""
+    from cockpit.lab.record.sealing import seal_on_stop
+
     running = [agent for agent in agents if agent.spec.pane and not agent.stopped]
     try:
         if running:
@@ -154,15 +156,20 @@ def stop(lab: Lab, agents: Sequence[Agent], actor: str) -> list[str]:
     finally:
         for agent in running:
             launch.stop(lab, agent, actor)
+    seal_on_stop(lab, actor)
     return [agent.name for agent in running]
 
 
 def shut_down(lab: Lab, actor: str) -> list[str]:
     """Stop every agent, the supervisor and the tmux server; the processes even if the ledger can't be written."""
+    from cockpit.threads.redaction import retention
+
     try:
-        return stop(lab, list(lab.ledger.fold(Roster).agents.values()), actor)
+        stopped = stop(lab, list(lab.ledger.fold(Roster).agents.values()), actor)
     finally:
         supervision.shut_down(lab)
+    retention.expire_if_writable(lab)
+    return stopped
 
 
 def remove(lab: Lab, thread: str, name: str, actor: str) -> str:
