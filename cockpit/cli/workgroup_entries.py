@@ -21,7 +21,7 @@ from cockpit.lab.files import read_text
 from cockpit.threads.workgroups import reading, writing
 from cockpit.threads.workgroups.scene import acting_as
 from cockpit.workgroup import render
-from cockpit.workgroup.entries import MAX_TEXT_BYTES, Draft
+from cockpit.workgroup.drafts import MAX_TEXT_BYTES, Draft
 from cockpit.workgroup.events import TYPES, Json
 from corpus.decoding import unix_lines
 

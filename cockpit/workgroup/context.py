@@ -1,20 +1,18 @@
 """The bounded slice of a group that a member is given, and the rung of the budget ladder that it takes."""
 
-import json
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
+from math import fsum
 
 from cockpit.errors import CockpitError
+from cockpit.workgroup.entry import Entry, briefs, size_of
 from cockpit.workgroup.events import KIB, Json, Policy
-from cockpit.workgroup.group import Entry
-from cockpit.workgroup.positions import gist, positions
+from cockpit.workgroup.positions import positions
 from cockpit.workgroup.view import View
 
 MIN_BUDGET, MAX_BUDGET = 4 * KIB, 1024 * KIB
-# In the order in which they are filled.
-PINNED = ("positions", "conflicts", "disagreements", "members")
 _WORTH = {
     **dict.fromkeys(("CURRENT_BEST_MODEL", "SCOPE_WARNING", "QUESTION_OPENED", "HANDOFF_READY"), 4.0),
     **dict.fromkeys(("FACT_CONFIRMED", "LOCAL_DECISION", "HYPOTHESIS", "HYPOTHESIS_REJECTED"), 3.0),
@@ -23,37 +21,10 @@ _WORTH = {
 # What is left of an entry's worth once it has ended, or if it lies outside the reader's scopes.
 _ENDED, _ELSEWHERE = 0.05, 0.25
 # An entry that this many others have followed is worth a quarter of a new one.
-_AGE = 200
+_AGE = 100
+# A rung is full once this many entries have failed to fit.
 _MISSES = 16
 _NAMED = 20
-_ENCODE = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
-# What a face may print as an escape of six bytes.
-_ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-
-
-def size_of(data: object) -> int:
-    """At least the bytes that it takes as printed JSON, with the comma or newline after it."""
-    text = _ENCODE(data)
-    if text.isascii() and "\x7f" not in text:
-        return len(text) + 2
-    return len(text.encode(errors="backslashreplace")) + 5 * len(_ESCAPED.findall(text)) + 2
-
-
-@dataclass(slots=True)
-class _Piece:
-    section: str
-    data: Json
-    size: int
-    worth: float = 0
-    number: int = 0
-
-
-@dataclass
-class _Filled:
-    budget: int
-    pieces: list[_Piece] = field(default_factory=list)
-    coverage: float = 1
-    pinned_fit: bool = True
 
 
 @dataclass
@@ -63,11 +34,14 @@ class Context:
     numbers: list[int]
 
 
-def rungs(policy: Policy, limit: int | None) -> list[int]:
-    if limit is None or limit >= policy.ladder[-1]:
-        return policy.ladder
-    check_budget(limit)
-    return [rung for rung in policy.ladder if rung < limit] + [limit]
+@dataclass
+class _Filled:
+    budget: int
+    # By section, the places of what fits.
+    pinned: dict[str, list[int]]
+    entries: list[int] = field(default_factory=list)
+    coverage: float = 0.0
+    all_pinned: bool = True
 
 
 def check_budget(size: int) -> int:
@@ -76,116 +50,108 @@ def check_budget(size: int) -> int:
     return size
 
 
-def build(view: View, policy: Policy, *, limit: int | None = None, head: Json | None = None) -> Context:
-    """Takes the smallest rung that holds all that is pinned and either covers enough or gains little by doubling."""
-    packer = _Packer(view, head or {}, ladder := rungs(policy, limit))
-    tried = [packer.fill(ladder[0])]
-    for rung in ladder[1:]:
-        if tried[-1].pinned_fit and tried[-1].coverage >= policy.coverage:
-            return packer.finish(tried[-1], tried, "covered")
-        tried.append(packer.fill(rung))
-        if tried[-2].pinned_fit and tried[-1].coverage - tried[-2].coverage < policy.min_gain:
+def build(view: View, policy: Policy, head: Json, limit: int | None = None) -> Context:
+    """Takes the smallest rung that holds all that is pinned, and either covers enough or gains little by doubling."""
+    ladder = policy.ladder
+    if limit is not None and limit < ladder[-1]:
+        ladder = [rung for rung in ladder if rung < limit] + [check_budget(limit)]
+    packer = _Packer(view, head, len(ladder))
+    tried: list[_Filled] = []
+    for rung in ladder:
+        tried.append(filled := packer.fill(rung))
+        if len(tried) > 1 and tried[-2].all_pinned and filled.coverage - tried[-2].coverage < policy.min_gain:
             return packer.finish(tried[-2], tried, "little_gain")
-    covered = tried[-1].pinned_fit and tried[-1].coverage >= policy.coverage
-    return packer.finish(tried[-1], tried, "covered" if covered else "top_rung")
+        if filled.all_pinned and filled.coverage >= policy.coverage:
+            return packer.finish(filled, tried, "covered")
+    return packer.finish(tried[-1], tried, "top_rung")
 
 
 class _Packer:
-    """Entries are written out and measured only as a rung reaches them."""
-
-    def __init__(self, view: View, head: Json, ladder: Sequence[int]) -> None:
+    def __init__(self, view: View, head: Json, rungs: int) -> None:
         self._view, found = view, positions(view)
         self._head = head | {"thread_id": view.thread, "view_version": view.version, "state": view.state}
         self._head["blind"] = view.blind is not None
         self._conflicts = found.conflicts
+        members = [one for one in view.members.values() if one.active]
+        # In the order in which they are filled.
         self._pinned = {
-            "positions": [_piece("positions", card.to_json(view)) for card in found.cards],
-            "conflicts": [_piece("conflicts", one.to_json(), number=one.body.version) for one in found.conflicts],
-            "disagreements": [_piece("disagreements", one.to_json(view)) for one in found.disagreements],
-            "members": [
-                _piece("members", {"name": one.name, "role": one.role, "scopes": [*one.scopes], "expires": one.expires})
-                for one in view.members.values()
-                if one.active
-            ],
+            "positions": [card.to_json(view) for card in found.cards],
+            "conflicts": briefs(found.conflicts),
+            "disagreements": [one.to_json(view) for one in found.disagreements],
+            "members": [{"name": m.name, "role": m.role, "scopes": [*m.scopes], "expires": m.expires} for m in members],
         }
-        self._ranked, self._repeats = _rank(view, {one.body.version for one in found.conflicts})
-        self._total = sum(worth for worth, _ in self._ranked)
-        self._measured: list[_Piece] = []
+        self._sizes = {
+            name: [one.size for one in found.conflicts] if name == "conflicts" else [*map(size_of, section)]
+            for name, section in self._pinned.items()
+        }
+        self._entries, self._repeats = _candidates(view)
+        self._worths = _worths(view, self._entries)
+        self._ranking = sorted(range(len(self._entries)), key=self._worths.__getitem__, reverse=True)
+        self._total = fsum(self._worths)
+        self._types = Counter([entry.type for entry in view.entries.values()])
         # The frame at its largest: everything left out, and every rung tried.
-        widest = [_Filled(MAX_BUDGET, coverage=0.1234)] * len(ladder)
-        self._frame = size_of(self._assemble(widest[0], widest, "little_gain")) + _NAMED * len(str(view.latest))
+        bare = _Filled(MAX_BUDGET, {name: [] for name in self._pinned}, coverage=0.1234)
+        self._frame = size_of(self.finish(bare, [bare] * rungs, "little_gain").data) + _NAMED * len(str(view.latest))
+        self._ending = len(f', "superseded_by": "WG-{view.latest}"')
 
     def fill(self, budget: int) -> _Filled:
-        filled, room = _Filled(budget), budget - self._frame
-        for piece in (piece for section in PINNED for piece in self._pinned[section]):
-            if piece.size <= room:
-                filled.pieces.append(piece)
-                room -= piece.size
-            else:
-                filled.pinned_fit = False
-        misses, worth = 0, 0.0
-        for index, (value, number) in enumerate(self._ranked):
-            if index == len(self._measured):
-                self._measured.append(_piece("entries", self._view.show(self._view.entries[number]), value, number))
-            piece = self._measured[index]
-            if piece.size <= room and filled.pinned_fit:
-                filled.pieces.append(piece)
-                room, worth = room - piece.size, worth + value
+        filled, room = _Filled(budget, {name: [] for name in self._pinned}), budget - self._frame
+        for name, sizes in self._sizes.items():
+            for place, size in enumerate(sizes):
+                if size <= room:
+                    filled.pinned[name].append(place)
+                    room -= size
+                else:
+                    filled.all_pinned = False
+        if not filled.all_pinned:
+            return filled
+        misses, ended = 0, self._view.ended
+        for place in self._ranking:
+            entry = self._entries[place]
+            if (size := entry.size + self._ending if entry.number in ended else entry.size) <= room:
+                filled.entries.append(place)
+                room -= size
             elif (misses := misses + 1) == _MISSES:
                 break
-        filled.coverage = worth / self._total if misses else 1
+        filled.coverage = fsum(map(self._worths.__getitem__, filled.entries)) / self._total if misses else 1.0
         return filled
 
     def finish(self, filled: _Filled, tried: Sequence[_Filled], reason: str) -> Context:
-        return Context(self._assemble(filled, tried, reason), sorted(one.number for one in filled.pieces if one.number))
-
-    def _assemble(self, filled: _Filled, tried: Sequence[_Filled], reason: str) -> Json:
-        sections: dict[str, list[Json]] = {name: [] for name in (*PINNED, "entries")}
-        for piece in sorted(filled.pieces, key=lambda one: one.number if one.section == "entries" else 0):
-            sections[piece.section].append(piece.data)
-        given, entries = {piece.number for piece in filled.pieces}, self._view.entries
-        wanted = (*(one.body.version for one in self._conflicts), *(number for _, number in self._ranked))
-        left_out = [number for number in (*wanted, *self._repeats) if number not in given]
-        budget = {
-            "bytes": filled.budget,
-            "reason": reason,
-            "coverage": round(filled.coverage, 4),
-            "tried": [{"bytes": one.budget, "coverage": round(one.coverage, 4)} for one in tried],
-        }
+        sections = {name: [self._pinned[name][place] for place in places] for name, places in filled.pinned.items()}
+        entries = [self._entries[place] for place in sorted(filled.entries, reverse=True)]
+        given = entries + [self._conflicts[place] for place in filled.pinned["conflicts"]]
+        numbers = {entry.number for entry in given}
+        wanted = chain(self._conflicts, map(self._entries.__getitem__, self._ranking))
         omitted = {
-            "entries": len(left_out),
-            "repeats": len(self._repeats),
-            "by_type": dict(sorted(Counter([entries[number].body.type for number in left_out]).items())),
-            "next": [entries[number].id for number in left_out[:_NAMED]],
-            **{name: len(self._pinned[name]) - len(sections[name]) for name in PINNED},
+            "entries": len(self._view.entries) - len(given),
+            "repeats": self._repeats,
+            "by_type": dict(sorted((self._types - Counter([entry.type for entry in given])).items())),
+            "next": [*islice((entry.id for entry in wanted if entry.number not in numbers), _NAMED)],
+            **{name: len(section) - len(sections[name]) for name, section in self._pinned.items()},
         }
-        return self._head | sections | {"omitted": omitted, "budget": budget}
+        rungs = [{"bytes": one.budget, "coverage": round(one.coverage, 4)} for one in (filled, *tried)]
+        budget = rungs[0] | {"reason": reason, "tried": rungs[1:]}
+        rest = {"entries": self._view.show(entries), "omitted": omitted, "budget": budget}
+        return Context(self._head | sections | rest, sorted(numbers))
 
 
-def _piece(section: str, data: Json, worth: float = 0, number: int = 0) -> _Piece:
-    return _Piece(section, data, size_of(data), worth, number)
+def _candidates(view: View) -> tuple[list[Entry], int]:
+    """Newest first, without the open conflicts; and how many were dropped as mere repeats of a later entry."""
+    ended = view.ended
+    others = [entry for entry in view.standing if entry.type != "CONFLICT_RECORDED"]
+    distinct = {entry.echo: entry for entry in others}
+    kept = [*distinct.values(), *(view.entries[number] for number in ended if number in view.entries)]
+    return sorted(kept, reverse=True), len(others) - len(distinct)
 
 
-def _rank(view: View, pinned: set[int]) -> tuple[list[tuple[float, int]], list[int]]:
-    """Each entry's worth and number, best first; and the entries that only repeat a later one."""
-    ranked, repeats, said = [], [], set()
-    ended, reader = view.ended, view.reader
-    newest_first: Iterable[tuple[int, Entry]] = reversed(list(view.entries.items()))
-    for age, (number, entry) in enumerate(newest_first):
-        if number in pinned:
-            continue
-        body = entry.body
-        worth = _WORTH.get(body.type, 1.0) / (1 + age / _AGE) ** 2
-        if number in ended:
-            worth *= _ENDED
-        elif not (body.resolves or body.supersedes):
-            key = (gist(body.text), body.type, entry.author, body.scope, body.about, body.evidence)
-            if key in said:
-                repeats.append(number)
-                continue
-            said.add(key)
-        if reader.scopes and body.scope and not reader.covers(body.scope):
-            worth *= _ELSEWHERE
-        ranked.append((worth, number))
-    ranked.sort(reverse=True)
-    return ranked, repeats
+def _worths(view: View, entries: Sequence[Entry]) -> list[float]:
+    worth, reader, ended = _WORTH.get, view.reader, view.ended
+    worths = [worth(entry.type, 1.0) / (age * age) for age, entry in enumerate(entries, _AGE)]
+    if ended:
+        worths = [value * _ENDED if one.number in ended else value for value, one in zip(worths, entries, strict=True)]
+    if reader.scopes:
+        away = {scope for scope in {entry.scope for entry in entries} if scope and not reader.covers(scope)}
+        worths = [
+            value * _ELSEWHERE if one.scope in away else value for value, one in zip(worths, entries, strict=True)
+        ]
+    return worths

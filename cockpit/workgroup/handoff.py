@@ -19,7 +19,7 @@ def build(view: View, made: HandoffMade, author: str) -> Context:
     # The note must fit beside the smallest of budgets.
     roomy = policy.model_copy(update={"ladder": [max(rung, 32 * KIB) for rung in policy.ladder]})
     head = {"format": made.VERSION, "made_by": author, "at": made.at, "note": made.note}
-    return context.build(view, roomy, limit=BUDGET, head=head)
+    return context.build(view, roomy, head, BUDGET)
 
 
 def text(data: Json) -> str:

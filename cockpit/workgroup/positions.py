@@ -2,17 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from cockpit.workgroup.entry import Entry, entry_number, gist
 from cockpit.workgroup.events import Json
-from cockpit.workgroup.group import Entry, clip, entry_number
 from cockpit.workgroup.view import View
 
-# Which entry states a member's position: the latest of the highest rank.
-_RANKS = {
-    "CURRENT_BEST_MODEL": 3,
-    "HYPOTHESIS": 2,
-    **dict.fromkeys(("HYPOTHESIS_REJECTED", "FACT_CONFIRMED", "PARTIAL_RESULT", "LOCAL_DECISION"), 1),
-}
-_HOLDING = ("CURRENT_BEST_MODEL", "HYPOTHESIS")
+_HOLDING = frozenset(("CURRENT_BEST_MODEL", "HYPOTHESIS"))
+_TAKING_SIDES = _HOLDING | {"HYPOTHESIS_REJECTED"}
+_FINDINGS = frozenset(("HYPOTHESIS_REJECTED", "FACT_CONFIRMED", "PARTIAL_RESULT", "LOCAL_DECISION"))
 _CLAIM_CHARACTERS = 600
 _SIDE_CHARACTERS = 200
 _LISTED = 12
@@ -54,10 +50,10 @@ class Disagreement:
     def to_json(self, view: View) -> Json:
         data: Json = {"kind": self.kind, "subject": self.subject}
         if self.kind == "disputed" and (entry := view.entries.get(entry_number(self.subject) or 0)):
-            data["text"] = clip(entry.body.text, _CLAIM_CHARACTERS)
+            data["text"] = entry.text(_CLAIM_CHARACTERS)
         sides = [
             {"side": side, "members": [{"member": one.author, "entry": one.id} for one in entries]}
-            | ({"text": clip(entries[0].body.text, _SIDE_CHARACTERS)} if self.kind == "rival_models" else {})
+            | ({"text": entries[0].text(_SIDE_CHARACTERS)} if self.kind == "rival_models" else {})
             for side, entries in self.sides.items()
         ]
         return data | {"sides": sides}
@@ -72,26 +68,23 @@ class Positions:
 
 
 def positions(view: View) -> Positions:
-    claims: dict[str, tuple[int, Entry]] = {}
+    """A member's claim is its latest best model, else its latest hypothesis, else its latest finding."""
+    sided = [entry for entry in view.standing if entry.type in _TAKING_SIDES]
+    models = [entry for entry in sided if entry.type == "CURRENT_BEST_MODEL"]
+    claims = {entry.author: entry for entry in view.standing if entry.type in _FINDINGS}
+    claims |= {entry.author: entry for entry in sided if entry.type == "HYPOTHESIS"}
+    claims |= {entry.author: entry for entry in models}
+    order = dict.fromkeys([*(name for name, member in view.members.items() if member.active), *claims])
+    cards = {name: Card(name, claims[name]) for name in order if name in claims}
     # By subject, then by member: the latest entry that takes a side on it.
     stances: dict[str, dict[str, Entry]] = {}
-    models: dict[tuple[str, str], Entry] = {}
-    conflicts = []
-    for entry in view.standing:
-        body = entry.body
-        if rank := _RANKS.get(body.type):
-            if rank >= claims.get(entry.author, (0,))[0]:
-                claims[entry.author] = rank, entry
-            if body.type in _HOLDING or body.type == "HYPOTHESIS_REJECTED":
-                for subject in body.about or ((entry.id,) if body.type in _HOLDING else ()):
-                    stances.setdefault(subject, {})[entry.author] = entry
-                if body.type == "CURRENT_BEST_MODEL":
-                    models[body.scope, entry.author] = entry
-        elif body.type == "CONFLICT_RECORDED":
-            conflicts.append(entry)
-    cards = {author: Card(author, entry) for author, (_, entry) in claims.items()}
+    for entry in sided:
+        for subject in entry.about or ((entry.id,) if entry.type in _HOLDING else ()):
+            stances.setdefault(subject, {})[entry.author] = entry
     disputes = _take_sides(view, stances, cards)
-    return Positions(list(cards.values()), conflicts[::-1], _rival_models(view, models) + disputes[::-1])
+    rivals = _rival_models(view, {(entry.scope, entry.author): entry for entry in models})
+    conflicts = [entry for entry in view.standing if entry.type == "CONFLICT_RECORDED"]
+    return Positions(list(cards.values()), conflicts[::-1], rivals + disputes[::-1])
 
 
 def _take_sides(view: View, stances: dict[str, dict[str, Entry]], cards: dict[str, Card]) -> list[Disagreement]:
@@ -101,7 +94,7 @@ def _take_sides(view: View, stances: dict[str, dict[str, Entry]], cards: dict[st
             continue
         holding, rejecting = [], []
         for author, entry in by_member.items():
-            if entry.body.type in _HOLDING:
+            if entry.type in _HOLDING:
                 holding.append(entry)
                 cards[author].holds.append(subject)
             else:
@@ -123,7 +116,7 @@ def _rival_models(view: View, models: dict[tuple[str, str], Entry]) -> list[Disa
     for (scope, author), entry in models.items():
         if author in view.members and not view.members[author].active:
             continue
-        marks, entries, others = {entry.id, *entry.body.about, gist(entry.body.text)}, [entry], []
+        marks, entries, others = {entry.id, *entry.about, gist(entry.text())}, [entry], []
         for camp in camps.get(scope, ()):
             if camp[0] & marks:
                 marks, entries = marks | camp[0], camp[1] + entries
@@ -135,8 +128,3 @@ def _rival_models(view: View, models: dict[tuple[str, str], Entry]) -> list[Disa
         for scope, found in camps.items()
         if len(found) > 1
     ]
-
-
-def gist(text: str) -> str:
-    """The same for texts that differ only in letter case, spacing or a full stop."""
-    return " ".join(text.casefold().split()).rstrip(".")

@@ -1,15 +1,16 @@
 """The record of what each member was given."""
 
-from cockpit.ledger.events import Event
+from pydantic_core import to_json
+
+from cockpit.ledger.events import Event, sha256_hex
 from cockpit.ledger.ledger import Ledger
-from cockpit.workgroup.context import Context, size_of
+from cockpit.workgroup.context import Context
+from cockpit.workgroup.entry import entry_id
 from cockpit.workgroup.events import ContextGiven, Json
-from cockpit.workgroup.group import entry_id
-from cockpit.workgroup.view import digest
 
 
 def record(ledger: Ledger, actor: str, member: str, context: Context, via: str, handoff: int | None = None) -> Event:
-    data = context.data
+    data, written = context.data, to_json(context.data)
     runs: list[list[int]] = []
     for number in context.numbers:
         if runs and runs[-1][1] == number - 1:
@@ -20,8 +21,8 @@ def record(ledger: Ledger, actor: str, member: str, context: Context, via: str, 
         member=member,
         view_version=data["view_version"],
         budget=data["budget"]["bytes"],
-        bytes=size_of(data),
-        sha256=digest(data),
+        bytes=len(written),
+        sha256=sha256_hex(written),
         entries=runs,
         positions=[card["entry"] for card in data["positions"]],
         omitted=data["omitted"]["entries"],

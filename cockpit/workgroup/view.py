@@ -1,15 +1,18 @@
 """A group as one reader may see it."""
 
-import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+from pydantic_core import to_json
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import sha256_hex
+from cockpit.ledger.ledger import Ledger
 from cockpit.workgroup import events as e
-from cockpit.workgroup.group import Entry, Group, clip, entry_number
+from cockpit.workgroup.entry import Entry, briefs, clip, describe, entry_number
+from cockpit.workgroup.group import Group
 from cockpit.workgroup.members import Member
 
 _LISTED_CHANGES = 20
@@ -52,16 +55,12 @@ class View:
     @cached_property
     def ended(self) -> dict[int, Entry]:
         """By an entry's number, the first entry that resolved or superseded it."""
-        return {
-            target: entry
-            for entry in reversed(list(self.entries.values()))
-            if (target := entry.body.resolves or entry.body.supersedes)
-        }
+        return {entry.ends: entry for entry in reversed([one for one in self.entries.values() if one.ends])}
 
     @cached_property
     def standing(self) -> list[Entry]:
-        ended = self.ended
-        return [entry for number, entry in self.entries.items() if number not in ended]
+        ended, entries = self.ended, self.entries.values()
+        return [entry for entry in entries if entry.number not in ended] if ended else list(entries)
 
     def get(self, written: str) -> Entry:
         if entry := self.entries.get(entry_number(written) or 0):
@@ -71,14 +70,23 @@ class View:
         raise CockpitError("UNKNOWN_ENTRY", f"{cause} `cockpit workgroup list` shows them.")
 
     def status_of(self, entry: Entry) -> str:
-        ender = self.ended.get(entry.body.version)
-        return "standing" if ender is None else "resolved" if ender.body.resolves else "superseded"
+        ender = self.ended.get(entry.number)
+        return "standing" if ender is None else "resolved" if ender.resolves else "superseded"
 
-    def show(self, entry: Entry, *, whole: bool = False) -> e.Json:
-        data = entry.to_json(whole=whole)
-        if ender := self.ended.get(entry.body.version):
-            data[f"{self.status_of(entry)}_by"] = ender.id
-        return data | {"status": self.status_of(entry)} if whole else data
+    def show(self, entries: Sequence[Entry]) -> list[e.Json]:
+        """In their short forms."""
+        shown, ended = briefs(entries), self.ended
+        for entry, data in zip(entries, shown, strict=True):
+            if entry.number in ended:
+                data[f"{self.status_of(entry)}_by"] = ended[entry.number].id
+        return shown
+
+    def whole(self, ledger: Ledger, entry: Entry) -> e.Json:
+        event = ledger.get(entry.seq)
+        assert event is not None
+        data, status = describe(event, event.body(e.EntryPosted), whole=True), self.status_of(entry)
+        ender = self.ended.get(entry.number)
+        return data | ({f"{status}_by": ender.id} if ender else {}) | {"status": status}
 
     def check_current(self, read: int) -> None:
         if read == self.version:
@@ -86,31 +94,24 @@ class View:
         fix = f"Read the context again and reconsider, then write with version {self.version}."
         if not 0 <= read < self.version:
             raise Stale(f"The view is at version {self.version}, and has never been at {read}. {fix}", self.version, [])
-        changes = self.changes_since(read)
-        listed = changes[-_LISTED_CHANGES:]
+        changes = self._changes_since(read)
+        listed = [_change(*change) for change in changes[-_LISTED_CHANGES:]]
         lines = [f"… {len(changes) - len(listed)} earlier changes"] * (len(changes) > len(listed))
         lines += [f"{change['by']}: {change['summary']}" for change in listed]
         what = "".join(f"\n- {line}" for line in lines) or "\n- a change that has been redacted"
         raise Stale(f"The view has moved from version {read} to {self.version}:{what}\n{fix}", self.version, listed)
 
-    def changes_since(self, read: int) -> list[e.Json]:
-        # A version from a blind round left out the rivals' entries, wherever in the round they came.
-        blind = next((one.body.blind for n, one in self.group.entries.items() if n > read and one.body.blind), None)
-        first = next((n for n, one in self.group.entries.items() if blind and one.body.blind == blind), read)
-        changes = [
-            {"version": number, "by": entry.author, "entry": entry.id, "summary": _summary(entry)}
-            for number, entry in self.entries.items()
-            if number > read or (number >= first and blind and entry.body.blind == blind and self._rival(entry))
+    def _changes_since(self, read: int) -> list[tuple[int, str, Entry | e.Change]]:
+        # A version from a blind round left out the rivals' entries, wherever in that round they came.
+        after = next((one for one in self.group.entries.values() if one.number > read), None)
+        blind, trusted = after and after.blind, (self.reader.name, OPERATOR)
+        changes: list[tuple[int, str, Entry | e.Change]] = [
+            (one.number, one.author, one)
+            for one in self.entries.values()
+            if one.number > read or (blind and one.blind == blind and one.author not in trusted)
         ]
-        changes += [
-            {"version": act.version, "by": event.actor, "summary": describe(act)}
-            for event, act in self.group.acts
-            if act.version > read
-        ]
-        return sorted(changes, key=lambda change: change["version"])
-
-    def _rival(self, entry: Entry) -> bool:
-        return entry.author not in (self.reader.name, OPERATOR) and self.reader.name != OPERATOR
+        changes += [(act.version, event.actor, act) for event, act in self.group.acts if act.version > read]
+        return sorted(changes, key=lambda change: change[0])
 
 
 class Stale(Refused):
@@ -119,7 +120,12 @@ class Stale(Refused):
         self.details = {"view_version": version, "changes": changes}
 
 
-def describe(act: e.Change) -> str:
+def _change(version: int, actor: str, what: Entry | e.Change) -> e.Json:
+    about = {"entry": what.id, "summary": _summary(what)} if isinstance(what, Entry) else {"summary": _told(what)}
+    return {"version": version, "by": actor} | about
+
+
+def _told(act: e.Change) -> str:
     if isinstance(act, e.MemberJoined):
         return f"{act.name} joined as {act.role}"
     if isinstance(act, e.MemberLeft):
@@ -134,13 +140,14 @@ def _summary(entry: Entry) -> str:
 
 
 def digest(data: object) -> str:
-    return sha256_hex(json.dumps(data, sort_keys=True).encode())
+    """Of its JSON in UTF-8, with no spaces and the keys in their order."""
+    return sha256_hex(to_json(data))
 
 
 def view_digest(view: View) -> str:
     """Of all that the group's own events say, whoever is reading."""
     group = view.group
-    entries = [entry.to_json(whole=True) for entry in group.entries.values()]
+    entries = [[entry.seq, entry.brief] for entry in group.entries.values()]
     terms = [
         [name, seq, one.role, one.scopes, one.expires, one.granted_by] for name, (seq, one) in group.joined.items()
     ]

@@ -11,7 +11,7 @@ from cockpit.threads.outputs import write_output
 from cockpit.threads.workgroups.scene import holding, view_at, view_of
 from cockpit.workgroup import handoff, members, receipts
 from cockpit.workgroup.context import Context
-from cockpit.workgroup.entries import check_unicode
+from cockpit.workgroup.drafts import check_unicode
 from cockpit.workgroup.events import HandoffMade, Json
 from cockpit.workgroup.group import Handoffs
 from cockpit.workgroup.view import digest, view_digest

@@ -10,11 +10,12 @@ from cockpit.memory.events import Source
 from cockpit.memory.operations import capture, review
 from cockpit.threads.workgroups import handoffs
 from cockpit.threads.workgroups.scene import check_operator, holding, view_of
-from cockpit.workgroup import group, members
+from cockpit.workgroup import keeping, members
 from cockpit.workgroup.context import check_budget
-from cockpit.workgroup.entries import check_not_closed
+from cockpit.workgroup.drafts import check_not_closed
+from cockpit.workgroup.entry import Entry, clip, entry_number
 from cockpit.workgroup.events import Json, PolicySet, StateSet
-from cockpit.workgroup.group import Entry, clip
+from cockpit.workgroup.group import Handoffs
 from cockpit.workgroup.view import View, view_digest
 
 # The entries that are worth offering for promotion, and the type of memory that each becomes.
@@ -49,7 +50,7 @@ def close(lab: Lab, thread: str, actor: str, reason: str = "", *, promote: Seque
         kept = {one["entry"] for one in promoted}
         offered = [entry.id for entry in candidates(view) if entry.id not in kept]
         answer = _set_state(lab, view, "closed", reason)
-        earlier = lab.ledger.fold(group.Handoffs, thread).all
+        earlier = lab.ledger.fold(Handoffs, thread).all
         # A note still stands if nothing has been posted since it was written.
         current = earlier and all(entry.seq < earlier[-1][0].seq for entry in view.entries.values())
         note = earlier[-1][1].note if current and earlier[-1][0].actor == view.reader.name and not view.blind else ""
@@ -58,7 +59,7 @@ def close(lab: Lab, thread: str, actor: str, reason: str = "", *, promote: Seque
 
 
 def candidates(view: View) -> list[Entry]:
-    return [entry for entry in view.standing if entry.body.type in _LASTING and not _is_sealed(view, entry)]
+    return [entry for entry in view.standing if entry.type in _LASTING and not _is_sealed(view, entry)]
 
 
 def promote_entries(lab: Lab, thread: str, actor: str, named: Sequence[str]) -> list[Json]:
@@ -90,7 +91,7 @@ def configure(
         if policy != view.group.policy:
             members.check_controller(view.reader, "set the context's budget")
             check_not_closed(view)
-            group.record(lab.ledger, thread, view.reader.name, PolicySet(policy=policy))
+            keeping.record(lab, thread, view.reader.name, PolicySet(policy=policy))
     return policy.model_dump()
 
 
@@ -106,7 +107,7 @@ def _move(lab: Lab, thread: str, actor: str, verb: str, start: str, end: str, re
 
 def _set_state(lab: Lab, view: View, state: str, reason: str) -> Json:
     name, change = view.reader.name, StateSet(state=state, view_sha256=view_digest(view), reason=reason)
-    group.record(lab.ledger, view.thread, name, change)
+    keeping.record(lab, view.thread, name, change)
     return {"thread_id": view.thread, "state": state, "view_version": view_of(lab, view.thread, name).version}
 
 
@@ -115,24 +116,29 @@ def _is_sealed(view: View, entry: Entry) -> bool:
 
 
 def _promote(lab: Lab, view: View, entry: Entry) -> Json:
-    if ender := view.ended.get(entry.body.version):
+    if ender := view.ended.get(entry.number):
         raise Refused("ENTRY_ENDED", f"{entry.id} is {view.status_of(entry)}. Promote {ender.id} instead.")
     if _is_sealed(view, entry):
         raise Refused("ROUND_BLIND", f"{entry.id} is from a round that is still blind. Wait until it is revealed.")
-    body = entry.body
-    label = "" if body.type in ("FACT_CONFIRMED", "LOCAL_DECISION") else f"{body.type.replace('_', ' ').capitalize()}: "
+    data = view.whole(lab.ledger, entry)
+    label = (
+        "" if entry.type in ("FACT_CONFIRMED", "LOCAL_DECISION") else f"{entry.type.replace('_', ' ').capitalize()}: "
+    )
+    lines = [label + clip(data["text"], MAX_TEXT_BYTES // 8)]
     # A memory outlives the group, so it must say for itself what was rejected or answered.
-    others = [*filter(None, map(group.entry_number, body.about)), *filter(None, [body.resolves])]
-    lines = [label + clip(body.text, MAX_TEXT_BYTES // 8), body.ceiling and f"Claims no more than: {body.ceiling}"]
-    lines += [f"About: {clip(view.entries[n].body.text, 300)}" for n in dict.fromkeys(others) if n in view.entries]
-    lines += [f"Counterevidence: {clip(', '.join(body.counterevidence), 2000)}"] * bool(body.counterevidence)
+    others = dict.fromkeys([*map(entry_number, entry.about), entry.ends if entry.resolves else None])
+    lines += [f"About: {view.entries[number].text(300)}" for number in others if number and number in view.entries]
+    if "ceiling" in data:
+        lines.append(f"Claims no more than: {data['ceiling']}")
+    if "counterevidence" in data:
+        lines.append(f"Counterevidence: {clip(', '.join(data['counterevidence']), 2000)}")
     written = {
-        "type": _LASTING.get(body.type, "insight"),
-        "text": "\n".join(filter(None, lines)),
-        "area": body.scope,
-        "confidence": body.confidence,
-        "evidence": [f"{entry.id} of {view.thread}, by {entry.author}", *body.evidence],
-        "items": [one for one in body.about if not group.entry_number(one)],
+        "type": _LASTING.get(entry.type, "insight"),
+        "text": "\n".join(lines),
+        "area": entry.scope,
+        "confidence": data.get("confidence"),
+        "evidence": [f"{entry.id} of {view.thread}, by {entry.author}", *data.get("evidence", ())],
+        "items": [one for one in entry.about if not entry_number(one)],
     }
     source, once = Source(via="workgroup", seq=entry.seq), f"workgroup-promoted:{entry.seq}"
     memory = capture(lab, OPERATOR, read_note(written), thread=view.thread, source=source, once=once)

@@ -11,8 +11,8 @@ from cockpit.lab.names import COCKPIT, OPERATOR, check_name, spelled
 from cockpit.ledger.events import timestamp
 from cockpit.threads.directory import Directory
 from cockpit.threads.workgroups.scene import Seats, check_operator, holding, view_of
-from cockpit.workgroup import group, members
-from cockpit.workgroup.entries import check_not_closed
+from cockpit.workgroup import keeping, members
+from cockpit.workgroup.drafts import check_not_closed
 from cockpit.workgroup.events import Json, MemberJoined, MemberLeft
 from cockpit.workgroup.group import Charter
 from cockpit.workgroup.members import MAX_SCOPES, Member
@@ -58,13 +58,13 @@ def join(
 
 def admit(lab: Lab, thread: str, member: Member, actor: str) -> None:
     terms = {name: value for name, value in member.to_json().items() if name != "status"}
-    group.record(lab.ledger, thread, actor, MemberJoined(**terms))
+    keeping.record(lab, thread, actor, MemberJoined(**terms))
 
 
 def leave(lab: Lab, thread: str, member: str, reason: str = "") -> Json:
     with holding(lab, thread, member, must_be_open=False) as view:
         name = _not_the_operator(view.reader)
-        group.record(lab.ledger, thread, name, MemberLeft(name=name, reason=reason))
+        keeping.record(lab, thread, name, MemberLeft(name=name, reason=reason))
         return _answer(lab, thread, name, name)
 
 
@@ -76,7 +76,7 @@ def revoke(lab: Lab, thread: str, name: str, actor: str, reason: str = "") -> Js
         if member.status == "revoked":
             raise Refused("NO_CHANGE", f"{member.name} is revoked already.")
         left = MemberLeft(name=_not_the_operator(member), revoked=True, reason=reason)
-        group.record(lab.ledger, thread, view.reader.name, left)
+        keeping.record(lab, thread, view.reader.name, left)
         return _answer(lab, thread, member.name, actor)
 
 

@@ -7,19 +7,19 @@ from cockpit.lab.names import OPERATOR
 from cockpit.threads.workgroups.scene import holding, view_of
 from cockpit.workgroup import context as contexts
 from cockpit.workgroup import members, receipts
-from cockpit.workgroup.entries import check_type
+from cockpit.workgroup.drafts import check_type
+from cockpit.workgroup.entry import Entry, entry_number, gist
 from cockpit.workgroup.events import Json
-from cockpit.workgroup.group import Handoffs, entry_number
-from cockpit.workgroup.positions import gist, positions
+from cockpit.workgroup.group import Handoffs
+from cockpit.workgroup.positions import positions
+from cockpit.workgroup.view import View
 
 
 def context(lab: Lab, thread: str, member: str, *, max_bytes: int | None = None, via: str = "cli") -> Json:
     """The member's bounded context, with its `view_version`. A receipt is recorded."""
     with holding(lab, thread, member, must_be_open=False) as view:
         name = view.reader.name
-        given = contexts.build(
-            view, view.group.policy, limit=max_bytes, head={"member": name, "role": view.reader.role}
-        )
+        given = contexts.build(view, view.group.policy, {"member": name, "role": view.reader.role}, max_bytes)
         receipts.record(lab.ledger, name, name, given, via)
     return given.data
 
@@ -27,7 +27,7 @@ def context(lab: Lab, thread: str, member: str, *, max_bytes: int | None = None,
 def get_entry(lab: Lab, thread: str, member: str, entry: str) -> Json:
     """Whole, so its text may be as long as 1 MiB."""
     view = view_of(lab, thread, member)
-    return view.show(view.get(entry), whole=True)
+    return view.whole(lab.ledger, view.get(entry))
 
 
 def list_entries(
@@ -46,23 +46,29 @@ def list_entries(
     """The newest `limit` that match, oldest first. If there are more, `before` asks for them."""
     view = view_of(lab, thread, member)
     kind, path, wanted = type and check_type(type), members.check_scope(scope), gist(words).split()
-    end = (entry_number(before) or view.get(before).body.version) if before else view.latest + 1
+    end = (entry_number(before) or view.get(before).number) if before else view.latest + 1
     found = [
         entry
         for entry in (view.standing if standing else view.entries.values())
-        if entry.body.version < end
-        and kind in ("", entry.body.type)
+        if entry.number < end
+        and kind in ("", entry.type)
         and author.casefold() in ("", entry.author.casefold())
-        and members.is_within(entry.body.scope, path)
-        and all(word in entry.body.text.casefold() for word in wanted)
+        and members.is_within(entry.scope, path)
+        and (not wanted or _holds_words(lab, view, entry, wanted))
     ]
     page = found[-max(limit, 1) :]
     return {
         "view_version": view.version,
-        "entries": [view.show(entry) for entry in page],
+        "entries": view.show(page),
         "earlier": len(found) - len(page),
         "before": page[0].id if len(found) > len(page) else None,
     }
+
+
+def _holds_words(lab: Lab, view: View, entry: Entry, words: list[str]) -> bool:
+    data = entry.to_json()
+    text = (view.whole(lab.ledger, entry) if "cut" in data else data)["text"].casefold()
+    return all(word in text for word in words)
 
 
 def who_holds_what(lab: Lab, thread: str, member: str) -> Json:
@@ -72,7 +78,7 @@ def who_holds_what(lab: Lab, thread: str, member: str) -> Json:
     return {
         "view_version": view.version,
         "positions": [card.to_json(view) for card in found.cards],
-        "conflicts": [entry.to_json() for entry in found.conflicts],
+        "conflicts": view.show(found.conflicts),
         "disagreements": [one.to_json(view) for one in found.disagreements],
     }
 
@@ -88,7 +94,7 @@ def status(lab: Lab, thread: str, member: str) -> Json:
         "members": [one.to_json() for one in view.members.values() if one.active],
         "former_members": [one.to_json() for one in view.members.values() if not one.active],
         "entries": len(view.entries),
-        "standing": dict(Counter(entry.body.type for entry in view.standing)),
+        "standing": dict(Counter(entry.type for entry in view.standing)),
         "conflicts": len(found.conflicts),
         "disagreements": len(found.disagreements),
         "handoff": {"seq": handoffs[-1][0].seq, "view_version": handoffs[-1][1].view_version} if handoffs else None,

@@ -11,7 +11,7 @@ from cockpit.threads import roster_file, sending, staffing
 from cockpit.threads.intake import take_in
 from cockpit.threads.workgroups import handoffs, membership
 from cockpit.threads.workgroups.scene import check_operator, holding
-from cockpit.workgroup.entries import check_not_closed
+from cockpit.workgroup.drafts import check_not_closed
 from cockpit.workgroup.events import Json
 
 

@@ -11,7 +11,8 @@ from cockpit.ledger.events import Event, timestamp
 from cockpit.ledger.ledger import Fold
 from cockpit.threads.directory import open_state, state_of
 from cockpit.workgroup import members
-from cockpit.workgroup.group import Group, latest_version
+from cockpit.workgroup.group import Group
+from cockpit.workgroup.keeping import group_of, latest_version
 from cockpit.workgroup.members import Member, Seat
 from cockpit.workgroup.view import View
 
@@ -46,7 +47,7 @@ def check_operator(actor: str, deed: str) -> None:
 
 def view_of(lab: Lab, thread: str, reader: str) -> View:
     """Refused unless the reader is an active member."""
-    group = lab.ledger.fold(Group, thread)
+    group = group_of(lab, thread)
     found = members.members_of(group, lab.ledger.fold(Seats, thread).all, timestamp())
     # Asked after the entries, so that none of them can be from a round that this has not heard of.
     state, latest = state_of(lab, thread), latest_version(lab.ledger, thread, group)
@@ -65,7 +66,7 @@ def view_at(lab: Lab, thread: str, seq: int, time: str, blind: int | None) -> Vi
 def holding(lab: Lab, thread: str, reader: str, *, must_be_open: bool = True) -> Iterator[View]:
     """A view that stays current for the block, in which other writers wait."""
     # The long read comes first, when it holds nobody up.
-    lab.ledger.fold(Group, thread)
+    group_of(lab, thread)
     state_of(lab, thread)
     with lab.ledger.transaction():
         if must_be_open:

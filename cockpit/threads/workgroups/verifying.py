@@ -3,13 +3,15 @@
 1. The ledger's signatures and chain hold.
 2. Replayed from the start, the versions follow one another, and each entry was written on the current version by
    a member who was entitled to.
-3. At each freeze, thaw, close and handoff, the rebuilt view has the digest that was recorded then.
+3. The rebuilt view is the one that members are given now, and has the digest that was recorded at each freeze,
+   thaw, close and handoff.
 4. Each handoff, rebuilt, has its recorded digest, and handoff.md is the newest one.
 """
 
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from typing import Any
 
 from cockpit.lab.audit import verify_lab
 from cockpit.lab.lab import Lab
@@ -19,12 +21,13 @@ from cockpit.ledger.ledger import Redactions
 from cockpit.threads.workgroups import handoffs
 from cockpit.threads.workgroups.scene import Seats, view_at
 from cockpit.workgroup import handoff, members
-from cockpit.workgroup.events import EntryPosted, HandoffMade, Json, StateSet
+from cockpit.workgroup.events import Change, EntryPosted, HandoffMade, Json, StateSet
 from cockpit.workgroup.group import Group, Handoffs
+from cockpit.workgroup.keeping import group_of
 from cockpit.workgroup.view import digest, view_digest
 
 Problem = tuple[int, str]
-_MODELS = {model.KIND: model for model in (*Group.READS, *Seats.READS)}
+_MODELS: dict[str, Any] = {model.KIND: model for model in (*Group.READS, *Seats.READS)}
 # A lease is checked a moment before its event is stamped.
 _GRACE = timedelta(seconds=5)
 
@@ -37,8 +40,12 @@ def verify(lab: Lab, thread: str) -> Json:
     if not problems:
         redacted = _first_redaction(lab, thread)
         problems += _replay(lab, thread, redacted, checked)
-        made = lab.ledger.fold(Handoffs, thread).all
-        moves = [(event, act) for event, act in lab.ledger.fold(Group, thread).acts if isinstance(act, StateSet)]
+        served, made = group_of(lab, thread), lab.ledger.fold(Handoffs, thread).all
+        rebuilt = lab.ledger.fold_until(Group, thread, served.seen)
+        checked["views"] += 1
+        if (served.version, served.entries) != (rebuilt.version, rebuilt.entries):
+            problems.append((served.seen, f"the cached view is not the one that the events give. Delete {lab.cache}"))
+        moves = [(event, act) for event, act in rebuilt.acts if isinstance(act, StateSet)]
         marks: list[tuple[Event, StateSet | HandoffMade]] = [*moves, *made]
         for event, mark in marks:
             if redacted <= event.seq:
@@ -72,12 +79,12 @@ def _replay(lab: Lab, thread: str, redacted: int, checked: Counter[str]) -> Iter
         if event.seq >= redacted:
             return
         body = event.body(_MODELS[event.kind])
-        if isinstance(body, Seats.READS):
+        if not isinstance(body, Change):
             seats.apply(event, body)
             continue
         checked["events"] += 1
-        if (version := getattr(body, "version")) != group.version + 1:  # noqa: B009
-            yield event.seq, f"it makes version {version}, after version {group.version}"
+        if body.version != group.version + 1:
+            yield event.seq, f"it makes version {body.version}, after version {group.version}"
         if isinstance(body, EntryPosted):
             hidden = 0
             if body.blind and event.actor != OPERATOR:

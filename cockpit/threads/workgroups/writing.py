@@ -11,8 +11,9 @@ from cockpit.threads.changes import find_item
 from cockpit.threads.directory import state_of
 from cockpit.threads.workgroups.membership import check_one_group
 from cockpit.threads.workgroups.scene import holding
-from cockpit.workgroup import entries, group
-from cockpit.workgroup.entries import Draft
+from cockpit.workgroup import drafts, keeping
+from cockpit.workgroup.drafts import Draft
+from cockpit.workgroup.entry import describe, names_entry
 from cockpit.workgroup.events import Json
 
 __all__ = ["Draft", "post", "resolve", "supersede"]
@@ -38,17 +39,17 @@ def _write(lab: Lab, thread: str, member: str, draft: Draft, read: int, **target
         author, version = view.reader.name, view.version
         check_one_group(lab, thread, view.reader, joining=False)
         draft = replace(draft, about=[_subject(lab, thread, author, one.strip()) for one in draft.about if one.strip()])
-        posted = entries.compose(view, draft, read, **target)
+        posted = drafts.compose(view, draft, read, **target)
         for reference in (*posted.evidence, *posted.counterevidence):
             if evidence_cited(reference) == [reference]:
                 sources.look_up(lab, thread, reference)
-        event = group.record(lab.ledger, thread, author, posted)
-    shown = group.Entry(event.seq, event.time, author, posted).to_json(whole=True)
+        event = keeping.record(lab, thread, author, posted)
+    shown = describe(event, posted, whole=True)
     return {name: value for name, value in shown.items() if name != "text"} | {"view_version": version + 1}
 
 
 def _subject(lab: Lab, thread: str, author: str, written: str) -> str:
-    if entries.names_entry(written):
+    if names_entry(written):
         return written
     state = state_of(lab, thread)
     try:

@@ -8,9 +8,8 @@ from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, cited, prose, to_item, words
 from cockpit.tui.text import Part, spans
 from cockpit.workgroup import render
-from cockpit.workgroup.entries import names_entry
+from cockpit.workgroup.entry import clip, names_entry
 from cockpit.workgroup.events import Json
-from cockpit.workgroup.group import clip
 
 _LATEST = 50
 _MOST = 100

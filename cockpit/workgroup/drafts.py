@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cockpit.errors import CockpitError, Refused
+from cockpit.workgroup.entry import Entry, names_entry
 from cockpit.workgroup.events import KIB, TYPES, EntryPosted
-from cockpit.workgroup.group import Entry, entry_number
 from cockpit.workgroup.members import check_scope
 from cockpit.workgroup.view import View
 
@@ -67,11 +67,11 @@ def compose(view: View, draft: Draft, read: int, *, resolves: str = "", supersed
         resolves = next((one for one in about if _is_open_question(view, one)), "")
     target = _target(view, resolves or supersedes, resolving=bool(resolves)) if resolves or supersedes else None
     if target and supersedes:
-        kind, about = kind or target.body.type, about or target.body.about
+        kind, about = kind or target.type, about or target.about
     elif target:
-        kind = kind or ("QUESTION_RESOLVED" if target.body.type == "QUESTION_OPENED" else "LOCAL_DECISION")
+        kind = kind or ("QUESTION_RESOLVED" if target.type == "QUESTION_OPENED" else "LOCAL_DECISION")
     if scope is None:
-        scope = target.body.scope if target else next(iter(view.reader.scopes), "")
+        scope = target.scope if target else next(iter(view.reader.scopes), "")
     _check_in_scope(view, scope)
     return EntryPosted(
         type=kind,
@@ -82,15 +82,11 @@ def compose(view: View, draft: Draft, read: int, *, resolves: str = "", supersed
         counterevidence=_references(view, draft.counterevidence, "counterevidence references", _MAX_REFERENCES),
         about=about,
         ceiling=draft.ceiling.strip(),
-        confidence=draft.confidence,
-        resolves=target.body.version if target and resolves else None,
-        supersedes=target.body.version if target and supersedes else None,
+        confidence=draft.confidence and round(draft.confidence, 4),
+        resolves=target.number if target and resolves else None,
+        supersedes=target.number if target and supersedes else None,
         blind=view.blind,
     )
-
-
-def names_entry(reference: str) -> bool:
-    return reference[:2].upper() == "WG" and entry_number(reference) is not None
 
 
 def check_unicode(*texts: str) -> None:
@@ -120,20 +116,20 @@ def _references(view: View, written: Sequence[str], what: str, most: int) -> tup
 
 def _is_open_question(view: View, subject: str) -> bool:
     entry = view.get(subject) if names_entry(subject) else None
-    return entry is not None and entry.body.type == "QUESTION_OPENED" and view.status_of(entry) == "standing"
+    return entry is not None and entry.type == "QUESTION_OPENED" and view.status_of(entry) == "standing"
 
 
 def _target(view: View, written: str, *, resolving: bool) -> Entry:
     entry, member = view.get(written), view.reader
-    if ender := view.ended.get(entry.body.version):
+    if ender := view.ended.get(entry.number):
         cause = f"{entry.id} is already {view.status_of(entry)}, by {ender.id}."
         raise Refused("ENTRY_ENDED", f"{cause} Supersede that entry, or post a new one.")
-    may_resolve = member.role == "reviewer" or entry.body.type == "QUESTION_OPENED"
+    may_resolve = member.role == "reviewer" or entry.type == "QUESTION_OPENED"
     if not (entry.author == member.name or member.role == "controller" or (resolving and may_resolve)):
         who = "a reviewer or a controller may resolve" if resolving else "a controller may supersede"
         fix = f"To dispute it, post a HYPOTHESIS_REJECTED or a CONFLICT_RECORDED about {entry.id}."
         raise Refused("NOT_ALLOWED", f"{entry.id} is {entry.author}'s, and only its author or {who} it. {fix}")
-    _check_in_scope(view, entry.body.scope)
+    _check_in_scope(view, entry.scope)
     return entry
 
 
