@@ -27,6 +27,7 @@ COMMANDS = {
         "channel": ("channel", "Post to standing lists of agents, and read them"),
         "reservation": ("reservation", "Say who is working on which files"),
         "mcp": ("mcp", "Serve the lab's tools to an agent over MCP"),
+        "workgroup": ("workgroup", "Share findings in a bounded context; hand off to a new agent"),
         "worktree": ("worktree", "Review and clean up agents' git worktrees"),
         "prompt": ("prompt", "Print a kickoff, from your own template if you like"),
         "tmux": ("setup", "Run tmux on the lab's server"),
