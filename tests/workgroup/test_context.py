@@ -26,7 +26,7 @@ def test_the_rung_is_the_smallest_that_covers_enough_or_gains_little(team, lab, 
     small = printed(team)
     assert (small["budget"]["bytes"], small["budget"]["coverage"], small["omitted"]["entries"]) == (32 * KB, 1, 0)
 
-    fill(lab, thread, 700, ["PARTIAL_RESULT", "FACT_CONFIRMED"], words=31)
+    fill(lab, thread, 1200, ["PARTIAL_RESULT", "FACT_CONFIRMED"], words=31)
     budget = printed(team)["budget"]
     *smaller, taken = budget["tried"]
     assert (budget["reason"], budget["bytes"], taken["bytes"]) == ("covered", 128 * KB, 128 * KB)
