@@ -53,7 +53,7 @@ def disagreement(data: Json) -> str:
 
 def member(data: Json) -> str:
     scopes = f" in {', '.join(data['scopes'])}" if data["scopes"] else ""
-    return f"{data['name']}: {data['role']}{scopes}" + (f" until {data['expires']}" if data["expires"] else "")
+    return f"{data['name']}: {data['role']}{scopes}" + (f" until {data['expires'][:19]}Z" if data["expires"] else "")
 
 
 def ending(data: Json) -> str:

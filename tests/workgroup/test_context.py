@@ -32,11 +32,11 @@ def test_the_rung_is_the_smallest_that_covers_enough_or_gains_little(team, lab, 
     assert (budget["reason"], budget["bytes"], taken["bytes"]) == ("covered", 128 * KB, 128 * KB)
     assert max(one["coverage"] for one in smaller) < 0.9 <= taken["coverage"]
 
-    team("configure", "--coverage", "1", "--min-gain", "0.19")
+    team("configure", "--coverage", "1", "--min-gain", "0.1")
     budget = printed(team)["budget"]
     gains = [b["coverage"] - a["coverage"] for a, b in pairwise(budget["tried"])]
     assert (budget["reason"], budget["bytes"]) == ("little_gain", budget["tried"][-2]["bytes"])
-    assert min(gains[:-1]) >= 0.19 > gains[-1]
+    assert min(gains[:-1]) >= 0.1 > gains[-1]
 
     team("configure", "--ladder", "16KB,8kb", "--min-gain", "0")
     assert [printed(team)["budget"][key] for key in ("reason", "bytes")] == ["top_rung", 16 * KB]
