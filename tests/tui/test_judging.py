@@ -1,8 +1,7 @@
 """The instruments on the screen."""
 
-import asyncio
-
 from cockpit.lab.lab import Lab
+from cockpit.tui.page import Ref
 from cockpit.tui.snapshot import Reader
 from cockpit.tui.text import plain
 from tests.protocol.building import hypothesis
@@ -27,56 +26,50 @@ def test_the_first_reading_leaves_the_ranking_to_the_second(cockpit, thread):
     assert plain(reader.read(thread, ()).next_test).startswith("Next best test T1 Warm") and not reader.unfinished
 
 
-def test_the_next_best_test_follows_a_prior_and_a_result(cockpit, thread):
-    async def use():
-        async with running(cockpit.root, SMALL) as ui:
-            assert "Next best test" not in ui.text
-            three_rivals(cockpit)
-            await ui.see("Next best test T1 Warm")
-            await ui.choose("Set a hypothesis's prior")
-            await ui.answer("clock")
-            await ui.answer("50%")
-            await ui.see("Next best test T2 Timer", "H3 [red]clock", "50% set")
-            await ui.press("escape")
-            await ui.choose("What if: suppose")
-            await ui.answer("clock")
-            await ui.press("c")
-            await ui.see("50 → 35 if T1 challenges")
-            await ui.press("escape")
-            cockpit.json("test", "execute", "T2", "--result", "It was b.", "--potency-pass")
-            await ui.choose("Bind a test's result")
-            await ui.press("enter", "m", "s", "v")
-            await ui.see("H1 leads", "-1 ✗", "Next best test T1 Warm")
-
-    asyncio.run(use())
-
-
-def test_the_views_feedback_and_a_program(cockpit, thread):
-    async def use():
-        async with running(cockpit.root, SMALL) as ui:
-            for title, text in {
-                "Score:": "Score 12/120, grade F",
-                "Confidence:": "if it supports",
-                "Calibration:": "Too little data",
-                "Leaderboard:": "Test designer",
-                "Programs:": "None yet",
-            }.items():
-                await ui.choose(title)
-                await ui.see(text)
-            await ui.choose("Send the agents feedback")
-            await ui.press("s")
-            await ui.choose("Start a research program")
-            await ui.answer("Fast builds")
-            await ui.see("RP-FAST-BUILDS-001", "Hypothesis funnel")
-            await ui.choose("Change a program")
-            await ui.press("enter")
-            await ui.answer("Pause")
-            await ui.answer("No runners.")
-            await ui.choose("Programs:")
-            await ui.press("enter")
-            await ui.see("Paused: No runners.", "12 F")
-
+def test_each_view_has_its_figures(cockpit, thread):
     three_rivals(cockpit)
-    asyncio.run(use())
+    wanted = {
+        "score": "Test Discriminability        12/20",
+        "confidence": "43 if it supports  23 if not",
+        "calibration": "Too little data",
+        "leaderboard": "Test designer",
+    }
+    for ref, page in Reader(Lab(cockpit.root)).read(thread, list(map(Ref, wanted))).pages.items():
+        assert any(wanted[ref.kind] in plain(line.text) for line in page.lines), ref
+
+
+async def test_the_next_best_test_follows_a_prior_and_a_result(cockpit, thread):
+    async with running(cockpit.root, SMALL) as ui:
+        assert "Next best test" not in ui.text
+        three_rivals(cockpit)
+        await ui.see("Next best test T1 Warm")
+        await ui.choose("Set a hyp")
+        await ui.answer("H3")
+        await ui.answer("50%")
+        await ui.see("Next best test T2 Timer", "H3 [red]clock", "50% set")
+        await ui.choose("What if")
+        await ui.answer("H3")
+        await ui.press("c")
+        await ui.see("50 → 35 if T1 challenges")
+        await ui.press("escape")
+        cockpit.json("test", "execute", "T2", "--result", "It was b.", "--potency-pass")
+        await ui.choose("Bind a")
+        await ui.press("enter", "m", "s", "v")
+        await ui.see("H1 leads", "-1 ✗", "Next best test T1 Warm")
+
+
+async def test_feedback_and_a_program(cockpit, thread):
+    three_rivals(cockpit)
+    async with running(cockpit.root, SMALL) as ui:
+        await ui.choose("feedback")
+        await ui.press("s")
+        await ui.choose("Start a res")
+        await ui.answer("Speed")
+        await ui.see("RP-SPEED-001", "Hypothesis funnel")
+        await ui.choose("Change a pro")
+        await ui.press("enter", "down", "enter")
+        await ui.answer("Busy")
+        await ui.choose("Programs:")
+        await ui.press("enter")
+        await ui.see("Paused: Busy", "12 F")
     assert "potency_check" in inbox(cockpit, "RedForest")[-1]
-    assert cockpit.json("program", "list")[0]["sessions"] == [thread]

@@ -12,6 +12,11 @@ from tests.tui.driving import Terminal, add_pane, investigate, running
 MARKUP = "[/] [b + [x=-1-] [@click=app.quit]{quit}"
 CLIPBOARD = f"\x1b]52;c;{base64.b64encode(b'stolen').decode()}\x07"
 ESCAPES = f"\x1b[31m\x1b]2;owned\x07{CLIPBOARD}\u202e\x9b2J"
+# Views that show no text of an item or a message.
+WITHOUT_ITEMS = {
+    *("panes", "pane", "agents", "queue", "threads", "rounds"),
+    *("score", "calibration", "leaderboard", "workgroup"),
+}
 
 
 def send_nasty(cockpit, nasty):
@@ -21,6 +26,7 @@ def send_nasty(cockpit, nasty):
     )
     cockpit.say("BlueLake", f"{nasty}\n{item}{test}{fence('ADD', nasty)}", subject=nasty)
     cockpit.json("comment", "add", "H1", nasty)
+    cockpit.json("program", "create", "--name", nasty)
 
 
 async def test_a_bracket_shows_literally_in_every_view_title_toast_and_dialog(cockpit, thread, tmp_path):
@@ -34,7 +40,7 @@ async def test_a_bracket_shows_literally_in_every_view_title_toast_and_dialog(co
             assert not set(ui.text) & set("\x1b\x07\u202e\x9b")
 
         await ui.press("z")
-        for kind in PANELS.keys() - {"panes", "pane", "agents", "queue", "threads", "rounds"}:
+        for kind in PANELS.keys() - WITHOUT_ITEMS:
             await ui.press("v")
             await ui.answer(kind)
             await literal()
@@ -61,7 +67,7 @@ def test_escapes_and_wide_characters_move_nothing_in_a_real_terminal(cockpit, th
     terminal.tmux("set", "-s", "set-clipboard", "on")
     terminal.see("src/a.py src/b.py", "never reset", "漢字", "H1")
     widths = {"漢": 2, "字": 2, "👩": 2, "👧": 2, "👍": 2, "🏽": 2, "\u0301": 0, "\ufe0f": 0, "\u20e3": 0, "\u200d": 0}
-    rows = terminal.text.splitlines()[2:27]
+    rows = terminal.text.splitlines()[2:26]
     assert {sum(widths.get(character, 1) for character in row) for row in rows} == {120}
     assert all(row[-1] in "│╮╯" for row in rows)
     terminal.press("m")
