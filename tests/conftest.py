@@ -30,6 +30,9 @@ def isolation(tmp_path, tool_folder, monkeypatch):
     for name in os.environ.keys() - wanted.keys():
         if not name.startswith(("PYTEST_", "TEXTUAL_SNAPSHOT_")):
             monkeypatch.delenv(name)
+    # Importing readline sets these behind the back of os.environ, and a child would take them for its terminal's size.
+    for name in ("COLUMNS", "LINES"):
+        os.unsetenv(name)
     for name, value in wanted.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)

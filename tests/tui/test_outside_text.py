@@ -12,10 +12,10 @@ from tests.tui.driving import Terminal, add_pane, investigate, running
 MARKUP = "[/] [b + [x=-1-] [@click=app.quit]{quit}"
 CLIPBOARD = f"\x1b]52;c;{base64.b64encode(b'stolen').decode()}\x07"
 ESCAPES = f"\x1b[31m\x1b]2;owned\x07{CLIPBOARD}\u202e\x9b2J"
-# Views that show no text of an item or a message.
-WITHOUT_ITEMS = {
-    *("panes", "pane", "agents", "queue", "threads", "rounds"),
-    *("score", "calibration", "leaderboard", "workgroup"),
+# Views that show the text of an item, a message or a program. The others are held only to showing no control.
+QUOTING = {
+    *("artifact", "changes", "hypotheses", "lint", "mail", "timeline", "matrix", "comments"),
+    *("next_test", "arena", "confidence", "programs"),
 }
 
 
@@ -35,15 +35,15 @@ async def test_a_bracket_shows_literally_in_every_view_title_toast_and_dialog(co
     cockpit.json("corpus", "add", tmp_path / "doc.md")
     async with running(cockpit.root, (240, 50)) as ui:
 
-        async def literal():
-            await ui.see("[/] [b + [x=-1-]")
+        async def literal(expected=True):
+            await ui.see("[/] [b + [x=-1-]" * expected)
             assert not set(ui.text) & set("\x1b\x07\u202e\x9b")
 
         await ui.press("z")
-        for kind in PANELS.keys() - WITHOUT_ITEMS:
+        for kind in PANELS.keys() - {"panes", "pane"}:
             await ui.press("v")
             await ui.answer(kind)
-            await literal()
+            await literal(expected=kind in QUOTING)
         await ui.press("v")
         await ui.answer("threads")
         await ui.press("x", "enter")
