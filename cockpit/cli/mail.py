@@ -227,6 +227,13 @@ def agents(call: Call) -> Answer:
     return Answer(found, table(lines, "No agents. Run `cockpit session start`, or `cockpit agent add`."))
 
 
+@command("mail tools", "List the MCP tools, Agent Mail's among them")
+def tools(call: Call) -> Answer | int:
+    from cockpit.cli.mcp import list_tools
+
+    return list_tools(call)
+
+
 @command("mail wake", "Tell an agent of its new mail, even past the cap on wakes", arg("name", "the agent"))
 def wake(call: Call) -> Answer:
     from cockpit.agents import supervision

@@ -92,7 +92,9 @@ def whole(message: dict[str, Any]) -> str:
         *_marks(message),
     ]
     files = [f"attached: {file['name']} ({file['size']:,} bytes)" for file in message["attachments"]]
-    return "\n".join([" · ".join(head), message["subject"], *files, "", message["body"].rstrip()])
+    subject, body = message["subject"], message["body"].rstrip()
+    above = [subject] * (subject != body.partition("\n")[0]) + files
+    return "\n".join([" · ".join(head), *above, *[""] * bool(above), body])
 
 
 def rows(items: list[Item], empty: str) -> str:

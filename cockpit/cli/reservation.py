@@ -8,7 +8,6 @@ from cockpit.cli.framework import Answer, Call, arg, command, flag, positive, se
 from cockpit.cli.mail_parts import AGENT, acting
 from cockpit.mail.reservations import DEFAULT_SECONDS, Reservation
 from cockpit.threads.mail import reserving
-from cockpit.threads.mail.addressing import home_of
 from cockpit.threads.mail.reserving import Conflict
 
 _PATHS = arg("paths", "files, folders or quoted globs", nargs="+", metavar="PATH")
@@ -78,7 +77,7 @@ def release(call: Call) -> Answer:
 
 def _paths(call: Call, name: str) -> list[str]:
     """In a folder of the project a path starts from that folder, as it does for the shell."""
-    here, tops = Path.cwd(), (call.lab.root, home_of(call.lab, name))
+    here, tops = Path.cwd(), reserving.roots_of(call.lab, name)
     below = here not in tops and any(here.is_relative_to(top) for top in tops)
     return [os.path.join(here, path) if below and path.strip() else path for path in call.args.paths]
 

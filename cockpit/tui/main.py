@@ -12,6 +12,7 @@ from textual.app import ComposeResult
 
 from cockpit.tui import bars, keyboard
 from cockpit.tui.actions import ACTIONS
+from cockpit.tui.actions.mail import mark_shown_read
 from cockpit.tui.bars import Bar, Piece
 from cockpit.tui.drafts import Drafts
 from cockpit.tui.model import Model
@@ -201,6 +202,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         for name, kind in needs.keys() - self._needs if self._needs is not None else ():
             self.cockpit.alert(f"{name} {needs[name, kind]}")
         self._needs = set(needs)
+        mark_shown_read(self)
         self.redraw()
         if self.page and self.page.page.previews:
             self.follow_cursor()

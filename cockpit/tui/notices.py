@@ -6,10 +6,15 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from cockpit.threads.mail import alerts
+
 if TYPE_CHECKING:
     from cockpit.tui.main import MainScreen
 
 _RESTART = re.compile(r"`cockpit (?:agent restart \S+|session resume)`")
+_WAKE = re.compile(r"`cockpit mail wake \S+`")
+# By how a notice starts, the view that shows more.
+_LEADS_TO = {alerts.CONFLICT: "reservations", alerts.OVERDUE: "mail", alerts.ASKED: "mail"}
 _ROUND_DONE = "Everyone has answered. {review} reviews, {advance} opens the next round, {publish} publishes."
 
 
@@ -20,6 +25,11 @@ class Notice(NamedTuple):
     action: str
 
 
+def _of_the_thread(text: str) -> Notice:
+    action = _LEADS_TO.get(text.partition(":")[0])
+    return Notice(f"! {text}", "warn", action) if action else Notice(text, "info", "notices")
+
+
 def notices(main: MainScreen) -> Iterator[Notice]:
     model, keyed = main.model, main.with_keys
     snapshot = model.snapshot
@@ -27,12 +37,13 @@ def notices(main: MainScreen) -> Iterator[Notice]:
         yield Notice(f"✗ {fault}", "bad", "notices")
     for agent in snapshot.needy:
         reason = _RESTART.sub(lambda _: keyed("{attend} then {restart}"), agent.need.reason) if agent.need else ""
+        reason = _WAKE.sub(lambda _: keyed("{wake}"), reason)
         yield Notice(f"! {agent.name} {reason}", "warn", "attend")
     if main.cockpit.guidance:
         yield Notice(keyed(main.cockpit.guidance), "info", "notices")
     if snapshot.closed:
         yield Notice(keyed("This thread is closed. To work on it, choose {reopen}."), "info", "reopen")
-    yield from (Notice(text, "info", "notices") for text in snapshot.notices)
+    yield from sorted(map(_of_the_thread, snapshot.notices), key=lambda notice: notice.look != "warn")
     if snapshot.round_done:
         yield Notice(keyed(_ROUND_DONE), "good", "review")
     elif snapshot.agents and not snapshot.closed and not any(one.has_pane or one.responded for one in snapshot.agents):

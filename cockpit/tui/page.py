@@ -16,6 +16,9 @@ PANELS = {
     "agents": "The roster: roles, states and who needs you",
     "queue": "Prompts that wait, or are uncertain",
     "mail": "The thread's messages",
+    "inboxes": "Who has unread or overdue mail",
+    "channels": "The lab's channels",
+    "reservations": "Who has reserved which files, and their conflicts",
     "timeline": "The record, one event at a time",
     "rounds": "The funnel, round by round",
     "matrix": "Hypotheses against tests",
@@ -63,6 +66,7 @@ class Line:
     delta: int | None = None
     prompt: str = ""
     comment: int | None = None
+    reservation: int | None = None
 
 
 @dataclass(frozen=True)
@@ -76,3 +80,5 @@ class Page:
     # Beside another panel, that panel shows where the cursor's line leads.
     previews: bool = False
     on_pane_ground: bool = False
+    # The messages that it shows in full, and that the operator had not read.
+    unread: tuple[int, ...] = ()

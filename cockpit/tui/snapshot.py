@@ -11,6 +11,8 @@ from cockpit.errors import CockpitError
 from cockpit.instruments import trials
 from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR
+from cockpit.mail.mailboxes import Acknowledgements
 from cockpit.protocol.lint import Report
 from cockpit.protocol.schema import TESTS
 from cockpit.threads import comments, evidence, predictions, review, sending
@@ -60,6 +62,8 @@ class Snapshot:
     unsent_comments: int = 0
     # Empty while no test is open.
     next_test: Spans = ()
+    # The messages that wait for the operator's acknowledgement.
+    to_acknowledge: frozenset[int] = frozenset()
     pages: dict[Ref, Page] = field(default_factory=dict)
 
     def agent(self, name: str) -> AgentView | None:
@@ -96,7 +100,7 @@ class Reader:
         others = [a for other in self._other_threads(thread) for a in agent_statuses(lab, other) if a.need]
         asking = [agent for agent in (*status.agents, *others) if agent.sighting.state == "approval"]
         answered, asked = status.answers
-        self._pages = {ref: self._page(status, ref, (head, lint_key)) for ref in wanted}
+        self._pages = {ref: self._page(status, ref, (head, lint_key, status.notices)) for ref in wanted}
         return Snapshot(
             thread,
             status.state.opened.question,
@@ -112,6 +116,7 @@ class Reader:
             status.state.closed,
             len(comments.on(lab, thread).unsent()),
             self._next_test_line(status.state, (thread, head)),
+            frozenset(number for number, name in lab.ledger.fold(Acknowledgements).owed if name == OPERATOR),
             {ref: page for ref, (_, page) in self._pages.items()},
         )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.support import isolated_environment, link_tools, stop_servers
 
-MODULES = ("screen", "panes", "research", "memory", "instruments")
+MODULES = ("screen", "panes", "research", "mail", "memory", "instruments")
 
 
 def main(names):

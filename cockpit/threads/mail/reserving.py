@@ -109,9 +109,13 @@ def _chosen(lab: Lab, agent: str, paths: Sequence[str], ids: Sequence[int]) -> l
 
 
 def _patterns(lab: Lab, agent: str, paths: Sequence[str]) -> list[str]:
-    """A file in an agent's worktree is the same file as in the lab: both would change it."""
+    return [reservations.pattern_of(path, roots_of(lab, agent)) for path in paths]
+
+
+def roots_of(lab: Lab, agent: str) -> list[Path]:
+    """Where its paths start from. A file in an agent's worktree is the same file as in the lab."""
     found = lab.ledger.fold(Roster).find(agent)
     roots: list[Path] = [lab.root]
     if found and (found.spec.branch or Path(found.spec.cwd).is_absolute()):
         roots.insert(0, lab.root / found.spec.cwd)
-    return [reservations.pattern_of(path, roots) for path in paths]
+    return roots

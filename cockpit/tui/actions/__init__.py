@@ -4,6 +4,7 @@ from cockpit.tui.actions import (
     agents,
     judging,
     looking,
+    mail,
     memory,
     moving,
     prompting,
@@ -16,6 +17,6 @@ from cockpit.tui.actions.table import Action
 
 ACTIONS: dict[str, Action] = {
     action.id: action
-    for module in (prompting, agents, research, testing, judging, looking, reading, workgroup, memory, moving)
+    for module in (prompting, agents, research, testing, judging, looking, reading, mail, workgroup, memory, moving)
     for action in module.actions
 }

@@ -19,8 +19,14 @@ BUILDERS = {
     "lint": "overview.lint",
     "rounds": "overview.rounds",
     "matrix": "overview.matrix",
-    "mail": "record.mail",
-    "message": "record.message",
+    "mail": "mail.mail",
+    "message": "mail.message",
+    "inbox": "mail.inbox",
+    "inboxes": "mail.inboxes",
+    "summary": "mail.summary",
+    "channels": "mail.channels",
+    "channel": "mail.channel",
+    "reservations": "mail.reservations",
     "timeline": "record.timeline",
     "source": "record.source",
     "comments": "record.comments",
@@ -46,8 +52,8 @@ BUILDERS = {
     "workgroup": "workgroup.workgroup",
     "entry": "workgroup.entry",
 }
-# These change with the agents' states. The rest change only with the ledger, or are taken once.
-LIVE = ("agents", "threads")
+# These change with the agents' states or the clock. The rest change only with the ledger, or are taken once.
+LIVE = ("agents", "threads", "reservations")
 TAKEN_ONCE = ("scrollback", "worktree", "source")
 
 

@@ -1,4 +1,4 @@
-"""The record: mail, the timeline, cited sources and comments."""
+"""The record: the timeline, cited sources and comments."""
 
 from typing import Any
 
@@ -8,69 +8,6 @@ from cockpit.threads import history, sources
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item
 from cockpit.tui.text import counted, spans
-
-
-def mail(context: Context, _: str) -> Page:
-    applied = {step.stamp.message: len(step.deltas) for step in context.state.steps.values()}
-    rejected = {remark.message for remark in context.state.rejections}
-    lines = []
-    for one in messages.in_thread(context.lab, context.thread):
-        text = spans(
-            (f"{one.time[11:16]} ", "muted"),
-            (one.sender, "bold"),
-            (" (not on the roster)", "warn") if one.sent.off_roster else None,
-            (f" → {', '.join(one.sent.to)}", "muted") if one.sent.to != ["operator"] else None,
-            (f" +{applied[one.id]}", "good") if one.id in applied else None,
-            (" ✗", "bad") if one.id in rejected else None,
-            f" {one.sent.subject[:200]}",
-        )
-        lines.append(Line(text, (Ref("message", str(one.id)),), agent=one.sender, message=one.id))
-    return Page(
-        spans(("Mail", "bold"), f" {len(lines)}"),
-        lines,
-        "No messages yet. {broadcast} prompts the agents.",
-        -1,
-        previews=True,
-    )
-
-
-def message(context: Context, number: str) -> Page:
-    one, state = messages.by_id(context.lab, int(number)), context.state
-    about: dict[str, Any] = {"agent": one.sender, "message": one.id}
-    lines = [
-        *prose(one.sent.subject, look="bold", **about),
-        Line(spans((f"to {', '.join(one.sent.to)}, at {one.time[:19]}Z", "muted")), **about),
-    ]
-    for step in [step for step in state.steps.values() if step.stamp.message == one.id]:
-        for index, delta in enumerate(step.deltas):
-            out = index in step.excluded
-            name = delta.payload.get("name") or ", ".join(delta.payload)
-            text = spans(
-                ("- excluded " if out else "+ ", "warn" if out else "good"),
-                f"{delta.operation} {delta.target} ",
-                (str(name), "muted"),
-            )
-            lines.append(
-                Line(
-                    text,
-                    () if out else to_item(delta.target),
-                    item="" if out else delta.target,
-                    delta=index + 1,
-                    **about,
-                )
-            )
-    for remarks, word, look in ((state.repairs, "~ repaired", "warn"), (state.rejections, "✗ rejected", "bad")):
-        for facts in [remark.to_json() for remark in remarks if remark.message == one.id]:
-            lines += prose(
-                f"{facts['message']}. {facts.get('fix', '')}",
-                (f"{word}, line {facts['line']}: ", look),
-                indent=2,
-                **about,
-            )
-    return Page(
-        spans((f"Message {one.id}", "bold"), f" from {one.sender}"),
-        [*lines, Line(**about), *prose(one.sent.body, **about)],
-    )
 
 
 def timeline(context: Context, _: str) -> Page:
