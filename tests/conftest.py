@@ -35,6 +35,8 @@ def isolation(tmp_path, tool_folder, monkeypatch):
         os.unsetenv(name)
     for name, value in wanted.items():
         monkeypatch.setenv(name, value)
+    # Its hint arrives a moment after the first frame, which a snapshot would race. Its own tests turn it on.
+    monkeypatch.setenv("COCKPIT_COACH_LEVEL", "off")
     monkeypatch.chdir(tmp_path)
     yield
     os.environ["PATH"] = str(tool_folder)

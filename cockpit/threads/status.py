@@ -20,6 +20,7 @@ from cockpit.threads.attention import Need, need_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.mail import alerts
 from cockpit.threads.state import ThreadState
+from cockpit.threads.tribunal import docket
 from panes.classify import Verdict
 
 _LOOK_SECONDS = 0.05
@@ -74,6 +75,8 @@ class ThreadStatus:
     funnel: dict[str, list[Item]]
     lint: Report
     notices: list[str]
+    # How the running debate stands, if there is one. It is also the last notice.
+    debate: str = ""
 
     @property
     def answers(self) -> tuple[int, int]:
@@ -162,7 +165,17 @@ def thread_status(lab: Lab, thread: str, lint: Report | None = None) -> ThreadSt
     # A member may ask for the status during a blind round.
     repeats = [f"{found.message}." for found in report.violations if found.id == REPEAT_RULE][:3]
     notices = _notices(lab, state, agents) + ([] if state.round.sealed else repeats)
-    return ThreadStatus(state, phase, agents, protocol.funnel(state.artifact), report, notices)
+    notices += [debate] if (debate := _debate(lab, thread)) else []
+    return ThreadStatus(state, phase, agents, protocol.funnel(state.artifact), report, notices, debate)
+
+
+def _debate(lab: Lab, thread: str) -> str:
+    if (debate_id := docket.running(lab).get(thread)) is None:
+        return ""
+    from cockpit.threads.tribunal.record import debates
+
+    debate = debates(lab, thread).all[debate_id]
+    return f"{debate.title} {debate.id} on {debate.opened.item}: {debate.progress}."
 
 
 def _notices(lab: Lab, state: ThreadState, agents: list[AgentStatus]) -> list[str]:

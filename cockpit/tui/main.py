@@ -21,11 +21,12 @@ from cockpit.tui.notices import Notice, notices
 from cockpit.tui.page import Ref
 from cockpit.tui.prompt_box import PromptBox
 from cockpit.tui.rows import Rows
-from cockpit.tui.text import spans, wrapped
+from cockpit.tui.text import spans, width_of, wrapped
 from cockpit.tui.workspace import JUMP_LABELS, Workspace
 
 if TYPE_CHECKING:
     from cockpit.tui.app import CockpitApp
+    from cockpit.tui.coaching import Coach
     from cockpit.tui.composer import Composer
     from cockpit.tui.editing import Editor
 
@@ -56,6 +57,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         self.prompt_box = PromptBox(self)
         self.attended = agent
         self.notices: list[Notice] = []
+        self._coach: Coach | None = None
         self._overview, self._keyboard = overview, keyboard.Keyboard(self.model.lab.tmux)
         self._needs: set[tuple[str, str]] | None = None
         self._bars = {name: Bar(self.paint, id=name) for name in _BARS}
@@ -85,6 +87,10 @@ class MainScreen(Navigator, inherit_bindings=False):
         """Import the dialogs and make the broadcast box after the first frame, so that neither is waited for."""
         importlib.import_module("cockpit.tui.dialogs")
         self.prompt_box.prepare()
+        from cockpit.tui.coaching import Coach
+
+        self._coach = Coach(self.model, self.thread, self.redraw)
+        self.run_worker(self._coach.run(), group="model")
 
     def key_for(self, action: str) -> str:
         key = next(iter(self.preferences.keys[action]), "")
@@ -192,6 +198,8 @@ class MainScreen(Navigator, inherit_bindings=False):
             widget.repaint(self.paint)
         self.go_home(even_if_there=layouts_too)
         self.model.settings_changed()
+        if self._coach:
+            self._coach.settings_changed()
         self.redraw()
 
     def _snapshot_changed(self) -> None:
@@ -228,7 +236,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         self._bars["roster"].show(bars.roster(snapshot, self.workspace.pointing.agent, width))
         self._bars["next-test"].set_class(not snapshot.next_test, "-hidden")
         self._bars["next-test"].show([((*spans(" "), *snapshot.next_test), "next_test")])
-        self._bars["notice"].show(self._notice())
+        self._bars["notice"].show(*self._with_hint(self._notice(), width))
         self._bars["prompt"].show(
             *bars.prompt_line(snapshot, box.addressed, box.draft, self.key_for("broadcast"), width)
         )
@@ -243,6 +251,15 @@ class MainScreen(Navigator, inherit_bindings=False):
         text, look, action = next(iter(self.notices), Notice(self.model.snapshot.question, "muted", "review"))
         more = f"  +{len(self.notices) - 1} more" if self.notices[1:] else ""
         return [(spans((f" {text}", look), (more, "muted")), action)]
+
+    def _with_hint(self, notice: list[Piece], width: int) -> tuple[list[Piece], list[Piece]]:
+        """The coach gets what room a notice leaves. It may take the question's place, but never a notice's."""
+        if not (hint := self._coach and self._coach.hint):
+            return notice, []
+        piece = spans((" Coach: ", "accent"), hint.text, (f" ({self.key_for('palette')} coach) ", "muted")), "coach"
+        if width_of(notice[0][0]) + width_of(piece[0]) < width:
+            return notice, [piece]
+        return notice if self.notices else [piece], []
 
     def _hints(self) -> list[tuple[str, str, str]]:
         if self.prompt_box.is_open:

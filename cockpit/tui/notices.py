@@ -25,9 +25,13 @@ class Notice(NamedTuple):
     action: str
 
 
-def _of_the_thread(text: str) -> Notice:
+def _of_the_thread(text: str, debate: str) -> Notice:
     action = _LEADS_TO.get(text.partition(":")[0])
-    return Notice(f"! {text}", "warn", action) if action else Notice(text, "info", "notices")
+    return (
+        Notice(f"! {text}", "warn", action)
+        if action
+        else Notice(text, "info", "debate" if text == debate else "notices")
+    )
 
 
 def notices(main: MainScreen) -> Iterator[Notice]:
@@ -43,7 +47,8 @@ def notices(main: MainScreen) -> Iterator[Notice]:
         yield Notice(keyed(main.cockpit.guidance), "info", "notices")
     if snapshot.closed:
         yield Notice(keyed("This thread is closed. To work on it, choose {reopen}."), "info", "reopen")
-    yield from sorted(map(_of_the_thread, snapshot.notices), key=lambda notice: notice.look != "warn")
+    own = (_of_the_thread(text, snapshot.debate) for text in snapshot.notices)
+    yield from sorted(own, key=lambda notice: notice.look != "warn")
     if snapshot.round_done:
         yield Notice(keyed(_ROUND_DONE), "good", "review")
     elif snapshot.agents and not snapshot.closed and not any(one.has_pane or one.responded for one in snapshot.agents):

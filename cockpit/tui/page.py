@@ -34,6 +34,12 @@ PANELS = {
     "memory": "What the lab has learned, and its open tasks",
     "similar": "Hypotheses here that are like others in the lab",
     "clusters": "The lab's hypotheses that are alike, in groups",
+    "operators": "The method's moves, as cards",
+    "confounds": "What else could explain it, guessed from each hypothesis's words",
+    "scale": "Each assumption's calculation, worked out",
+    "quality": "Whether each hypothesis is fit to test",
+    "tribunal": "The personas worth hearing now, and past debates",
+    "debate": "The latest debate, turn by turn",
     "workgroup": "Who holds what, and where they disagree",
 }
 

@@ -64,6 +64,8 @@ class Snapshot:
     next_test: Spans = ()
     # The messages that wait for the operator's acknowledgement.
     to_acknowledge: frozenset[int] = frozenset()
+    # How the running debate stands.
+    debate: str = ""
     pages: dict[Ref, Page] = field(default_factory=dict)
 
     def agent(self, name: str) -> AgentView | None:
@@ -112,11 +114,12 @@ class Reader:
             tuple(approvals.pending(lab, [one.agent for one in asking], {one.name: one.sighting for one in asking})),
             self._last_receipts(thread),
             tuple(status.notices),
-            status.phase == "awaiting_compilation" and status.state.policy.max_rounds is None,
+            status.phase == "awaiting_compilation" and status.state.policy.max_rounds is None and not status.debate,
             status.state.closed,
             len(comments.on(lab, thread).unsent()),
             self._next_test_line(status.state, (thread, head)),
             frozenset(number for number, name in lab.ledger.fold(Acknowledgements).owed if name == OPERATOR),
+            status.debate,
             {ref: page for ref, (_, page) in self._pages.items()},
         )
 

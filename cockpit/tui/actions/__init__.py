@@ -6,6 +6,7 @@ from cockpit.tui.actions import (
     looking,
     mail,
     memory,
+    method,
     moving,
     prompting,
     reading,
@@ -17,6 +18,19 @@ from cockpit.tui.actions.table import Action
 
 ACTIONS: dict[str, Action] = {
     action.id: action
-    for module in (prompting, agents, research, testing, judging, looking, reading, mail, workgroup, memory, moving)
+    for module in (
+        prompting,
+        agents,
+        research,
+        testing,
+        judging,
+        method,
+        looking,
+        reading,
+        mail,
+        workgroup,
+        memory,
+        moving,
+    )
     for action in module.actions
 }

@@ -32,9 +32,13 @@ def _show(ref: Ref, main: MainScreen) -> None:
     main.show_chart(ref)
 
 
-for _kind in _VIEWS:
-    _title = f"{_kind.replace('_', ' ').capitalize()}: {PANELS[_kind][0].lower()}{PANELS[_kind][1:]}"
-    actions.add(_kind, "", _title)(partial(_show, Ref(_kind)))
+def add_views(group: Group, kinds: tuple[str, ...]) -> None:
+    for kind in kinds:
+        title = f"{kind.replace('_', ' ').capitalize()}: {PANELS[kind][0].lower()}{PANELS[kind][1:]}"
+        group.add(kind, "", title)(partial(_show, Ref(kind)))
+
+
+add_views(actions, _VIEWS)
 
 
 async def _contest(main: MainScreen) -> Contest:

@@ -26,44 +26,44 @@ def lines_of(rows: list[Row]) -> list[Line]:
     ]
 
 
-def _page(sheet: Sheet) -> Page:
+def page_of(sheet: Sheet) -> Page:
     return Page(spans((sheet.title, "bold")), lines_of(sheet.rows))
 
 
 def score(context: Context, _: str) -> Page:
-    return _page(score_sheets.score_sheet(scoring.scorecard(context.lab, context.state)))
+    return page_of(score_sheets.score_sheet(scoring.scorecard(context.lab, context.state)))
 
 
 def leaderboard(context: Context, _: str) -> Page:
-    return _page(score_sheets.leaderboard_sheet(leaderboard_of(context.lab)))
+    return page_of(score_sheets.leaderboard_sheet(leaderboard_of(context.lab)))
 
 
 def arena(context: Context, _: str) -> Page:
-    return _page(contest_sheets.arena_sheet(arena_of(planning.contest(context.lab, context.state))))
+    return page_of(contest_sheets.arena_sheet(arena_of(planning.contest(context.lab, context.state))))
 
 
 def next_test(context: Context, _: str) -> Page:
     contest = planning.contest(context.lab, context.state)
-    return _page(contest_sheets.ranking_sheet(contest, information.rank(contest)))
+    return page_of(contest_sheets.ranking_sheet(contest, information.rank(contest)))
 
 
 def confidence(context: Context, _: str) -> Page:
     contest = planning.contest(context.lab, context.state)
     past = contest_sheets.confidence_sheet(contest, [confidence_rule.so_far(contest, h) for h in contest.hypotheses])
     ahead = contest_sheets.what_if_sheet(planning.what_if(context.state, contest, None))
-    return _page(Sheet(past.title, [*past.rows, *heading(ahead.title), *ahead.rows]) if contest.rivals else past)
+    return page_of(Sheet(past.title, [*past.rows, *heading(ahead.title), *ahead.rows]) if contest.rivals else past)
 
 
 def calibration(context: Context, _: str) -> Page:
-    return _page(contest_sheets.calibration_sheet(forecasts.calibrations(context.lab)))
+    return page_of(contest_sheets.calibration_sheet(forecasts.calibrations(context.lab)))
 
 
 def programs(context: Context, _: str) -> Page:
     if found := list(research_programs.programs(context.lab).all.values()):
-        return _page(program_sheets.list_sheet(found))
+        return page_of(program_sheets.list_sheet(found))
     return Page(spans(("Programs", "bold")), [], "None yet. To group threads under one goal, choose {new_program}.")
 
 
 def program(context: Context, program_id: str) -> Page:
     found = research_programs.dashboard(context.lab, research_programs.programs(context.lab).get(program_id))
-    return _page(program_sheets.dashboard_sheet(found, _LATEST_EVENTS))
+    return page_of(program_sheets.dashboard_sheet(found, _LATEST_EVENTS))

@@ -1,0 +1,20 @@
+"""The tribunal, and one debate."""
+
+from cockpit.threads.tribunal import sheets
+from cockpit.threads.tribunal.offers import offers
+from cockpit.threads.tribunal.record import debates
+from cockpit.tui.page import Page
+from cockpit.tui.pages.context import Context
+from cockpit.tui.pages.judging import page_of
+from cockpit.tui.text import spans
+
+
+def tribunal(context: Context, _: str) -> Page:
+    held = list(debates(context.lab, context.thread).all.values())
+    return page_of(sheets.tribunal_sheet(offers(context.lab, context.state), held))
+
+
+def debate(context: Context, debate_id: str) -> Page:
+    if not (held := debates(context.lab, context.thread)).all:
+        return Page(spans(("Debate", "bold")), [], "None yet. Choose {start_debate}.")
+    return page_of(sheets.debate_sheet(held.get(debate_id), context.state.artifact))
