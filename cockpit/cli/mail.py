@@ -57,6 +57,9 @@ _ID = arg("id", "the message's number", type=positive)
 )
 def send(call: Call) -> Answer:
     letter, lab = letter_of(call), call.lab
+    if call.actor.lower() == OPERATOR:
+        # Such mail passes through a blind round, and past the cap on wakes.
+        operator_only(call, "writes as the operator")
     call.take_in()
     named = call.args.thread_id or os.environ.get("COCKPIT_THREAD")
     if named and not lookup(lab, check_name(named, "a thread")):

@@ -88,14 +88,16 @@ def _to_the_screen():
         app.until("pane-ready", 0)
         app.key("m", "Note 199")
         app.rest(1)
-        for title, put in (("renamed into", cockpit.drop), ("written straight into", _in_place(cockpit))):
+        # The second waits half a second by design, in case its writer has more to add.
+        ways = ("renamed into", cockpit.drop, 100), ("written straight into", _in_place(cockpit), None)
+        for title, put, target in ways:
             delays = []
             for number in range(40):
                 token, since = f"{title[0]}token{number}x", time.perf_counter()
                 put("Writer", f"{token}.md", f"{token}\n\n{BODY}")
                 delays.append(app.until(token, since))
                 app.rest(random.uniform(0.15, 0.3))
-            yield f"a file {title} an outbox, to the screen", median(delays), 100, "ms"
+            yield f"a file {title} an outbox, to the screen", median(delays), target, "ms"
             yield "  its 95th percentile", quantiles(delays, n=20)[-1], None, "ms"
     cockpit.json("down")
 

@@ -35,6 +35,7 @@ def test_each_copy_arrives_once_and_only_the_sender_and_the_operator_see_a_bcc(c
     monkeypatch.setenv("COCKPIT_AGENT", "Bob")
     assert "Di" not in cockpit("mail", "thread", "--json").out + cockpit("mail", "show", seen["Bob"][0]["id"]).out
     assert cockpit.error("mail", "inbox", "--agent", "Di", status=1)["code"] == "NOT_YOURS"
+    assert cockpit.error("mail", "send", "--sender", "Operator", "--body", "Hi", status=1)["code"] == "OPERATOR_ONLY"
 
 
 def test_an_inbox_is_filtered_and_paged_newest_first_and_counts_what_is_unread(cockpit, lab):

@@ -2,12 +2,16 @@
 
 import sys
 
+from cockpit.agents import queue
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Roster
 from cockpit.agents.sightings import Sighting
+from cockpit.mail.letters import Letter
 from cockpit.threads.mail import waking
+from cockpit.threads.receiving import Origin, receive
 from tests.support import fence, wait_for
 
+IDEA = fence("ADD", "hypothesis_slate", name="Cache", claim="It is cold.", mechanism="It was evicted.")
 # Answers every prompt with mail to the other, through its outbox.
 CHATTY = """
 import os, sys
@@ -81,8 +85,7 @@ def test_a_wake_keeps_a_round_blind_and_does_not_answer_it(crew, lab):
     agent.order(reply="", finish=True, on_submit="")
     wait_for(lambda: crew.status("Ann")["needs_you"])
     agent.order(reply="NO DELTAS")
-    idea = fence("ADD", "hypothesis_slate", name="Cache", claim="It is cold.", mechanism="It was evicted.")
-    hidden = mail(crew, "Rival", "Ann", idea)
+    hidden = mail(crew, "Rival", "Ann", IDEA)
     assert tend(lab, "Ann") == []
 
     told = mail(crew, "operator", "Ann")
@@ -94,6 +97,15 @@ def test_a_wake_keeps_a_round_blind_and_does_not_answer_it(crew, lab):
 
     mail(crew, "Ann", "operator", "NO DELTAS")
     assert f"message {hidden} from Rival" in wait_for(lambda: agent.prompts[2:])[0]
+
+
+def test_a_late_answer_to_a_wake_is_merged_but_is_no_answer_to_the_next_round(cockpit, lab, thread):
+    woken = queue.enqueue(lab, thread, "BlueLake", "You have new mail.", "cockpit", purpose="mail", round=1)
+    cockpit.json("session", "advance")
+    origin = Origin("hook", prompt=lab.ledger.fold(Prompts, thread).all[woken])
+    receive(lab, "BlueLake", Letter(IDEA), origin)
+    status = cockpit.json("session", "status")
+    assert (status["applied"], [agent["responded"] for agent in status["agents"]]) == (1, [False] * 3)
 
 
 def test_a_shell_is_never_woken_and_a_limit_of_zero_wakes_nobody(crew, lab, monkeypatch):

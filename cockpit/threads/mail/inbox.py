@@ -162,8 +162,9 @@ def get(lab: Lab, reader: str, message_id: int) -> Item:
 
 def mark_read(lab: Lab, reader: str, message_ids: Sequence[int]) -> list[Item]:
     """Marking again changes nothing."""
+    # Before the lock is taken, since the first look at a long thread is slow.
+    items = [_own(lab, reader, number) for number in dict.fromkeys(message_ids)]
     with lab.ledger.transaction():
-        items = [_own(lab, reader, number) for number in dict.fromkeys(message_ids)]
         mailboxes.record_read(lab, proper_name(lab, reader), (item.entry for item in items))
     return [get(lab, reader, item.entry.id) for item in items]
 
