@@ -130,8 +130,9 @@ def test_a_redacted_entry_goes_and_its_version_is_not_used_again(team, lab):
     lab.ledger.redact({secret["seq"]: None, lab.ledger.head(): None}, actor="operator", reason="a secret")
     assert "hunter2" not in json.dumps([team.context(), team("handoff", "--show")])
     assert (team.version(), team.post(RED, "HYPOTHESIS", "Disk.")) == (3, "WG-4")
+    team("handoff")
     report = team("verify")
-    assert (report["ok"], report["handoffs"], len(report["unchecked"])) == (True, 1, 1)
+    assert (report["ok"], report["events"], report["handoffs"], len(report["unchecked"])) == (True, 2, 2, 1)
 
 
 def test_a_blind_round_hides_rivals_entries_by_every_route_until_it_is_revealed(cockpit, lab):

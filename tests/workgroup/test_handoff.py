@@ -146,3 +146,14 @@ def test_the_same_events_always_give_the_same_handoff(lab):
     made = HandoffMade(view_version=700, at="2026-01-15T09:00:00.000Z", view_sha256="")
     given = handoff.build(view_at(lab, "T", lab.ledger.head(), made.at, None), made, "operator").data
     assert (given["budget"]["bytes"], digest(given)[:16]) == (handoff.BUDGET, "bbbfa26b7c2e8faf")
+
+
+def test_redacting_an_entry_reaches_its_copies(team, cockpit):
+    text = "The deploy token is hunter2-alpha.\nIts spare is hunter2-beta, kept in the vault. " + "Padding here. " * 400
+    entry = team("get-entry", team.post(RED, "CURRENT_BEST_MODEL", text))
+    team("handoff", "--replace", RED, "--with", "Heir")
+    team("promote", entry["id"])
+    cockpit.json("redact", entry["seq"], "--reason", "a secret")
+    assert "hunter2" not in cockpit("ledger", "export").out
+    assert [path for path in cockpit.root.rglob("*.md") if "hunter2" in path.read_text()] == []
+    assert team("verify")["ok"]

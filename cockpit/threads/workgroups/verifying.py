@@ -11,19 +11,19 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from cockpit.lab.audit import verify_lab
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
-from cockpit.ledger.events import Event, timestamp
+from cockpit.ledger.events import BodyRedacted, Event, timestamp
 from cockpit.ledger.ledger import Redactions
 from cockpit.threads.workgroups import handoffs
 from cockpit.threads.workgroups.scene import Seats, view_at
 from cockpit.workgroup import handoff, members
 from cockpit.workgroup.events import Change, EntryPosted, HandoffMade, Json, StateSet
 from cockpit.workgroup.group import Group, Handoffs
-from cockpit.workgroup.keeping import group_of
+from cockpit.workgroup.keeping import group_of, latest_version
 from cockpit.workgroup.view import digest, view_digest
 
 Problem = tuple[int, str]
@@ -32,13 +32,20 @@ _MODELS: dict[str, Any] = {model.KIND: model for model in (*Group.READS, *Seats.
 _GRACE = timedelta(seconds=5)
 
 
+class _Redaction(NamedTuple):
+    seq: int
+    kind: str
+    # The `seq` of the redaction itself.
+    when: int
+
+
 def verify(lab: Lab, thread: str) -> Json:
-    """What follows a redaction can't be rebuilt as it was. That is listed as `unchecked`, and is no failure."""
+    """What held text that has since been redacted can't be rebuilt as it was. It is `unchecked`, and no failure."""
     problems = [(one.seq, one.message) for one in verify_lab(lab).problems]
     checked: Counter[str] = Counter()
     unchecked: list[Problem] = []
     if not problems:
-        redacted = _first_redaction(lab, thread)
+        redacted = _redactions(lab, thread)
         problems += _replay(lab, thread, redacted, checked)
         served, made = group_of(lab, thread), lab.ledger.fold(Handoffs, thread).all
         rebuilt = lab.ledger.fold_until(Group, thread, served.seen)
@@ -48,14 +55,16 @@ def verify(lab: Lab, thread: str) -> Json:
         moves = [(event, act) for event, act in rebuilt.acts if isinstance(act, StateSet)]
         marks: list[tuple[Event, StateSet | HandoffMade]] = [*moves, *made]
         for event, mark in marks:
-            if redacted <= event.seq:
-                unchecked.append((event.seq, f"it can't be rebuilt as it was, since event {redacted} is redacted"))
+            if gone := [one.seq for one in redacted if one.seq <= event.seq < one.when]:
+                unchecked.append((event.seq, f"it can't be rebuilt as it was, since event {gone[0]} is redacted"))
             else:
                 problems += _compare(lab, thread, event, mark, checked)
         path = handoffs.path_of(lab, thread)
-        if made and redacted > lab.ledger.head() and not handoffs.is_as_written(path, made[-1][1]):
-            fault = "is not what was written" if path.exists() else "is missing"
-            problems.append((made[-1][0].seq, f"{path} {fault}. `cockpit workgroup handoff` writes a new one"))
+        if made and not handoffs.is_as_written(path, made[-1][1]):
+            fault, seq = "is not what was written" if path.exists() else "is missing", made[-1][0].seq
+            # A redaction strikes its text from files too.
+            found = unchecked if lab.ledger.last_redaction() > seq else problems
+            found.append((seq, f"{path} {fault}. `cockpit workgroup handoff` writes a new one"))
     return {
         "ok": not problems,
         **{name: checked[name] for name in ("events", "views", "handoffs")},
@@ -64,25 +73,32 @@ def verify(lab: Lab, thread: str) -> Json:
     }
 
 
-def _first_redaction(lab: Lab, thread: str) -> int:
-    """Past the ledger's end, if nothing that the group rests on is redacted."""
-    records = map(lab.ledger.store.get, lab.ledger.fold(Redactions).stand_ins)
-    ours = [one.seq for one in records if one and one.thread == thread and one.kind in (*_MODELS, HandoffMade.KIND)]
-    return min(ours, default=2**63)
+def _redactions(lab: Lab, thread: str) -> list[_Redaction]:
+    return [
+        _Redaction(record.seq, record.kind, event.seq)
+        for event, body in lab.ledger.fold(Redactions).records
+        for record in map(lab.ledger.store.get, body.events)
+        if record and record.thread == thread and record.kind in (*_MODELS, HandoffMade.KIND)
+    ]
 
 
-def _replay(lab: Lab, thread: str, redacted: int, checked: Counter[str]) -> Iterator[Problem]:
+def _replay(lab: Lab, thread: str, redacted: list[_Redaction], checked: Counter[str]) -> Iterator[Problem]:
     group, seats = Group(), Seats()
     # Agents' entries, by blind round; and by blind round and author.
     sealed: Counter[object] = Counter()
     for event in list(lab.ledger.read(thread=thread, kinds=list(_MODELS))):
-        if event.seq >= redacted:
-            return
-        body = event.body(_MODELS[event.kind])
+        try:
+            body = event.body(_MODELS[event.kind])
+        except BodyRedacted:
+            continue
         if not isinstance(body, Change):
             seats.apply(event, body)
             continue
         checked["events"] += 1
+        # A redacted entry may have been hidden from this one's author, and another redacted event may have admitted it.
+        lost = {one.kind for one in redacted if one.seq < event.seq}
+        if lost:
+            group.version = latest_version(lab.ledger, thread, group, event.seq - 1)
         if body.version != group.version + 1:
             yield event.seq, f"it makes version {body.version}, after version {group.version}"
         if isinstance(body, EntryPosted):
@@ -90,9 +106,10 @@ def _replay(lab: Lab, thread: str, redacted: int, checked: Counter[str]) -> Iter
             if body.blind and event.actor != OPERATOR:
                 hidden = sealed[body.blind] - sealed[body.blind, event.actor]
                 sealed.update([body.blind, (body.blind, event.actor)])
-            if body.read != group.version - hidden:
+            if body.read != group.version - hidden and not (lost and body.blind):
                 yield event.seq, f"it was written on version {body.read}, when the view was at {group.version - hidden}"
-            if fault := _unentitled(group, seats, event, body):
+            knowable = lost <= {EntryPosted.KIND, HandoffMade.KIND} and not event.censored
+            if knowable and (fault := _unentitled(group, seats, event, body)):
                 yield event.seq, fault
         group.apply(event, body)
 
