@@ -62,7 +62,7 @@ def verify(call: Call) -> Answer:
     if call.args.quick and (call.args.file or call.args.checkpoint or call.args.key):
         raise usage_error("--quick checks the lab against its own checkpoint, and nothing else. Leave it out.")
     if call.args.file:
-        from cockpit.threads.proofs import verify_file
+        from cockpit.threads.checking import verify_file
 
         report = verify_file(call.args.file, call.args.lab, _trust(call), lambda: passphrase(call))
     else:

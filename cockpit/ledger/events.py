@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
@@ -14,6 +15,8 @@ from cockpit.errors import CockpitError, NewerFormat, Refused
 ENVELOPE_VERSION = 1
 SALT_BYTES = 16
 NO_PREVIOUS = "0" * 64
+# An envelope can never be redacted, so it holds identifiers and no free text.
+IDENTIFIER = re.compile(r"[\w.:-]{1,128}")
 
 
 class Body(BaseModel):

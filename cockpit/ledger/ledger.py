@@ -2,7 +2,6 @@
 
 import gc
 import os
-import re
 import secrets
 import time
 from abc import ABC, abstractmethod
@@ -16,6 +15,7 @@ from cockpit.ledger.canonical import canonical_json
 from cockpit.ledger.epochs import EPOCH_SECONDS, Continued, Sealed, origin_of
 from cockpit.ledger.events import (
     ENVELOPE_VERSION,
+    IDENTIFIER,
     NO_PREVIOUS,
     SALT_BYTES,
     Body,
@@ -30,9 +30,6 @@ from cockpit.ledger.events import (
 from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated, SigningKey, key_path
 from cockpit.ledger.redactions import NEVER_REDACTED, Redacted, StandIn
 from cockpit.ledger.store import Store
-
-# An envelope can never be redacted, so it holds identifiers and no free text.
-_IDENTIFIER = re.compile(r"[\w.:-]{1,128}")
 
 
 class Fold(ABC):
@@ -285,7 +282,7 @@ class Ledger:
 
     def _insert(self, key: SigningKey, body: Body, actor: str, thread: str | None, once: str | None) -> Event:
         for name in (actor, thread):
-            if name is not None and not _IDENTIFIER.fullmatch(name):
+            if name is not None and not IDENTIFIER.fullmatch(name):
                 raise CockpitError("BAD_NAME", f"{name!r} is not a name. Use letters, digits, '.', '_' and '-'.")
         head = self.store.head()
         seq, now = head[0] + 1 if head else 0, timestamp()

@@ -8,7 +8,16 @@ from typing import Any
 from cockpit.errors import NewerFormat
 from cockpit.ledger.canonical import strict_loads
 from cockpit.ledger.epochs import Continued, Sealed, origin_of
-from cockpit.ledger.events import ENVELOPE_VERSION, NO_PREVIOUS, SALT_BYTES, Body, Record, commitment, sha256_hex
+from cockpit.ledger.events import (
+    ENVELOPE_VERSION,
+    IDENTIFIER,
+    NO_PREVIOUS,
+    SALT_BYTES,
+    Body,
+    Record,
+    commitment,
+    sha256_hex,
+)
 from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated, PublicKey
 from cockpit.ledger.merkle import Frontier, leaf_hash
 from cockpit.ledger.notes import Checkpoint, SignedCheckpoint
@@ -237,6 +246,10 @@ def _envelope(record: Record) -> dict[str, Any] | None:
         return None
     if type(envelope.get("v")) is int and envelope["v"] > ENVELOPE_VERSION:
         raise NewerFormat(f"Event {record.seq}", envelope["v"], ENVELOPE_VERSION)
+    # These become paths, in a lab that is imported from a stranger.
+    for name in (envelope.get("actor"), envelope.get("thread", "-")):
+        if not isinstance(name, str) or not IDENTIFIER.fullmatch(name) or name in (".", ".."):
+            return None
     return envelope if all(type(envelope.get(name)) is kind for name, kind in _REQUIRED.items()) else None
 
 

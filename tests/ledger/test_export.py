@@ -82,6 +82,12 @@ def test_unknown_kinds_and_envelope_members_verify(chain, problems):
     assert problems(chain) == []
 
 
+def test_a_signed_envelope_may_not_name_a_path(chain, problems):
+    chain.add("future.kind", {}, thread="../../out")
+    chain[-1]["thread"] = "../../out"
+    assert problems(chain) == [(4, "its envelope is malformed")]
+
+
 CHANGES = {
     "seq": 7,
     "kind": "mail.sent",

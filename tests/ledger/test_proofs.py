@@ -51,6 +51,23 @@ def test_verify_reads_a_proof_however_it_was_saved(lab, cockpit):
         assert problems(NOWHERE, "proof", "--key", key)
 
 
+def test_a_kept_checkpoint_is_carried_forward_by_a_consistency_proof(lab, cockpit):
+    fill(lab, 2)
+    Path("kept").write_text(cockpit("ledger", "checkpoint").out)
+    fill(lab, 4)
+    Path("proof").write_text(cockpit("prove", 7).out)
+    trust, true = ("--key", cockpit("key", "show").out, "--checkpoint", "kept"), cockpit("ledger", "consistency", 3).out
+    assert "consistency 3 8" in NOWHERE.json("verify", "proof", *trust)["not_checked"]
+    lines = true.split("\n")
+    for text, sound in (
+        (true, True),
+        (true.replace(lines[1], lines[2]), False),
+        (true.replace("old 3", "old 2"), False),
+    ):
+        Path("consistency").write_text(text)
+        assert (problems(NOWHERE, "consistency", *trust) == []) == sound
+
+
 def test_an_artifact_names_its_checkpoint_and_is_checked_in_its_lab_or_beside_its_proof(lab, cockpit, thread):
     cockpit.say("BlueLake", hypothesis("cache"))
     cockpit.json("session", "publish", "--reason", "early")

@@ -20,6 +20,7 @@ from cockpit.ledger.notes import Note, SignedCheckpoint, VerifierKey
 from cockpit.ledger.verify import Verifier
 
 NAME = "brenner-cockpit proof bundle"
+LEFT_OUT = "that the lab left no event out when it made the bundle."
 _FORMAT = 1
 
 
@@ -82,7 +83,8 @@ def check(text: Iterable[bytes], name: str, trust: Trust) -> tuple[Report, list[
     if report.ok and not (listed and contents.signers(VerifierKey(origin, key) for key in keys)):
         report.fail(0, "it is not the selection that the lab signed: a line or a body was added, removed or moved")
     report.checked.append(f"Each is among the first {size} of {origin}.")
-    report.unchecked += ["that the lab left no event out when it made the bundle.", *([] if trust.key else [WHOSE_KEY])]
+    report.unchecked += [LEFT_OUT, *([] if trust.key else [WHOSE_KEY])]
+    report.compare(signed, trust)
     redacted = sum(record.body is None for record in records)
     report.details |= {"about": header["about"], "origin": origin, "checkpoint": size, "redacted": redacted}
     return report, records

@@ -47,6 +47,19 @@ class Report:
             self.fail(seq, "its checkpoint has no good signature by the lab's key")
         self.keys = list(dict.fromkeys([*self.keys, *(signer.key.id for signer in signers)]))
 
+    def compare(self, signed: SignedCheckpoint, trust: Trust) -> None:
+        """With no ledger at hand, a given checkpoint can be compared only with one of its own size."""
+        if trust.checkpoint is None:
+            return
+        ours, given = signed.checkpoint, trust.checkpoint.checkpoint
+        if ours == given:
+            self.checked.append("Its checkpoint is the given one.")
+        elif ours.origin != given.origin or ours.size == given.size:
+            self.fail(0, "its checkpoint contradicts the given one")
+        else:
+            low, high = sorted((ours.size, given.size))
+            self.unchecked.append(f"the given checkpoint. Ask for `cockpit ledger consistency {low} {high}`.")
+
     def to_json(self) -> dict[str, Any]:
         own = {"ok": self.ok, "events": self.events, "problems": list(map(asdict, self.problems)), "keys": self.keys}
         return own | {"subject": self.subject, "checked": self.checked, "not_checked": self.not_checked} | self.details

@@ -1,0 +1,87 @@
+"""Keeps a verdict on a ledger current, on a thread of its own, without taking the interpreter from a screen."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+from cockpit.errors import CockpitError
+from cockpit.lab.audit import Audit
+from cockpit.lab.lab import Lab
+from cockpit.lab.record.report import Report
+from cockpit.ledger.events import Record
+
+_SLICE = 64
+# Old events are checked again this often, or more rarely if that would take over a 500th of the time.
+_AGAIN_SECONDS, _DUTY = 60, 500
+_GAP_SECONDS = 1
+
+
+class _Stopped(Exception):
+    pass
+
+
+class _GentleAudit(Audit):
+    def __init__(self, lab: Lab, stop: threading.Event) -> None:
+        super().__init__(lab)
+        self._stop = stop
+
+    def records(self, after: int) -> Iterator[Record]:
+        for count, record in enumerate(super().records(after), 1):
+            if count % _SLICE == 0 and self._stop.wait(0.002):
+                raise _Stopped
+            yield record
+
+
+class Watch:
+    """`found` is called on the watch's thread, with a report or with why there can be none."""
+
+    def __init__(self, root: Path, found: Callable[[Report | str], None]) -> None:
+        self._root, self._found = root, found
+        self._stop, self._wake = threading.Event(), threading.Event()
+        self._full_due = 0.0
+        threading.Thread(target=self._run, name="ledger-watch", daemon=True).start()
+
+    def changed(self) -> None:
+        self._wake.set()
+
+    def check_everything(self) -> None:
+        self._full_due = 0
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._wake.set()
+
+    def _run(self) -> None:
+        with suppress(_Stopped):
+            while not self._stop.is_set():
+                try:
+                    # Opened afresh each time, since the file may have been replaced.
+                    with closing(Lab(self._root)) as lab:
+                        self._follow(lab)
+                except (CockpitError, OSError) as error:
+                    self._found(str(error))
+                    self._wake.wait(_AGAIN_SECONDS)
+                    self._stop.wait(_GAP_SECONDS)
+
+    def _follow(self, lab: Lab) -> None:
+        """Check everything, and then each new event until everything is due again."""
+        self._wake.clear()
+        audit, start, self._full_due = _GentleAudit(lab, self._stop), time.thread_time(), float("inf")
+        self._found(report := audit.run())
+        self._full_due = min(
+            self._full_due, time.monotonic() + max(_AGAIN_SECONDS, _DUTY * (time.thread_time() - start))
+        )
+        while not self._stop.is_set() and (left := self._full_due - time.monotonic()) > 0:
+            if self._wake.wait(left) and self._full_due and not self._stop.wait(_GAP_SECONDS):
+                self._wake.clear()
+                head = lab.ledger.head() if report.ok else -1
+                if report.ok and head + 1 != audit.verifier.next_seq:
+                    if not (report := audit.run()).ok:
+                        # Only a check from the start can say which event is the first bad one.
+                        return
+                    self._found(report)
+                elif not report.ok and lab.ledger.origin() != audit.verifier.origin:
+                    return
