@@ -43,7 +43,7 @@ def _zones(pieces: Sequence[Piece], start: int) -> list[tuple[range, str]]:
     return zones
 
 
-def header(snapshot: Snapshot, busy: Sequence[str]) -> tuple[list[Piece], list[Piece]]:
+def header(snapshot: Snapshot, busy: Sequence[str], ledger: Spans) -> tuple[list[Piece], list[Piece]]:
     needy = len(snapshot.needy)
     right: list[Piece] = [(spans((f" {busy[-1]}… ", "accent")), "")] if busy else []
     right += (
@@ -52,7 +52,7 @@ def header(snapshot: Snapshot, busy: Sequence[str]) -> tuple[list[Piece], list[P
         else []
     )
     right += [(spans((f" {needy} need{'s' * (needy == 1)} you ", "bold reverse warn")), "attend")] if needy else []
-    return [(spans((f" {snapshot.thread}", "bold")), "threads")], right
+    return [(spans((f" {snapshot.thread}", "bold")), "threads")], [*right, (ledger, "ledger")]
 
 
 def roster(snapshot: Snapshot, selected: str, width: int) -> list[Piece]:

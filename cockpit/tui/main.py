@@ -230,7 +230,11 @@ class MainScreen(Navigator, inherit_bindings=False):
         self._too_small.draw([(row, "background") for row in wrapped(spans(message), max(2, width))])
         self.workspace.update()
         self._bars["header"].show(
-            *bars.header(snapshot, [*(f"Running {test}" for test in self.cockpit.runs.running), *self.busy]),
+            *bars.header(
+                snapshot,
+                [*(f"Running {test}" for test in self.cockpit.runs.running), *self.busy],
+                self.model.ledger.label,
+            ),
             ground="surface",
         )
         self._bars["roster"].show(bars.roster(snapshot, self.workspace.pointing.agent, width))

@@ -15,6 +15,7 @@ from cockpit.lab.files import LockBusy
 from cockpit.lab.lab import Lab
 from cockpit.mail.watch import RESCAN_SECONDS, MailWatch
 from cockpit.threads.intake import Intake, Taken
+from cockpit.tui.ledger_state import LedgerState
 from cockpit.tui.page import Ref
 from cockpit.tui.snapshot import Reader, Snapshot
 from panes.errors import PaneError
@@ -24,6 +25,7 @@ R = TypeVar("R")
 FAULTS = (CockpitError, PaneError, OSError)
 _FILES_A_PASS = 100
 _FRAME_SECONDS = 1 / 30
+_CHECK_AFTER_SECONDS = 0.5
 
 
 def explained(error: Exception) -> str:
@@ -53,6 +55,7 @@ class Model:
         self._reading, self._taking, self._working = ThreadPoolExecutor(1), ThreadPoolExecutor(1), ThreadPoolExecutor(4)
         self._stale, self._mail, self._caught_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._local = threading.local()
+        self.ledger = LedgerState(self.lab.root, changed)
 
     def want(self, refs: frozenset[Ref]) -> None:
         if refs != self._wanted:
@@ -87,7 +90,8 @@ class Model:
             self.refresh()
 
     async def run(self) -> None:
-        unsubscribe = self.lab.ledger.store.subscribe(self.refresh)
+        unsubscribe = self.lab.ledger.store.subscribe(self._ledger_changed)
+        checking = asyncio.get_running_loop().call_later(_CHECK_AFTER_SECONDS, self.ledger.start)
         mail = MailWatch(self.lab.mail, self._mail.set)
         self._note("watch", mail.problem)
         try:
@@ -95,8 +99,14 @@ class Model:
                 for task in (self.watcher.run(), self._read(), self._take_in(mail)):
                     group.create_task(task)
         finally:
+            checking.cancel()
+            self.ledger.stop()
             unsubscribe()
             mail.close()
+
+    def _ledger_changed(self) -> None:
+        self.refresh()
+        self.ledger.ledger_changed()
 
     def _open(self) -> Lab:
         lab = Lab(self.lab.root)

@@ -37,6 +37,8 @@ def _of_the_thread(text: str, debate: str) -> Notice:
 def notices(main: MainScreen) -> Iterator[Notice]:
     model, keyed = main.model, main.with_keys
     snapshot = model.snapshot
+    if model.ledger.fault:
+        yield Notice(keyed(f"✗ {model.ledger.fault}. See {{ledger}}."), "bad", "ledger")
     for fault in filter(None, (*model.problems.values(), model.watcher.problem, *main.preferences.problems)):
         yield Notice(f"✗ {fault}", "bad", "notices")
     for agent in snapshot.needy:

@@ -97,6 +97,7 @@ class Reader:
             lab.ledger.fold(Catalogue),
         )
         lint_key = (thread, review.kills_elsewhere(lab, folds[0]), lab.settings.lint, *(fold.seen for fold in folds))
+        lint_key += (lab.ledger.last_redaction(),)
         status = thread_status(lab, thread, self._lint[1] if self._lint and self._lint[0] == lint_key else None)
         self._lint = lint_key, status.lint
         others = [a for other in self._other_threads(thread) for a in agent_statuses(lab, other) if a.need]

@@ -45,6 +45,8 @@ class Driver:
             if self.main:
                 await until(lambda: not self.main.busy or isinstance(self.app.screen, Dialog))
                 await self.main.model.caught_up()
+                self.main.model.ledger.start()
+                await until(lambda: self.main.model.ledger.found)
             await self.pilot._wait_for_screen()
             self.app.screen._on_timer_update()
 

@@ -10,6 +10,7 @@ from cockpit.tui.actions import (
     moving,
     prompting,
     reading,
+    record,
     research,
     testing,
     workgroup,
@@ -30,6 +31,7 @@ ACTIONS: dict[str, Action] = {
         mail,
         workgroup,
         memory,
+        record,
         moving,
     )
     for action in module.actions
