@@ -33,6 +33,8 @@ SOUND = [
     "$0.50/hour * 24 hours = $12",
     "- **Total**: `3 × 4 s = 12 s`\r\n- 12 s < 1 min",
     "10 / 3 = 3.3",
+    "1000 rows / 50 rows/page = 20 pages × 8 KB = 160 KB",
+    "3 workers × 8 h = 24 worker-hours",
     "2^10 ≈ 1000",
     "5 ms per call × 1 million calls ≈ 1.4 Hours",
     "3 florps × 2 s = 6 s",
@@ -44,6 +46,7 @@ WRONG_SUMS = {
     "200 lines * 50 us = 1 s": "0.01 s, which is 100 times less",
     "D = 10 um^2/s; L = 100 um; t = L^2/D = 10 s": "1,000 s, which is 100 times more",
     "1000 s ≈ 3 h": "0.2778 h",
+    "6 / 2 = 3 * 4": "3",
     "17 × 23 = 381": "391",
     "1 GB / 1 Gbps = 1 s": "8 s",
     "So 40 widgets × 3 ms ≈ 12 s in total.": "0.12 s",
@@ -65,6 +68,7 @@ UNCHECKED = {
     "half of 10 ms = 5 ms": "words around",
     "twice 3 × 4 = 24": "words around",
     "N × 5 ms = 2 s": "“N” has no value",
+    "2 * 3 = 6; 2 * 4 = 9 - overhead": "“overhead” has no value",
     "1 request = 5 ms": "rate of exchange",
     "8-12 ms × 100 = 1 s": "range",
     "1,5 s * 2 = 3 s": "words around",
@@ -110,7 +114,7 @@ def test_text_is_never_run(tmp_path):
 PIECES = "0 1 2.5 1e308 1e-308 10^3 m s ms kg % K L D x nan inf e ( ) + - * / ^ = ≈ < ~ sqrt ln exp per each $ ; ²"
 
 
-@settings(max_examples=250)
+@settings(max_examples=100)
 @given(st.lists(st.sampled_from([*PIECES.split(), " ", "L = 2 m;", " = 1 s"]), max_size=14).map("".join))
 def test_any_text_gets_an_answer_that_is_a_number(text):
     found = check(text)

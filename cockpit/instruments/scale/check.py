@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal
@@ -48,6 +49,8 @@ class _Side:
     problem: Exception | None = None
     # If it is one number with its units: that number, and what the units come to and how they were written.
     literal: tuple[Token, Quantity, str] | None = None
+    # If it is a sum that begins with a number: that number, as a side of its own.
+    opening: "_Side | None" = None
 
     def expressed(self, value: Quantity) -> str:
         if self.literal and self.literal[1].value and math.isfinite(number := value.value / self.literal[1].value):
@@ -85,7 +88,8 @@ def _steps(text: str, tokens: list[Token], scope: Scope, variables: dict[str, Qu
     if name and (value := next((side.value for side in sides if side.value), None)):
         variables[name] = replace(value, approximate=value.approximate or rough)
     for side, part in zip(sides, parts, strict=True):
-        has_arithmetic = any(token.text in ("*", "/", "^", "+") for token in part)
+        signs = tokens if side.problem and any(token.kind == "number" for token in part) else part
+        has_arithmetic = any(token.text in ("*", "/", "^", "+") for token in signs)
         if isinstance(side.problem, Unlike):
             yield _clash(side.text, str(side.problem), *side.problem.involved)
         elif isinstance(side.problem, Incomputable) or (side.problem and has_arithmetic and relations):
@@ -96,7 +100,12 @@ def _steps(text: str, tokens: list[Token], scope: Scope, variables: dict[str, Qu
             yield Step(side.text, "unchecked", f"it comes to {side.value}, and no result is stated")
     for (left, right), relation in zip(pairwise(sides), relations, strict=True):
         if left.value and right.value:
-            yield _compare(left, left.value, relation, right, right.value)
+            step = _compare(left, left.value, relation, right, right.value)
+            # People carry a result on: `6 / 2 = 3 * 4 = 12`.
+            if step.verdict != "ok" and relation in _EQUALS and (first := right.opening) and first.value:
+                carried = _compare(left, left.value, relation, first, first.value)
+                step = carried if carried.verdict == "ok" and right is not sides[-1] else step
+            yield step
 
 
 def _is_relation(tokens: Sequence[Token], place: int) -> bool:
@@ -140,6 +149,11 @@ def _side(statement: str, tokens: Sequence[Token], scope: Scope, *, leads: bool)
             number, scale = reader.literal
             money = "$" * any(token.text == "$" for token in tokens[start : reader.place])
             literal = number, scale, f"{money}\0{statement[number.end : tokens[reader.place - 1].end]}"
+        elif reader.opening and reader.opening[0] is tokens[0] and not leads:
+            number, scale = reader.opening
+            with suppress(Incomputable):
+                first = _Side(f"{number.text} …", Quantity(number.value).times(scale), literal=(number, scale, "\0 …"))
+                return _Side(text, value, opening=first)
         return _Side(text, value, literal=literal)
     return _Side(written(0, len(tokens)), problem=problem)
 

@@ -48,6 +48,8 @@ class Reader:
         self.operations = 0
         # The last number that was read, and what its units came to.
         self.literal: tuple[Token, Quantity] | None = None
+        # The first number, with its units.
+        self.opening: tuple[Token, Quantity] | None = None
 
     def read(self) -> Quantity:
         total = self._product()
@@ -140,6 +142,7 @@ class Reader:
             scale = scale.times(Quantity(1, {"dollar": 1}, has_units=True))
         scale = scale.times(self._units())
         self.literal = number, scale
+        self.opening = self.opening or self.literal
         return value.times(scale)
 
     def _units(self) -> Quantity:
@@ -150,7 +153,13 @@ class Reader:
             if token.text in ("/", "per", "each", "every", "a") and self._is_unit_word(after, token):
                 self.place += 2
                 result = result.over(self._raised(self._scope.unit(after.text) or units.noun(after.text)))
-            elif token.text == "*" and count and token.touching and after.touching and self._is_unit_word(after, token):
+            elif (
+                token.text in ("*", "-")
+                and count
+                and token.touching
+                and after.touching
+                and self._is_unit_word(after, token)
+            ):
                 self.place += 2
                 result = result.times(self._raised(self._scope.unit(after.text) or units.noun(after.text)))
             elif token.text == "each" and count:

@@ -55,6 +55,8 @@ def _turn(debate: Debate, turn: Turn) -> Iterator[Row]:
         "late": ("  late", "warn"),
         "spoken": ("", ""),
     }[turn.status]
+    if turn.status == "waiting" and turn is not debate.floor:
+        status = ("  its record was redacted", "muted")
     yield row(
         (f" {turn.seat.agent}", "bold"),
         (f" {spoken_as(turn.seat)}", "muted"),

@@ -34,7 +34,7 @@ async def start(main: MainScreen) -> None:
     options = [(spans(f"{title:<18}", (about, "muted")), name) for name, (title, about) in kinds.items()]
     if (name := await main.pick(f"Debate {item.id} {item.title[:40]}", options)) is None:
         return
-    chosen, about = FORMATS.get(name), {"thread": main.thread, "actor": OPERATOR, "item_id": item.id}
+    chosen, about = FORMATS.get(name), (main.thread, OPERATOR, item.id)
     seats = await main.attempt(
         lambda lab: (
             seating.for_debate(lab, main.thread, chosen, ())
@@ -53,10 +53,7 @@ async def start(main: MainScreen) -> None:
         if (agent := await choosing.agent(main, question)) is None:
             return
         named.append(agent)
-    await _open(
-        main,
-        partial(chair.start, **about, format_name=name, named=named) if chosen else partial(chair.convene, **about),
-    )
+    await _open(main, lambda lab: chair.start(lab, *about, name, named=named) if chosen else chair.convene(lab, *about))
 
 
 async def call(main: MainScreen, role: str = "", item_id: str = "") -> None:
