@@ -72,6 +72,8 @@ def _turn(debate: Debate, turn: Turn) -> Iterator[Row]:
 
 def _synthesis(debate: Debate, artifact: Artifact) -> Iterator[Row]:
     found = synthesis(debate, artifact)
+    if debate.opened.format == "hearing" and not found.verdicts:
+        return
     yield from heading("Synthesis")
     if not found.verdicts:
         yield note(" No verdict was given.")
@@ -116,7 +118,7 @@ def tribunal_sheet(offers: Sequence[Offer], found: Sequence[Debate]) -> Sheet:
             row(f" {persona.purpose}.", wrap=1),
         ]
         own = [offer for offer in offers if offer.persona is persona]
-        rows += [row((f" Offered on {one.trigger.item}: ", "accent"), one.reason, item=one.trigger.item) for one in own]
+        rows += [row((" Offered: ", "accent"), one.reason, item=one.trigger.item) for one in own]
         if not own:
             rows.append(row((f" Waits for: {', '.join(map(spoken, persona.triggers))}.", "muted"), wrap=1))
     return Sheet("Tribunal", [*debate_rows(found), *rows[not found :]])

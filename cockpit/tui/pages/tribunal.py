@@ -3,15 +3,17 @@
 from cockpit.threads.tribunal import sheets
 from cockpit.threads.tribunal.offers import offers
 from cockpit.threads.tribunal.record import debates
-from cockpit.tui.page import Page
-from cockpit.tui.pages.context import Context
+from cockpit.tui.page import Line, Page
+from cockpit.tui.pages.context import Context, prose
 from cockpit.tui.pages.judging import page_of
 from cockpit.tui.text import spans
 
 
 def tribunal(context: Context, _: str) -> Page:
     held = list(debates(context.lab, context.thread).all.values())
-    return page_of(sheets.tribunal_sheet(offers(context.lab, context.state), held))
+    page = page_of(sheets.tribunal_sheet(offers(context.lab, context.state), held))
+    page.lines.extend([Line(), *prose("The palette calls a persona, or starts a debate.", look="muted")])
+    return page
 
 
 def debate(context: Context, debate_id: str) -> Page:
