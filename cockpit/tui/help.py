@@ -35,6 +35,8 @@ _ABOUT = {
     "source": "A cited source. The bar marks what was cited.",
     "scrollback": "What the pane has printed. A full-screen CLI keeps no scrollback: its whole replies are in {mail}.",
     "worktree": "All that the agent has changed in its worktree, as of when this was opened.",
+    "debate": "While it runs, the latest round is first. {open} on a speaker shows the whole speech.",
+    "operators": "{open} shows a card. To send one to an agent, choose {apply_operator}.",
     "threads": "{open} switches to a thread.",
     "prompt": "The whole text of a prompt.",
 }
