@@ -64,4 +64,4 @@ def kill(call: Call) -> Answer:
 )
 def refine(call: Call) -> Answer:
     thread, fields = items.item_thread(call), items.given(call, DESCRIPTION)
-    return items.changed_answer(lifecycles.refine(call.lab, thread, items.author(call), call.args.id, fields))
+    return items.with_repeats(call, lifecycles.refine(call.lab, thread, items.author(call), call.args.id, fields))

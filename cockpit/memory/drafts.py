@@ -12,7 +12,7 @@ from cockpit.ledger.events import timestamp
 from cockpit.memory.events import CHECKPOINT, PRIORITIES, TYPES, Note
 from cockpit.memory.state import ID
 from cockpit.protocol.schema import snake
-from corpus.decoding import unix_lines
+from corpus.decoding import unix_lines, without_colours
 
 MAX_TEXT_BYTES = 64 * 1024
 _MAX_LIST = 200
@@ -48,7 +48,7 @@ def by_field(written: Mapping[str, Any]) -> dict[str, Any]:
 def read_note(written: Mapping[str, Any]) -> Note:
     """Keys that name no field are ignored, so nothing that an author writes can make its memory verified."""
     given = by_field(written)
-    text = unix_lines(_text(given, "text")).strip()
+    text = unix_lines(without_colours(_text(given, "text"))).replace("\0", "").strip()
     if not text:
         raise _bad("text", "is empty", "Say what should be remembered")
     if len(text.encode()) > MAX_TEXT_BYTES:

@@ -164,6 +164,7 @@ def _common(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -
         "question": opened.question,
         "context": opened.context,
         "excerpt": opened.excerpt.strip(),
+        "memory": "",
         "role_brief": role_brief(lab, role) + f"\n\n{_PERSONA_IN_A_ROUND}" * (role in PERSONA_ROLES),
         "format": format_guide(lab),
         "tools": _template(lab, "tools").strip() if to.has_tools else "",

@@ -65,13 +65,24 @@ def test_a_pane_gets_its_place_back_after_a_restart_and_a_compaction(cockpit, la
     assert reminded("This conversation starts midway")
 
 
-def drop_hook(cockpit, agent, **payload):
+def test_a_cleared_conversation_is_briefed_and_endless_compactions_are_not_answered(cockpit, lab, thread):
+    added = AgentAdded(name="Ann", profile="claude", pane=True, role="test_designer")
+    lab.ledger.append(added, actor="operator", thread=thread)
+    checkpoint(cockpit, "Half way.", by="Ann")
+    for number in range(4):
+        drop_hook(cockpit, "Ann", number, hook_event_name="SessionStart", source="compact")
+    drop_hook(cockpit, "Ann", 4, hook_event_name="SessionStart", source="clear")
+    [brief] = prompts(cockpit, "brief", "Ann")
+    assert ("Half way." in brief, "```delta" in brief, len(prompts(cockpit, "recovery", "Ann"))) == (True, True, 2)
+
+
+def drop_hook(cockpit, agent, number=0, **payload):
     folder = cockpit.root / ".cockpit/mail" / agent / "signals"
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ".new").write_text(
         json.dumps({"format": 1, "launch": "", "transcript_size": 0}) + "\n" + json.dumps(payload)
     )
-    (folder / ".new").rename(folder / "1-1.json")
+    (folder / ".new").rename(folder / f"{number}-1.json")
 
 
 CODEX = [

@@ -25,4 +25,13 @@ async def test_a_kill_in_another_thread_is_noticed_and_a_memory_is_reviewed(cock
         await ui.answer("promote")
         await ui.answer("Saw the logs.")
         await ui.see("1 verified", "operator: promote, Saw the logs.")
-    assert statuses(cockpit) == {claim: "active"}
+
+        await ui.choose("Keep a memory")
+        for answer in ("task", "Read the log.", "BlueLake"):
+            await ui.answer(answer)
+        await ui.see("Open tasks 1", "pending · BlueLake  Read the log.")
+        keep(cockpit, "Half way.", "--type", "checkpoint")
+        await ui.choose("Verify an agent")
+        await ui.answer("BlueLake")
+        await ui.see("BlueLake's chain holds")
+    assert statuses(cockpit)[claim] == "active"

@@ -3,6 +3,7 @@
 from cockpit.agents import queue
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Agent
+from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
 from cockpit.ledger.events import Body
@@ -30,6 +31,8 @@ def note_loss(lab: Lab, agent: Agent, how: str, once: str) -> None:
         if lab.ledger.find(once):
             return
         lab.ledger.append(ContextLost(how=how), actor=agent.name, thread=agent.thread, once=once)
+        if how == "cleared" and agent.roles[agent.thread] and _brief(lab, agent):
+            return
         latest = lab.ledger.fold(Prompts, agent.thread).of(agent.name).sent[-2:]
         # If reminders themselves fill its context, a third would go on for ever.
         if [one.queued.purpose for one in latest] != [PURPOSE, PURPOSE] or how == "cleared":
@@ -46,4 +49,16 @@ def remind(lab: Lab, agent: Agent, how: str) -> bool:
             queue.give_receipt(lab, agent.thread, stale.id, "failed", "a newer reminder took its place")
         text = compose.recovery(agent.thread, agent.name, _CAUSES[how], notes)
         sending.prompt(lab, agent.thread, agent, text, COCKPIT, purpose=PURPOSE, round=state.round.number, first=True)
+    return True
+
+
+def _brief(lab: Lab, agent: Agent) -> bool:
+    """It has lost its role and the delta format too. False if a broken template or setting prevents that."""
+    state = state_of(lab, agent.thread)
+    try:
+        text = compose.brief(lab, state, sending.addressee(lab, agent, state.id), wants_answer=False)
+    except CockpitError:
+        return False
+    if not state.closed:
+        sending.prompt(lab, state.id, agent, text, COCKPIT, purpose="brief", round=state.round.number, first=True)
     return True

@@ -19,7 +19,7 @@ _MOST = 10
 
 def warn(lab: Lab, thread: str, agent: Agent, deltas: Sequence[Delta], round_number: int) -> None:
     added = {one.target: one.alias for one in deltas if one.section == HYPOTHESES.name and one.operation == "ADD"}
-    if {rule.upper(): level for rule, level in lab.settings.lint.severity.items()}.get(REPEAT_RULE) == "off":
+    if {rule.upper(): level for rule, level in lab.usable_settings.lint.severity.items()}.get(REPEAT_RULE) == "off":
         return
     state = state_of(lab, thread)
     resolver = Resolver(state.ids, state.artifact, agent.name, round_number)

@@ -66,7 +66,7 @@ async def add(main: MainScreen) -> None:
         main.say(f"Kept {kept.id}.")
 
 
-@actions.add("memory_review", "Y", "Verify, reject or retire this memory, or move this task", _memory, "review")
+@actions.add("memory_review", "Y", "Verify, reject or retire this memory, or move this task", _memory, "decide")
 async def review(main: MainScreen) -> None:
     from cockpit.memory import operations
     from cockpit.memory.events import TASK_STATUSES

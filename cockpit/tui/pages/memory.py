@@ -24,7 +24,7 @@ _MARKS = {"active": ("✓", "good"), "candidate": ("?", "warn"), "scheduled": ("
 def row(memory: Memory, now: str | None = None) -> Spans:
     mark, look = _MARKS.get(memory.status(now), ("-", "muted"))
     who = memory.author if memory.type == CHECKPOINT else memory.assigned_to
-    label = f"{memory.label} · {who}" if who else memory.label
+    label = " · ".join(filter(None, (memory.label.removeprefix("task, "), who)))
     return spans((f"{mark} ", look), (f"{memory.id} ", "bold"), (f"{label}  ", "muted"), memory.text[:300])
 
 
