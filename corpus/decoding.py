@@ -36,7 +36,7 @@ def unix_lines(text: str) -> str:
 
 def without_colours(text: str) -> str:
     """For what was saved from a terminal."""
-    return _COLOUR.sub("", text)
+    return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
 def _encoding(data: bytes) -> str:

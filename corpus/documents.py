@@ -1,12 +1,13 @@
 """A document's text, its passages, and the anchors that name them."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from pathlib import PurePath
+from typing import NamedTuple
 
 _HEADING = re.compile(r"(#{1,6})\s+(\S.*)")
 _NUMBERED = re.compile(r"##\s+(\d{1,6})\.\s+\S")
@@ -17,8 +18,7 @@ _FEW_WORDS = 40
 _MANY_WORDS = 220
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
     """`part` counts the pieces of a line that is too long to be one passage."""
 
     line: int
@@ -47,12 +47,12 @@ class Document:
     @cached_property
     def title(self) -> str:
         found = re.search(r"^# +(\S.*)", self.text[:4096], re.MULTILINE) if self._has_headings else None
-        return found[1].strip()[:200] if found else PurePath(self.source).name
+        return found[1].strip()[:200] if found else os.path.basename(self.source)
 
     @cached_property
     def _has_headings(self) -> bool:
         """In source code, a line that starts with # is a comment."""
-        return PurePath(self.source).suffix.lower() in _PROSE_SUFFIXES
+        return os.path.splitext(self.source)[1].lower() in _PROSE_SUFFIXES
 
     def anchor(self, passage: Passage) -> str:
         return f"{self.version}#L{passage.line}" + (f".{passage.part}" if passage.part else "")
@@ -63,7 +63,7 @@ class Document:
     def numbered_sections(self) -> tuple[list[int], bool]:
         """The n of each `## n. Title`, and whether most of those sections hold `>` speech."""
         speaks: dict[int, bool] = {}
-        for passage in self.passages() if re.search(r"^##\s+\d", self.text, re.MULTILINE) else ():
+        for passage in self.passages() if re.search(r"##\s+\d", self.text) else ():
             if passage.section is not None:
                 spoken = re.search(r"^ {0,3}>", passage.text, re.MULTILINE) is not None
                 speaks[passage.section] = speaks.get(passage.section, False) or spoken
@@ -90,25 +90,19 @@ class Document:
 
     def passages(self, first_line: int = 1) -> Iterator[Passage]:
         """Paragraphs, joined when short and split when long. None crosses a heading or a page."""
-        section, start, words, fenced, page = None, 1, 0, False, 1
-        lines: list[str] = []
-        has_headings, has_pages = self._has_headings, self.source.lower().endswith(".pdf")
+        section, start, words, fenced, page = None, 0, 0, False, 1
+        lines, has_headings, has_pages = self.lines, self._has_headings, self.source.lower().endswith(".pdf")
         heading = "page 1" * has_pages
-
-        def finished() -> Iterator[Passage]:
-            nonlocal words
-            if words:
-                yield Passage(start, 0, heading, section, "\n".join(lines).rstrip())
-            lines.clear()
-            words = 0
-
-        for number in range(first_line, len(self.lines) + 1):
-            line = self.lines[number - 1]
-            fenced ^= line.startswith("```")
-            title = _HEADING.match(line) if has_headings and not fenced else None
-            count, turned = len(line.split()), has_pages and line.startswith("\f")
-            if title or turned or words + count > _MANY_WORDS or (not count and words >= _FEW_WORDS):
-                yield from finished()
+        for place in range(first_line - 1, len(lines)):
+            line, title, turned = lines[place], None, False
+            count = len(line.split())
+            if line.startswith(("#", "```", "\f")):
+                fenced ^= line.startswith("```")
+                title = _HEADING.match(line) if has_headings and not fenced else None
+                turned = has_pages and line.startswith("\f")
+            if words and (title or turned or words + count > _MANY_WORDS or (not count and words >= _FEW_WORDS)):
+                yield Passage(start + 1, 0, heading, section, "\n".join(lines[start:place]).rstrip())
+                words = 0
             if turned:
                 heading = f"page {(page := page + 1)}"
             if title:
@@ -117,9 +111,9 @@ class Document:
                 section = int(numbered[1]) if numbered else section if len(title[1]) > 2 else None
             if count > _MANY_WORDS:
                 for part, piece in enumerate(re.finditer(rf"(?:\S+\s*){{1,{_MANY_WORDS}}}", line)):
-                    yield Passage(number, part, heading, section, piece[0].rstrip())
-            elif count or lines:
-                start = start if lines else number
-                lines.append(line)
+                    yield Passage(place + 1, part, heading, section, piece[0].rstrip())
+            else:
+                start = start if words else place
                 words += count
-        yield from finished()
+        if words:
+            yield Passage(start + 1, 0, heading, section, "\n".join(lines[start:]).rstrip())

@@ -87,11 +87,13 @@ class Vectors:
                 file.truncate(file.tell() - torn)
             file.write(record.tobytes())
 
-    def nearest(self, query: str, count: int) -> list[str]:
+    def nearest(self, query: str, count: int) -> dict[str, float]:
+        """Cosines, by digest."""
         rows = self._current()
         kinship = numpy.nan_to_num(rows["vector"] @ self._model.embed(query))
         near = numpy.flatnonzero(kinship >= _LEAST_KINSHIP)
-        return [rows["digest"][place].decode(errors="replace") for place in near[(-kinship[near]).argsort()[:count]]]
+        near = near[(-kinship[near]).argsort()[:count]]
+        return {rows["digest"][place].decode(errors="replace"): float(kinship[place]) for place in near}
 
     def _current(self) -> Any:
         status = self.path.stat() if self.path.exists() else None

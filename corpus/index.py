@@ -1,7 +1,8 @@
 """The Tantivy index of passages. It is a cache: whoever owns it can always fill it again."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from corpus.query import UNSPACED, Queries, clean
 
 _SNIPPET_CHARACTERS = 240
 _RAREST = 6
-# Reciprocal rank fusion: how many of each ranking take part, and how little the first place leads the next.
-_FUSED_DEPTH, _FUSED_DAMPING = 50, 10
+_FUSED_DEPTH = 50
+
+Ranking = list[tuple[float, tantivy.Document]]
 
 
 @contextmanager
@@ -60,7 +62,7 @@ class Index:
             writer = writer or self._index.writer(heap_size=96_000_000, num_threads=2)
             writer.delete_documents_by_term("key", key := _digest(key))
             for entry in entries:
-                writer.add_document(_stored(key, entry, batch))
+                writer.add_document(tantivy.Document.from_dict(_fields(key, entry, batch), self._schema))
         if writer:
             writer.commit()
             writer.wait_merging_threads()
@@ -72,28 +74,33 @@ class Index:
 
     @_panic_as_damage()
     def search(
-        self, typed: str, limit: int, filters: Filters, *, unfinished: bool = False, akin: Sequence[str] = ()
+        self,
+        typed: str,
+        limit: int,
+        filters: Filters,
+        *,
+        unfinished: bool = False,
+        akin: Mapping[str, float] | None = None,
     ) -> list[Hit]:
         """Any text is a valid query, and none at all lists what has the tags asked for.
 
-        `akin` is a second ranking, of digests, to fuse with BM25's.
+        `akin` is a second score, by digest, to fuse with BM25's.
         """
         typed, searcher = clean(typed), self._index.searcher()
         listing = not typed.strip() and filters.tags
         ranking = Query.all_query() if listing else self._queries.ranking(typed, unfinished=unfinished)
         demands = self._queries.demands(typed, filters)
 
-        def best(query: Query, most: int) -> list[tuple[float, tantivy.Document]]:
+        def best(query: Query, most: int) -> Ranking:
             whole = Query.boolean_query([(Occur.Must, query), *demands])
             hits = searcher.search(whole, max(1, min(most, searcher.num_docs)), count=False).hits
             return [(score, searcher.doc(address)) for score, address in hits]
 
         found = best(ranking, max(limit, _FUSED_DEPTH) if akin else limit)
         if akin:
-            places = {digest: place for place, digest in enumerate(akin)}
-            near = [doc for _, doc in best(Query.term_set_query(self._schema, "digest", list(akin)), 2 * len(akin))]
-            near.sort(key=lambda doc: places[doc["digest"][0]])
-            found = _fused([doc for _, doc in found], near[:_FUSED_DEPTH])[:limit]
+            allowed = best(Query.term_set_query(self._schema, "digest", list(akin)), 2 * len(akin))
+            near = sorted(((akin[doc["digest"][0]], doc) for _, doc in allowed), key=lambda pair: -pair[0])
+            found = _fused(found, near[:_FUSED_DEPTH])[:limit]
         begun = self._queries.words.analyze(typed)[-1:] if unfinished else []
         ends = [term for word in begun for term, _ in searcher.terms_with_prefix("text", word, limit=20)]
         marker = tantivy.SnippetGenerator.create(searcher, self._queries.marking(typed, ends), self._schema, "text")
@@ -130,37 +137,44 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def _stored(key: str, entry: Entry, batch: int) -> tantivy.Document:
+def _fields(key: str, entry: Entry, batch: int) -> dict[str, object]:
     text, heading = clean(entry.text), clean(entry.heading)
-    stored = tantivy.Document()
     shown = (entry.anchor, entry.source, entry.title, heading, entry.thread, entry.author)
-    stored.add_bytes("shown", "\0".join(part.replace("\0", "") for part in shown).encode(errors="replace"))
-    stored.add_integer("seq", entry.seq)
-    stored.add_integer("batch", batch)
-    for name, value in (
-        *(("key", key), ("digest", _digest(heading + text)), ("place", clean(entry.source).casefold())),
-        *(("title", clean(entry.title)), ("heading", heading), ("text", text), ("model", clean(entry.model))),
-        *(("thread", entry.thread.casefold()), ("author", entry.author.casefold())),
-        ("section", "" if entry.section is None else str(entry.section)),
-        ("unspaced", "" if text.isascii() else " ".join(UNSPACED.findall(f"{heading} {text}"))),
-        *(("category", category) for category in (*entry.categories, "unlisted" * entry.unlisted)),
-        *((name, clean(tag)) for tag in entry.tags for name in ("tag", "heading")),
-    ):
-        if value or name == "text":
-            stored.add_text(name, value)
-    return stored
+    tags = list(map(clean, entry.tags))
+    where_given = {
+        "heading": [heading, *tags] if heading or tags else None,
+        "tag": tags,
+        "model": entry.model and clean(entry.model),
+        "thread": entry.thread.casefold(),
+        "author": entry.author.casefold(),
+        "section": entry.section is not None and str(entry.section),
+        "unspaced": not text.isascii() and " ".join(UNSPACED.findall(f"{heading} {text}")),
+    }
+    return {
+        "key": key,
+        "digest": _digest(heading + text),
+        "place": clean(entry.source).casefold(),
+        "title": clean(entry.title),
+        "text": text,
+        "category": [*entry.categories, "unlisted"] if entry.unlisted else list(entry.categories),
+        "shown": json.dumps(shown).encode(),
+        "seq": entry.seq,
+        "batch": batch,
+    } | {name: value for name, value in where_given.items() if value}
 
 
 def _shown(stored: tantivy.Document) -> list[str]:
-    return bytes(stored["shown"][0]).decode().split("\0")
+    return list(json.loads(bytes(stored["shown"][0])))
 
 
-def _fused(*rankings: list[tantivy.Document]) -> list[tuple[float, tantivy.Document]]:
+def _fused(*rankings: Ranking) -> Ranking:
+    """The mean of each ranking's score, stretched from 0 to 1. Unlike a fusion of ranks, it keeps a clear lead clear."""
     scores: dict[object, tuple[float, tantivy.Document]] = {}
-    for ranking in rankings:
-        for place, stored in enumerate(ranking, 1):
-            key = stored["digest"][0], bytes(stored["shown"][0])
-            scores[key] = scores.get(key, (0,))[0] + 1 / (_FUSED_DAMPING + place), stored
+    for ranking in filter(None, rankings):
+        high, low = ranking[0][0], ranking[-1][0] if len(ranking) >= _FUSED_DEPTH else 0
+        for score, stored in ranking:
+            key, share = (stored["digest"][0], bytes(stored["shown"][0])), (score - low) / (high - low or 1)
+            scores[key] = scores.get(key, (0,))[0] + share / len(rankings), stored
     return sorted(scores.values(), key=lambda pair: -pair[0])
 
 
@@ -173,9 +187,11 @@ def _hit(stored: tantivy.Document, found: tantivy.Snippet, typed: str, score: fl
 
 def _snippet(found: tantivy.Snippet, text: str, typed: str) -> tuple[str, list[tuple[int, int]]]:
     if fragment := found.fragment():
-        # Tantivy counts in bytes.
-        data = fragment.encode()
-        ranges = [(len(data[: span.start].decode()), len(data[: span.end].decode())) for span in found.highlighted()]
+        ranges = [(span.start, span.end) for span in found.highlighted()]
+        if not fragment.isascii():
+            # Tantivy counts in bytes.
+            data = fragment.encode()
+            ranges = [(len(data[:start].decode()), len(data[:end].decode())) for start, end in ranges]
     else:
         run = next((run for run in UNSPACED.findall(typed) if run in text), "")
         fragment = text[max(0, text.find(run) - 40) :][:_SNIPPET_CHARACTERS]

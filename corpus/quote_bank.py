@@ -28,7 +28,7 @@ def tag_named(written: str) -> str:
 
 def bank_entries(text: str) -> list[BankEntry]:
     """Empty for a text that is not a quote bank: one in which most sections are no such entry."""
-    if not re.search(r"^\s{0,3}#{2,3}\s+§", text, re.MULTILINE):
+    if not re.search(r"##\s+§", text):
         return []
     entries: list[BankEntry] = []
     entry, others, label = None, 0, ""

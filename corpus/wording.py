@@ -48,9 +48,17 @@ class Likeness:
 class Wording:
     def __init__(self, text: str, *, marked_up: bool = True) -> None:
         self.text = unicodedata.normalize("NFC", text)
+        marked_up = marked_up and (">" in text or "](" in text)
         self._bare = _MARKUP.sub(lambda found: " " * len(found[0]), self.text) if marked_up else self.text
-        self._found = list(_WORD.finditer(self._bare))
-        self.words = [_folded(found[0]) for found in self._found]
+
+    @cached_property
+    def words(self) -> list[str]:
+        bare = self._bare
+        return _WORD.findall(bare.lower()) if bare.isascii() else list(map(_folded, _WORD.findall(bare)))
+
+    @cached_property
+    def _found(self) -> list[re.Match[str]]:
+        return list(_WORD.finditer(self._bare))
 
     @cached_property
     def _run(self) -> str:
@@ -83,8 +91,18 @@ class Wording:
 
     def may_hold_part_of(self, quotation: str) -> bool:
         """Whether the quotation might lie partly here and partly in the text before or after."""
-        parts = _parts(quotation)
-        return len(parts) != 1 or any(word in parts[0]._run for word in (*self.words[:1], *self.words[-1:]))
+        own = self._run
+
+        def overlaps(part: Wording) -> bool:
+            run, cuts = part._run, part._edges[1:-1]
+            return run in own or own in run or any(own.endswith(run[:at]) or own.startswith(run[at:]) for at in cuts)
+
+        return any(map(overlaps, _parts(quotation)))
+
+    def share_of(self, quotation: str) -> float:
+        """How many of its words occur here at all: the most that `nearest` could find, and quicker to tell."""
+        wanted, own = [word for part in _parts(quotation) for word in part.words], set(self.words)
+        return sum(word in own for word in wanted) / (len(wanted) or 1)
 
     def nearest(self, quotation: str) -> Likeness:
         """For each part of the quotation, the stretch of this text that is most like it."""
@@ -99,14 +117,16 @@ class Wording:
         return Likeness(share, " … ".join(dict.fromkeys(texts)))
 
     def _meets(self, first: int, end: int, other: Span | None) -> bool:
-        start, stop = self.span(first, end)
-        return other is None or (start < other[1] and other[0] < stop)
+        return other is None or (self.span(first, end)[0] < other[1] and other[0] < self.span(first, end)[1])
 
     def _places(self, part: "Wording") -> Iterator[Span]:
         at = -1
         while (at := self._run.find(part._run, at + 1)) >= 0:
             first, end = bisect_left(self._edges, at), bisect_right(self._edges, at + len(part._run)) - 1
             if self._edges[first] != at or self._edges[end] != at + len(part._run):
+                continue
+            if self.words[first:end] == part.words:
+                yield first, end
                 continue
             own = {self._edges[place] - at: place for place in range(first, end + 1)}
             theirs = {edge: place for place, edge in enumerate(part._edges)}

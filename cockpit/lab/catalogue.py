@@ -1,6 +1,6 @@
 """What is in the lab's corpus. The ledger keeps every version's text, so that an old citation still resolves."""
 
-from collections import Counter, OrderedDict
+from collections import Counter
 from typing import Literal, get_args
 
 from cockpit.lab.lab import Lab
@@ -74,7 +74,8 @@ class Catalogue(Fold):
         self.changed: dict[str, int] = {}
         self.transcript: DocumentAdded | None = None
         self._transcripts: list[tuple[int, DocumentAdded | None]] = []
-        self._loaded: OrderedDict[tuple[str, str], Document] = OrderedDict()
+        self._loaded: dict[tuple[str, str], Document] = {}
+        self._characters = 0
 
     def apply(self, event: Event, body: DocumentAdded | FolderAdded | SourcesRemoved) -> None:
         if isinstance(body, SourcesRemoved):
@@ -118,12 +119,13 @@ class Catalogue(Fold):
         return version in self.versions and 1 <= int(line.partition(".")[0]) <= self.versions[version].lines
 
     def load(self, lab: Lab, added: DocumentAdded) -> Document:
-        """The latest few are kept, since citations come in bunches."""
-        document = self._loaded.pop(key := (added.source, added.version), None) or read(lab, added)
-        while sum(len(kept.text) for kept in self._loaded.values()) > _KEPT_CHARACTERS:
-            self._loaded.popitem(last=False)
-        self._loaded[key] = document
-        return document
+        """Some are kept, since citations come in bunches."""
+        if (key := (added.source, added.version)) not in self._loaded:
+            if self._characters > _KEPT_CHARACTERS:
+                self._loaded, self._characters = {}, 0
+            self._loaded[key] = read(lab, added)
+            self._characters += len(self._loaded[key].text)
+        return self._loaded[key]
 
     def _speak_from(self, seq: int, transcript: DocumentAdded | None) -> None:
         if self.transcript:

@@ -109,7 +109,7 @@ def search(
     """While another process is indexing, it searches what was there before."""
 
     def look(opened: _Open) -> list[Hit]:
-        akin = meanings.akin(lab, opened.index, opened.marks.build, opened.marks.batch, query) if by_meaning else []
+        akin = meanings.akin(lab, opened.index, opened.marks.build, opened.marks.batch, query) if by_meaning else {}
         return opened.index.search(query, limit, filters, unfinished=unfinished, akin=akin)
 
     return _using(lab, feeds, quietly, look, patient=False)

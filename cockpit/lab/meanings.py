@@ -25,16 +25,16 @@ def is_installed() -> bool:
     return all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub")))
 
 
-def akin(lab: Lab, index: "Index", build: str, batch: int, query: str) -> list[str]:
-    """The digests of the texts nearest in meaning, best first. It never downloads."""
-    if not (query.strip() and lab.usable_settings.search.semantic and is_installed()):
-        return []
+def akin(lab: Lab, index: "Index", build: str, batch: int, query: str) -> dict[str, float]:
+    """How near in meaning the nearest texts are, by digest. It never downloads."""
+    if not (is_installed() and query.strip() and lab.usable_settings.search.semantic):
+        return {}
     from corpus.embeddings import NoModel
 
     try:
         vectors = _vectors(lab, may_download=False)
     except NoModel:
-        return []
+        return {}
     with suppress(LockBusy), locked(lab.run / "vectors.lock", seconds=0):
         _embed(vectors, index, build, batch, lambda *_: None, _MOST_IN_PASSING)
     return vectors.nearest(query, _CANDIDATES)

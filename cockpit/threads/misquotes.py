@@ -70,20 +70,23 @@ class Checker:
             return _Verdict()
         words, likenesses = quotation.words, []
         for anchor, source in self._sources(quotation.cited, written_at):
-            if (likeness := _compare(source, words)) is None:
+            if _stands_in(text := Wording(source.text), source, words):
                 return _Verdict(stands=True)
-            likenesses.append((likeness, anchor))
-        others = []
-        for anchor, source in self._sources(self._candidates(words), 0):
-            if (likeness := _compare(source, words)) is None:
-                return _Verdict(elsewhere=anchor, in_cited=_likest(likenesses))
-            others.append((likeness, anchor))
-        return _Verdict(in_cited=_likest(likenesses), in_others=_likest(others))
+            likenesses.append((text.nearest(words), anchor))
+        in_cited, others = _likest(likenesses), []
+        for anchor, source in self._sources((one for one in self._candidates(words) if one not in quotation.cited), 0):
+            if _stands_in(text := Wording(source.text), source, words):
+                return _Verdict(elsewhere=anchor, in_cited=in_cited)
+            if in_cited is None or text.share_of(words) > in_cited[0].share:
+                others.append((text.nearest(words), anchor))
+        return _Verdict(in_cited=in_cited, in_others=_likest(others))
 
     def _sources(self, cited: Iterable[str], written_at: int) -> Iterator[tuple[str, Source]]:
         assert self._lab
         for anchor in (anchor for anchor in cited if not anchor.startswith("EV-")):
-            yield from ((anchor, one) for one in passages_at(self._lab, anchor, written_at, around=_LINES_AROUND))
+            yield from (
+                (anchor, one) for one in passages_at(self._lab, self._catalogue, anchor, written_at, _LINES_AROUND)
+            )
 
     def _candidates(self, words: str) -> list[str]:
         from cockpit.lab import indexing
@@ -102,19 +105,16 @@ def _quotable(records: Iterable[Record]) -> Iterator[tuple[str, Wording]]:
         yield from ((name, Wording(text)) for text in (record.title, *record.key_findings))
 
 
-def _compare(source: Source, words: str) -> Likeness | None:
-    """None if the words stand there."""
-    cited = Wording(source.text)
+def _stands_in(cited: Wording, source: Source, words: str) -> bool:
     if cited.find(words):
-        return None
-    likeness = cited.nearest(words)
+        return True
     if not cited.may_hold_part_of(words):
-        return likeness
+        return False
     reach = 2000 + 2 * len(words)
     before = "\n".join(source.lines[: source.cited.start])[-reach:] + "\n"
     after = "\n" + "\n".join(source.lines[source.cited.stop :])[:reach]
     wider = Wording(before + cited.text + after)
-    return None if wider.find(words, touching=(len(before), len(before) + len(cited.text))) else likeness
+    return wider.find(words, touching=(len(before), len(before) + len(cited.text)))
 
 
 def _likest(found: Iterable[tuple[Likeness, str] | None]) -> tuple[Likeness, str] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cockpit.errors import CockpitError
-from cockpit.lab.catalogue import Catalogue
+from cockpit.lab.catalogue import Catalogue, DocumentAdded
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol import anchors
@@ -47,36 +47,38 @@ def look_up(lab: Lab, thread: str, anchor: str, *, written_at: int = 0, reader: 
     anchor = anchors.citations(anchor)[0]
     if anchor.startswith("EV-"):
         return _evidence(lab, thread, anchor)
-    if found := next(passages_at(lab, anchor, written_at), None):
+    if found := next(passages_at(lab, lab.ledger.fold(Catalogue), anchor, written_at, _LINES_AROUND), None):
         return found
     fix = "`cockpit corpus search` finds anchors, and `cockpit corpus add` adds a source."
     raise CockpitError("UNKNOWN_ANCHOR", f"{anchor} is not in the corpus. {fix}")
 
 
-def passages_at(lab: Lab, anchor: str, written_at: int = 0, *, around: int = _LINES_AROUND) -> Iterator[Source]:
+def passages_at(lab: Lab, catalogue: Catalogue, anchor: str, written_at: int, around: int) -> Iterator[Source]:
     """All that a `§` or a document's anchor may mean, likeliest first. With no transcript, quote banks stand in."""
-    catalogue = lab.ledger.fold(Catalogue)
 
-    def source(document: Document, cited: range) -> Source:
+    def source(added: DocumentAdded, document: Document, cited: range) -> Source:
         start, current = max(0, cited.start - around), catalogue.current.get(document.source)
         outdated = current is None or current.version != document.version
         within = range(cited.start - start, cited.stop - start)
-        return Source(document.title, document.lines[start : cited.stop + around], within, document.source, outdated)
+        return Source(added.title, document.lines[start : cited.stop + around], within, document.source, outdated)
 
     if not anchor.startswith("§"):
         version, _, place = anchor.partition("#L")
         line, _, part = place.partition(".")
-        document = catalogue.load(lab, catalogue.versions[version]) if catalogue.has_passage(anchor) else None
-        if document and (passage := document.passage_at(int(line), int(part or 0))):
-            whole = source(document, passage.places)
+        if not catalogue.has_passage(anchor):
+            return
+        document = catalogue.load(lab, added := catalogue.versions[version])
+        if passage := document.passage_at(int(line), int(part or 0)):
+            whole = source(added, document, passage.places)
             yield whole if whole.text == passage.text.strip() else _within_a_line(whole, passage.text)
         return
     [(first, last)] = anchors.sections_cited(anchor)
     wanted = range(first, min(last, first + _LONGEST_RANGE) + 1)
     transcripts = catalogue.transcripts_for(written_at)
-    for document in (catalogue.load(lab, added) for added in transcripts):
+    for added in transcripts:
+        document = catalogue.load(lab, added)
         if places := [document.sections[number] for number in wanted if number in document.sections]:
-            yield source(document, range(min(one.start for one in places), max(one.stop for one in places)))
+            yield source(added, document, range(min(one.start for one in places), max(one.stop for one in places)))
     for added in () if transcripts else catalogue.current.values():
         entries = bank_entries(catalogue.load(lab, added).text) if added.category == "quote-bank" else []
         quotes = [entry.quote for entry in entries if entry.first <= last and first <= entry.last]
