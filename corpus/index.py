@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,11 +10,13 @@ from pathlib import Path
 import tantivy
 from tantivy import Occur, Query
 
-from corpus.entries import Entry, Filters, Hit
+from corpus.entries import Entry, Filters, Hit, marked
 from corpus.query import UNSPACED, Queries, clean
 
 _SNIPPET_CHARACTERS = 240
 _RAREST = 6
+# The break between lines, with the marks of a block quote or a heading that follow it.
+_LAYOUT = re.compile(r"[ \t]?[\n\f][\s>#]*")
 _FUSED_DEPTH = 50
 
 Ranking = list[tuple[float, tantivy.Document]]
@@ -196,4 +199,8 @@ def _snippet(found: tantivy.Snippet, text: str, typed: str) -> tuple[str, list[t
         run = next((run for run in UNSPACED.findall(typed) if run in text), "")
         fragment = text[max(0, text.find(run) - 40) :][:_SNIPPET_CHARACTERS]
         ranges = [(fragment.find(run), fragment.find(run) + len(run))] if run else []
-    return fragment.replace("\n", " ").replace("\f", " "), ranges
+    snippet, kept = "", []
+    for piece, matches in marked(fragment, ranges):
+        kept += [(len(snippet), len(snippet) + len(piece))] * matches
+        snippet += piece if matches else _LAYOUT.sub(" ", piece if snippet else piece.lstrip("#> \n\f"))
+    return snippet, kept

@@ -30,7 +30,7 @@ def read(call: Call) -> Answer:
         listed = {name: [topic.title for topic in topics if topic.chapter == name] for name in handbook.chapters()}
         listed["lint"] = [f"{len(listed['lint'])} rules, by their ids"]
         parts = (
-            f"{name}:\n{textwrap.indent(textwrap.fill(', '.join(titles), width - 2), '  ')}"
+            f"{name}:\n{textwrap.indent(textwrap.fill(', '.join(titles), width - 2, break_on_hyphens=False), '  ')}"
             for name, titles in listed.items()
         )
         text = "\n\n".join(

@@ -27,8 +27,8 @@ _REMEMBERED: WeakKeyDictionary[Catalogue, tuple[int, _Verdicts]] = WeakKeyDictio
 @dataclass(frozen=True)
 class _Verdict:
     stands: bool = False
-    # Where it stands instead; and the likest wording in what it cites, and anywhere else.
-    elsewhere: str = ""
+    # Wordings with their anchors: where it stands instead; the likest in what it cites; the likest anywhere else.
+    elsewhere: tuple[Likeness, str] | None = None
     in_cited: tuple[Likeness, str] | None = None
     in_others: tuple[Likeness, str] | None = None
 
@@ -59,8 +59,9 @@ class Checker:
         # A quote bank has only parts of a section, so it can show a changed word but not an invention.
         if verdict.stands or (any(unreadable[anchor[0]] for anchor in quotation.cited) and not _is_close(own)):
             return None
-        if elsewhere := verdict.elsewhere or next((at for at, text in self._evidence if text.find(words)), ""):
-            return Misquote(*((own[0].text, own[1]) if own else ("", "")), elsewhere)
+        in_evidence = ((text.nearest(words), at) for at, text in self._evidence if text.find(words))
+        if elsewhere := verdict.elsewhere or next(in_evidence, None):
+            return Misquote(elsewhere[0].text, elsewhere[1], belongs_at=elsewhere[1])
         others = _likest([verdict.in_others, *((text.nearest(words), at) for at, text in self._evidence)])
         best = _likest([own, others]) if own is None or _is_close(others) else own
         return Misquote(best[0].text, best[1]) if best else Misquote("", "")
@@ -76,7 +77,7 @@ class Checker:
         in_cited, others = _likest(likenesses), []
         for anchor, source in self._sources((one for one in self._candidates(words) if one not in quotation.cited), 0):
             if _stands_in(text := Wording(source.text), source, words):
-                return _Verdict(elsewhere=anchor, in_cited=in_cited)
+                return _Verdict(elsewhere=(text.nearest(words), anchor), in_cited=in_cited)
             if in_cited is None or text.share_of(words) > in_cited[0].share:
                 others.append((text.nearest(words), anchor))
         return _Verdict(in_cited=in_cited, in_others=_likest(others))
@@ -93,9 +94,11 @@ class Checker:
 
         assert self._lab
         try:
-            return list(dict.fromkeys(indexing.anchors_like(self._lab, words, _CANDIDATES)))
+            found = indexing.anchors_like(self._lab, words, _CANDIDATES)
         except (CockpitError, OSError):
             return []  # in a lab that can't be written, the verdict stands without the hint
+        # A quote bank may name a range where the transcript knows the section.
+        return sorted(dict.fromkeys(found), key=lambda anchor: anchor[0] == "§" and "-" in anchor)
 
 
 def _quotable(records: Iterable[Record]) -> Iterator[tuple[str, Wording]]:

@@ -94,7 +94,7 @@ def test_lint_gives_the_item_the_nearest_wording_and_the_right_anchor(cockpit, t
     found = misquotes(cockpit)
     assert {item: (one["nearest_at"], one["belongs_at"]) for item, one in found.items() if item != "P1"} == {
         "H2": ("§1", ""),
-        "H3": ("§2", "§3"),
+        "H3": ("§3", "§3"),
         "H4": ("§3", ""),
     }
     assert (found["H2"]["nearest"], found["H2"]["severity"]) == ("it cracked in the third firing", "error")

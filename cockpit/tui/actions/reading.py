@@ -110,5 +110,5 @@ async def handbook(main: MainScreen) -> None:
         related = {str(number): name for number, name in enumerate(topic.related, 1)}
         text = "\n\n".join(filter(None, (topic.summary, topic.text)))
         lines = [Line(spans(line), wrap=2 * line.startswith("- ")) for line in text.split("\n")]
-        key = await main.tell(topic.title, [*lines, Line()], related | {"/": "Another topic"})
+        key = await main.tell(topic.title, [*lines, Line()], related | {"/": "Another topic"}, "↑↓ scroll · esc")
         topic = await main.pick("Handbook", listed) if key == "/" else topics()[slug(related[key])] if key else None
