@@ -171,7 +171,7 @@ def _shown(stored: tantivy.Document) -> list[str]:
 
 
 def _fused(*rankings: Ranking) -> Ranking:
-    """The mean of each ranking's score, stretched from 0 to 1. Unlike a fusion of ranks, it keeps a clear lead clear."""
+    """The mean of each ranking's score, stretched from 0 to 1. Unlike a fusion of ranks, it keeps a clear lead."""
     scores: dict[object, tuple[float, tantivy.Document]] = {}
     for ranking in filter(None, rankings):
         high, low = ranking[0][0], ranking[-1][0] if len(ranking) >= _FUSED_DEPTH else 0
