@@ -8,10 +8,12 @@ from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
 
 from cockpit.mail.outbox import OUTBOX, SIGNALS, is_ignored
 
 RESCAN_SECONDS = 2
+_BURST = 100
 
 _WANTED: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
@@ -28,15 +30,21 @@ class MailWatch(events.FileSystemEventHandler):
     def __init__(self, mail: Path, arrived: Callable[[], None]) -> None:
         self.problem = ""
         self._renamed: set[Path] = set()
-        self._loop, self._arrived = asyncio.get_running_loop(), arrived
-        try:
-            mail.mkdir(exist_ok=True)
-            self._observer = Observer()
-            # One recursive watch: a move out of a watch would delay later events by half a second.
-            self._observer.schedule(self, str(mail), recursive=True, event_filter=_WANTED)
-            self._observer.start()
-        except OSError as error:
-            self.problem = f"Mail can't be watched ({error.strerror}), so it is looked for every {RESCAN_SECONDS} s."
+        self._mail, self._loop, self._arrived = mail, asyncio.get_running_loop(), arrived
+        self._observer: BaseObserver | None = None
+        self._resting = False
+        self._start()
+
+    def rest_while(self, backlog: int) -> None:
+        """Taking in a burst raises events of its own, which cost half as much again and tell of nothing new.
+
+        The caller's last pass over a backlog is followed by a scan, which finds what came meanwhile.
+        """
+        was_resting, self._resting = self._resting, backlog > _BURST
+        if self._resting:
+            self.close()
+        elif was_resting:
+            self._start()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         path = os.fsdecode(event.dest_path or event.src_path)
@@ -52,8 +60,20 @@ class MailWatch(events.FileSystemEventHandler):
         return renamed
 
     def close(self) -> None:
-        if not self.problem:
+        if self._observer:
             self._observer.stop()
+        self._observer = None
+
+    def _start(self) -> None:
+        try:
+            self._mail.mkdir(exist_ok=True)
+            observer = Observer()
+            # One recursive watch: a move out of a watch would delay later events by half a second.
+            observer.schedule(self, str(self._mail), recursive=True, event_filter=_WANTED)
+            observer.start()
+            self._observer = observer
+        except OSError as error:
+            self.problem = f"Mail can't be watched ({error.strerror}), so it is looked for every {RESCAN_SECONDS} s."
 
     def _note(self, renamed: Path | None) -> None:
         if renamed:

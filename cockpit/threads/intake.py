@@ -48,6 +48,8 @@ _PATIENCE_SECONDS = 1.5
 @dataclass
 class Taken:
     count: int = 0
+    # What the pass had no time for.
+    left: int = 0
     # Seconds after which another pass may find more.
     again_in: float | None = None
     refused: list[str] = field(default_factory=list)
@@ -118,6 +120,7 @@ class Intake:
             else:
                 job(taken)
         if self._backlog:
+            taken.left = len(self._backlog)
             taken.retry(0)
 
     def _plan(self, taken: Taken, last_chance: bool) -> None:

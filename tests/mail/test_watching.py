@@ -53,10 +53,13 @@ async def test_pitfall_network_mounts_send_no_events(crew, monkeypatch):
     await assert_mail_is_found(crew)
 
 
-async def test_a_working_watcher_reports_a_renamed_file_as_whole(cockpit, lab, thread):
+async def test_a_working_watcher_reports_a_renamed_file_as_whole_also_after_a_burst(cockpit, lab, thread):
     arrived = asyncio.Event()
     mail = MailWatch(lab.mail, arrived.set)
     try:
+        mail.rest_while(5000)
+        cockpit.drop("BlueLake", "unheard.md", "hello")
+        mail.rest_while(0)
         dropped = cockpit.drop("BlueLake", "a.md", "hello")
         await asyncio.wait_for(arrived.wait(), 30)
         assert mail.take_renamed() == {dropped}
