@@ -224,6 +224,9 @@ class Prompts(Fold):
         conversation.turn, conversation.turn_open, conversation.no_reply = body, True, ""
         if body.transcript:
             conversation.transcripts[body.transcript] = None
+        if prompt := self.all.get(body.prompt):
+            # A CLI that is slow to report may have been given up on.
+            prompt.ended = False
         self._answering(conversation, body.turn, body.prompt)
 
     def _end_turn(self, conversation: Conversation, body: TurnEnded) -> None:

@@ -54,7 +54,9 @@ def test_a_kickoff_is_answered_through_the_tools(newcomer, cockpit, lab):
 
     agent.until(lambda: agent.model.requests[agent.cli] and '"subject":"Done"' in told(agent).split("WRONG_SENDER")[-1])
     assert agent.heard("`submit_deltas`")
-    assert [name for name in tools.load() if not re.search(rf'"name": "(\w+_)?{name}"', told(agent))] == []
+    # As a definition; or from Claude Code, as a line in its list of tools to ask for.
+    offered = r'(?:"name": "(?:mcp_+cockpit_+)?|\\nmcp__cockpit__)(\w+)'
+    assert tools.load().keys() <= set(re.findall(offered, agent.model.requests[agent.cli][-1].everything))
     assert all(words in told(agent) for words in ('"id":"H1"', '"id":"H2"', "MISSING_TARGET", "WRONG_SENDER"))
     assert cockpit.json("session", "status")["blind"], "the round ended before the turn did"
     closing.finish()
@@ -74,9 +76,9 @@ def test_a_kickoff_is_answered_through_the_tools(newcomer, cockpit, lab):
     assert not (lab.root / ".gemini").exists()
 
 
-def test_the_first_prompt_has_the_tools_although_the_server_is_slow_to_start(newcomer, tmp_path):
+def test_the_first_prompt_has_the_tools_although_the_server_is_slow_to_start(newcomer, cockpit, tmp_path):
     mark = tmp_path / "slowed"
-    slow = f"import sys, time\nif 'mcp' in sys.orig_argv:\n    open({str(mark)!r}, 'w').close()\n    time.sleep(8)\n"
+    slow = f"import sys, time\nif 'mcp' in sys.orig_argv:\n    open({str(mark)!r}, 'w').close()\n    time.sleep(12)\n"
     (tmp_path / "sitecustomize.py").write_text(slow)
     newcomer.script(*look_up(newcomer), call(newcomer, "send_message", body_md="Here."), "Sent.")
     agent = newcomer.add("--env", f"PYTHONPATH={tmp_path}")
@@ -84,6 +86,9 @@ def test_the_first_prompt_has_the_tools_although_the_server_is_slow_to_start(new
     assert agent.until(lambda: "Sent." in agent.replies() and agent.replies()) == ["Here.", "Sent."]
     assert [one["status"] for one in agent.prompts()] == ["delivered"]
     assert mark.exists()
+    assert not any(
+        event["body"]["problem"] for event in cockpit.json("ledger", "export") if event["kind"] == "turn.ended"
+    )
 
 
 def test_a_full_page_reaches_the_model_whole_after_a_restart(agent, cockpit):
