@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from pydantic_core import from_json
 
 from cockpit.errors import NewerFormat
 from cockpit.ledger.canonical import strict_loads
@@ -23,10 +25,13 @@ from cockpit.ledger.merkle import Frontier, leaf_hash
 from cockpit.ledger.notes import Checkpoint, SignedCheckpoint
 from cockpit.ledger.redactions import NEVER_REDACTED, Redacted
 
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
 MAX_PROBLEMS = 100
 _REQUIRED = {"v": int, "seq": int, "time": str, "actor": str, "kind": str, "key": str, "prev": str, "body": str}
 _BATCH = 4096
-_MANY = 512
+_MANY = 256
 
 # An event's number, and a key with the envelope that it should have signed, and the signature.
 _Signature = tuple[int, PublicKey, bytes, bytes]
@@ -68,6 +73,7 @@ class Verifier:
     _sizes: set[int] = field(default_factory=set)
     _missing: set[int] = field(default_factory=set)
     _signatures: list[_Signature] = field(default_factory=list)
+    _sifting: "list[Future[list[_Signature]]]" = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
@@ -93,7 +99,7 @@ class Verifier:
                 self.events += 1
                 self.report(seq, *self._faults(record, seq))
                 if len(self._signatures) >= _BATCH:
-                    self._check_signatures()
+                    self._check_signatures(wait=False)
         finally:
             self._check_signatures()
         for seq in sorted(self._missing)[:MAX_PROBLEMS]:
@@ -197,17 +203,23 @@ class Verifier:
         elif self.ok and signed.checkpoint != Checkpoint(self.origin, seq, self.roots[seq]):
             yield "its checkpoint is not of the events before it"
 
-    def _check_signatures(self) -> None:
-        waiting, self._signatures = self._signatures, []
+    def _check_signatures(self, *, wait: bool = True) -> None:
+        """A large batch is sifted on other threads, while the next is being read."""
+        doubtful = [one for share in self._sifting for one in share.result()]
+        waiting, self._signatures, self._sifting = self._signatures, [], []
         if len(waiting) >= _MANY:
             from concurrent.futures import ThreadPoolExecutor
 
-            with ThreadPoolExecutor(self.cores) as pool:
-                shares = pool.map(_doubtful, [waiting[core :: self.cores] for core in range(self.cores)])
-                waiting = [one for share in shares for one in share]
-        for seq, key, envelope, signature in waiting:
+            pool = ThreadPoolExecutor(self.cores)
+            self._sifting = [pool.submit(_doubtful, waiting[core :: self.cores]) for core in range(self.cores)]
+            pool.shutdown(wait=False)
+        else:
+            doubtful += waiting
+        for seq, key, envelope, signature in doubtful:
             if not key.signed(envelope, signature):
                 self.report(seq, "its signature is wrong")
+        if wait and self._sifting:
+            self._check_signatures()
 
 
 # These change how later events are judged, so their signatures can't wait for a batch.
@@ -239,8 +251,11 @@ def _known(model: type[Body], body: bytes, seq: int) -> Any:
 
 def _envelope(record: Record) -> dict[str, Any] | None:
     try:
-        envelope = strict_loads(record.envelope)
-    except (ValueError, AttributeError, RecursionError):
+        envelope = from_json(record.envelope)
+        # The quick parser lets a repeated key through, which would leave a comma over.
+        if isinstance(envelope, dict) and len(envelope) != record.envelope.count(b",") + 1:
+            envelope = strict_loads(record.envelope)
+    except (ValueError, TypeError, RecursionError):
         return None
     if not isinstance(envelope, dict) or not isinstance(record.signature, bytes):
         return None
@@ -250,7 +265,7 @@ def _envelope(record: Record) -> dict[str, Any] | None:
     for name in (envelope.get("actor"), envelope.get("thread", "-")):
         if not isinstance(name, str) or not IDENTIFIER.fullmatch(name) or name in (".", ".."):
             return None
-    return envelope if all(type(envelope.get(name)) is kind for name, kind in _REQUIRED.items()) else None
+    return envelope if list(map(type, map(envelope.get, _REQUIRED))) == list(_REQUIRED.values()) else None
 
 
 def _committed_body(record: Record, envelope: dict[str, Any]) -> bytes | None:

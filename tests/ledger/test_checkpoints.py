@@ -125,13 +125,14 @@ def test_a_quick_check_sees_what_is_new_and_says_what_it_trusted(lab, cockpit):
     assert cockpit.error("seal-epoch", status=1)["code"] == "NOT_VERIFIED"
 
 
-def test_signatures_that_are_checked_in_batches_are_each_named(lab, cockpit):
+def test_signatures_that_are_checked_in_batches_are_each_named(lab, cockpit, monkeypatch):
+    monkeypatch.setattr("cockpit.ledger.verify._BATCH", 280)
     fill(lab, 600)
     tamper(
         lab,
-        "UPDATE events SET signature = zeroblob(64 * (seq < 9)) WHERE seq IN (7, 8, 599)",
+        "UPDATE events SET signature = zeroblob(64 * (seq < 9)) WHERE seq IN (7, 8, 400, 599)",
     )
-    assert [seq for seq, _ in problems(cockpit)] == [7, 8, 599]
+    assert [seq for seq, _ in problems(cockpit)] == [7, 8, 400, 599]
 
 
 def test_a_false_seal_and_a_spoiled_outside_checkpoint_fail(lab, cockpit):

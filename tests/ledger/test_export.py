@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+from tests.ledger.helping import tamper
 from tests.support import Cockpit
 
 
@@ -80,6 +81,14 @@ def test_an_export_can_be_checked_with_no_code_of_ours(cockpit, thread):
 def test_unknown_kinds_and_envelope_members_verify(chain, problems):
     chain.add("future.kind", {"v": 7}, host="elsewhere")
     assert problems(chain) == []
+
+
+def test_a_signed_envelope_may_not_repeat_a_key(lab, cockpit):
+    true = lab.ledger.store.get(0).envelope
+    twofold = b'{"actor":"intruder",' + true[1:]
+    signature = lab.ledger.signer().sign(twofold)
+    tamper(lab, f"UPDATE events SET envelope = x'{twofold.hex()}', signature = x'{signature.hex()}'")
+    assert cockpit.json("verify", status=1)["problems"] == [{"seq": 0, "message": "its envelope is malformed"}]
 
 
 def test_a_signed_envelope_may_not_name_a_path(chain, problems):

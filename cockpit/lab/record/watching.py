@@ -28,6 +28,7 @@ class _GentleAudit(Audit):
         self._stop = stop
 
     def records(self, after: int) -> Iterator[Record]:
+        self.verifier.cores = 1
         for count, record in enumerate(super().records(after), 1):
             if count % _SLICE == 0 and self._stop.wait(0.002):
                 raise _Stopped
