@@ -95,7 +95,8 @@ class Plan:
         composed = any(_is_composed(event.kind, body) for event, body in sources)
         for event, body in sources:
             for text in shapes.words_of(event.kind, body):
-                tokens.update(traces.tokens_in(text))
+                for words, is_odd in traces.tokens_in(text):
+                    (tokens if is_odd else likely).add(words)
                 for words, is_long in () if composed else traces.lines_in(text):
                     if len(sure) + len(likely) < _MOST_PHRASES:
                         (sure if is_long else likely).add(words)

@@ -15,6 +15,8 @@ _TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+/-]{7,}")
 _ORDINARY = re.compile(r"[\d_/T-]+Z?|D-[0-9a-f]{10}|[A-Za-z]{1,2}-?\d{1,6}([_/-][A-Za-z]{1,2}-?\d{1,6})*")
 # A line of a delta's JSON says the same in anyone's message. Its values are found through the message's reading.
 _SYNTAX = re.compile(r"\s*(```|~~~|[\[\]{}]|\"\w+\"\s*:)")
+_CONSTANT = re.compile("[a-z_]+|[A-Z]+(_[A-Z]+)+")
+_JUMBLED = re.compile(r"\d[A-Za-z]{1,12}\d")
 _LONG, _SHORT, _CLIPPED = 40, 8, 8
 _FEW = 32
 
@@ -23,19 +25,22 @@ def phrase(text: str) -> Phrase:
     return tuple(filter(None, _WORD.findall(text)))
 
 
-def tokens_in(text: str) -> Iterator[Phrase]:
-    """The words that look like keys or passwords."""
+def tokens_in(text: str) -> Iterator[tuple[Phrase, bool]]:
+    """The words that might be keys or passwords, and whether each is too odd to be a name, a version or a path."""
     for token in _TOKEN.findall(re.sub(r"\\[nrt]", " ", text)):
-        mixed = re.search(r"\d", token) and re.search("[A-Za-z]", token)
-        if (mixed or (len(token) >= 20 and not token.islower())) and not _ORDINARY.fullmatch(token):
-            yield phrase(token)
+        if _ORDINARY.fullmatch(token) or _CONSTANT.fullmatch(token):
+            continue
+        if re.search(r"\d", token) and re.search("[A-Za-z]", token):
+            yield phrase(token), bool(_JUMBLED.search(token)) or (len(token) >= 14 and "/" not in token)
+        elif len(token) >= 20 and not token.islower():
+            yield phrase(token), True
 
 
 def lines_in(text: str) -> Iterator[tuple[Phrase, bool]]:
     """Each line, and whether it is too long for someone else to have written by chance."""
     for line in text.replace(MARK, "\n").splitlines():
         line = line.strip()
-        if len(line) >= _SHORT and not _SYNTAX.match(line) and not re.fullmatch("[a-z_]+", line):
+        if len(line) >= _SHORT and not _SYNTAX.match(line) and not _CONSTANT.fullmatch(line):
             words = phrase(line)
             if (size := len(" ".join(words))) >= _SHORT:
                 yield words, size >= _LONG
