@@ -142,7 +142,7 @@ def judged(subject: str, verifier: Verifier, trust: Trust = _NO_TRUST, *, by_out
             report.checked.append("It is the ledger of the given key.")
         else:
             report.fail(0, f"it is not the ledger of the given key: {trust.key.name} signed none of it")
-    _describe(report, verifier, max(held, default=0))
+    _describe(report, verifier, max(held, default=0), by_outside)
     return report
 
 
@@ -183,8 +183,10 @@ def _hold(report: Report, verifier: Verifier, signed: SignedCheckpoint, name: st
     return size
 
 
-def _describe(report: Report, verifier: Verifier, covered: int) -> None:
-    if not covered:
+def _describe(report: Report, verifier: Verifier, covered: int, by_outside: bool) -> None:
+    if not covered and not by_outside:
+        report.unchecked.append("that it is the latest copy. Give --checkpoint one that you kept.")
+    elif not covered:
         report.unchecked.append("that no events were cut from the end, since there is no outside checkpoint here.")
     else:
         report.unchecked.append(f"that no events were cut from the end after event {covered - 1}, the last one sealed.")

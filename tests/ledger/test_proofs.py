@@ -43,7 +43,7 @@ def test_verify_reads_a_proof_however_it_was_saved(lab, cockpit):
     fill(lab, 3)
     proof, key = cockpit("prove", 2).out, cockpit("key", "show").out
     Path("key").write_text(key)
-    Path("proof").write_bytes(proof.replace("\n", "\r\n").encode("utf-16"))
+    Path("proof").write_bytes(proof.replace("\n", " \r\n").encode("utf-16"))
     assert problems(cockpit, "proof") == problems(NOWHERE, "proof", "--key", "key") == []
     assert NOWHERE.error("verify", "proof")["code"] == "NO_KEY"
     for wrong in (proof.replace("index 2", "index 3"), proof.replace("\n4\n", "\n3\n"), proof[:-20]):

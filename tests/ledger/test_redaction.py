@@ -140,8 +140,9 @@ def test_a_text_is_struck_wherever_it_stands_and_the_rest_stays(lab, cockpit, th
 
 def test_what_others_said_by_chance_or_said_first_is_left_alone(cockpit, thread):
     earlier = cockpit.say("GreenValley", "The commit is 4be1c0ffee.", "INFO: commit")
-    message = cockpit.say("BlueLake", "Looks good to me.\nSee 4be1c0ffee, src/v2/parser and python311.\n" + hypothesis("cache"))
-    cockpit.say("RedForest", "Looks good to me.\nSee 4be1c0ffee, src/v2/parser and python311.\n" + hypothesis("disk"))
+    said = "Looks good to me.\nSee 4be1c0ffee, src/v2/x or py311abc.\n"
+    message = cockpit.say("BlueLake", said + hypothesis("cache"))
+    cockpit.say("RedForest", said + hypothesis("disk"))
     done = cockpit.json("redact", message, *WHY)
     assert (done["removed"], done["struck"]) == ([message, message + 1], [])
     assert re.match(rf"Earlier events .*: {earlier}\.", done["may_remain"][0])

@@ -30,8 +30,8 @@ def lines(file: "io.BufferedReader") -> Iterator[bytes]:
 
 
 def as_written(text: str) -> str:
-    """A note or a proof, after an editor or a shell has changed its line ends."""
-    return text.replace("\r\n", "\n").strip() + "\n"
+    """A note or a proof, after an editor or a shell has changed its line ends, or a terminal has padded them."""
+    return "".join(f"{line.strip()}\n" for line in text.strip().splitlines())
 
 
 def checkpoint(path: Path) -> SignedCheckpoint:
