@@ -84,8 +84,8 @@ def verify(lab: Lab, agent: str) -> Verdict:
     others = [one for one in whole.problems if (one.seq, one.message) not in named]
     verdict.problems += [Fault(one.seq, "ledger", one.message) for one in others]
     if verdict.redacted:
-        verdict.not_checked.append("What a redacted checkpoint said, and the link that it held.")
-    verdict.not_checked.append("Who typed them: the lab's key signs for every agent.")
+        verdict.not_checked.append("what a redacted checkpoint said, and the link that it held.")
+    verdict.not_checked += ["who typed them, since the lab's key signs for every agent.", *whole.unchecked]
     return verdict
 
 
