@@ -70,6 +70,7 @@ def _answer(arguments: list[str], as_json: bool) -> Answer | int:
         if not verb and ({"-h", "--help"} & set(arguments) or words not in REGISTRY):
             text = f"usage: cockpit {noun} COMMAND\n\n{table([' ', name, one.summary] for name, one in verbs.items())}"
             if {"-h", "--help"} & set(arguments):
+                text = f"{_parser(words, REGISTRY[words]).format_help()}\n{text}" if words in REGISTRY else text
                 return Answer(text, text)
             raise usage_error(f"`cockpit {noun}` needs one of: {', '.join(verbs)}.")
         if verb and verb not in verbs:
