@@ -2,6 +2,7 @@
 
 from cockpit.demo.run import Demo
 from cockpit.demo.script import ORDER, RACE
+from tests.ledger.each_kind import assert_works_after_redacting_each_kind
 from tests.support import Cockpit
 
 
@@ -21,6 +22,7 @@ def test_it_shows_a_repair_a_lock_and_a_second_round_and_leaves_nothing_running(
     assert {one["source"] for one in cockpit.json("mail", "thread") if one["sender"] != "operator"} == {"hook"}
     assert cockpit.json("verify")["ok"]
     assert cockpit.json("tmux", "list-sessions", status=1)["stdout"] == ""
+    assert_works_after_redacting_each_kind(cockpit)
 
 
 def test_another_result_kills_another_hypothesis(tmp_path):

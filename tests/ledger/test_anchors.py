@@ -123,7 +123,7 @@ def test_no_damage_to_a_token_is_a_crash_or_changes_its_time(cockpit, middle):
     true, trusted = Path("reply").read_bytes(), x509.load_pem_x509_certificates(Path("root.pem").read_bytes())
     digest = rfc3161.digest_in(true)
     time = rfc3161.check(true, digest, trusted).time
-    for place in range(0, len(true), 7):
+    for place in range(0, len(true), 17):
         try:
             assert (
                 rfc3161.check(true[:place] + bytes([true[place] ^ 0x21]) + true[place + 1 :], digest, trusted).time

@@ -8,13 +8,12 @@ import pytest
 
 from cockpit.lab import places
 from cockpit.lab.lab import Lab
-from cockpit.ledger.redactions import NEVER_REDACTED
 from cockpit.threads.redaction.traces import Traces, phrase
 from tests.ledger import stranger
 from tests.ledger.helping import Note, events, everything_in, problems, tamper
 from tests.protocol.building import hypothesis
 from tests.research.acting import AGENTS, everyone, items, rivals_and_a_test
-from tests.support import THREAD, Cockpit, fence
+from tests.support import THREAD, fence
 
 SECRET = "sk-live-9fQx27LmZp04Tt"
 WHY = ("--reason", "a key was pasted")
@@ -191,28 +190,3 @@ def test_retention_removes_old_mail_and_keeps_the_research(lab, cockpit, thread)
     assert items(cockpit, "--thread-id", thread)["H1"]["name"] == "cache"
     assert cockpit.json("ledger", "redactions")[0]["rule"] == "mail.sent older than 30 days"
     assert len(cockpit.json("retention", "remove", "mail.sent")) == 1
-
-
-EACH_TIME = [("session", "status"), ("session", "compile"), ("session", "log"), ("mail", "thread")]
-AT_THE_END = [
-    *(("session", "replay"), ("session", "export"), ("agent", "list"), ("queue", "list"), ("blame", "H1")),
-    *(("prediction", "list"), ("evidence", "list"), ("corpus", "search", "race"), ("list-recent",), ("doctor",)),
-]
-
-
-def test_the_demos_lab_works_after_each_kind_of_event_is_redacted(tmp_path):
-    cockpit = Cockpit(tmp_path / "demo")
-    cockpit.json("demo", "--no-ui")
-    before = {name: item["killed"] for name, item in items(cockpit).items()}
-    last_of_kind = {event["kind"]: event["seq"] for event in events(cockpit) if event["kind"] not in NEVER_REDACTED}
-    assert len(last_of_kind) > 15
-    for seq in last_of_kind.values():
-        for words in (("redact", seq, *WHY), *EACH_TIME):
-            cockpit.json(*words)
-    for words in AT_THE_END:
-        cockpit.json(*words)
-    assert cockpit.json("lint")["valid"]
-    assert {name: item["killed"] for name, item in items(cockpit).items()} == before
-    cockpit.say("BlueLake", hypothesis("later"))
-    assert cockpit.json("session", "publish", "--reason", "redacted")["version"] == 2
-    assert problems(cockpit) == []
