@@ -74,8 +74,9 @@ def _take_options(letter: Letter, headers: dict[str, Any]) -> None:
     """A value that means nothing here, as another mail system's might, stays a header."""
     if str(headers.get("importance")).strip().lower() in IMPORTANCES:
         letter.importance = _text(headers, "importance").strip().lower()
-    if re.fullmatch(r"#?[0-9]{1,18}", str(headers.get("reply_to")).strip()):
-        letter.reply_to = int(_text(headers, "reply_to").strip(" #"))
+    if number := re.fullmatch(r"#?([0-9]{1,18})(?:\.0+)?", str(headers.get("reply_to")).strip()):
+        letter.reply_to = int(number[1])
+        del headers["reply_to"]
     letter.topic, letter.channel = (
         _text(headers, key).strip() if isinstance(headers.get(key), str | int) else "" for key in ("topic", "channel")
     )

@@ -40,13 +40,13 @@ def test_each_copy_arrives_once_and_only_the_sender_and_the_operator_see_a_bcc(c
 
 def test_an_inbox_is_filtered_and_paged_newest_first_and_counts_what_is_unread(cockpit, lab):
     with lab.ledger.transaction():
-        sent = [send(lab, "Ann", "Bob", topic="Disks" * (n == 1), importance="high" * (n == 2)) for n in range(5)]
+        sent = [send(lab, "Ann", "Bob", topic="Cafe\u0301" * (n == 1), importance="high" * (n == 2)) for n in range(5)]
     first = inbox.fetch(lab, "Bob", limit=3)
     send(lab, "Ann", "Cy")
     last = inbox.fetch(lab, "Bob", limit=2, before=first.next_before)
     assert [item.entry.id for item in first.items + last.items] == sent[::-1]
     assert (first.total, last.next_before) == (5, None)
-    assert (ids(cockpit, "Bob", "--topic", "disks"), ids(cockpit, "Bob", "--urgent-only")) == ([sent[1]], [sent[2]])
+    assert (ids(cockpit, "Bob", "--topic", "café"), ids(cockpit, "Bob", "--urgent-only")) == ([sent[1]], [sent[2]])
     assert (ids(cockpit, "Bob", "--since", "2999-01-01"), len(ids(cockpit, "Bob", "--since", "2001-01-01"))) == ([], 5)
     assert cockpit.error("mail", "inbox", "--since", "lately")["code"] == "BAD_TIME"
     [read] = cockpit.json("mail", "read", "--agent", "Bob")

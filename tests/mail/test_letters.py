@@ -81,3 +81,8 @@ def test_the_quick_reading_of_plain_front_matter_is_yamls():
 def test_a_value_from_another_mail_system_stays_a_header():
     foreign = {"importance": "medium", "reply_to": "ann@example.org", "attachments": [{"url": "x"}], "topic": ["a"]}
     assert read_letter("a.json", json.dumps(foreign | {"body": "x"}).encode()) == Letter("x", headers=foreign)
+
+
+@pytest.mark.parametrize("written", [12, 12.0, "12", "#12"])
+def test_a_messages_id_is_read_however_it_is_written(written):
+    assert read_letter("a.json", json.dumps({"body": "x", "inReplyTo": written}).encode()) == Letter("x", reply_to=12)

@@ -1,5 +1,6 @@
 """One reader's mail: listing it a page at a time, and marking it read or acknowledged."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -141,7 +142,7 @@ def fetch(
         if entry.time > after
         and (not unread_only or view.is_unread(entry))
         and (not urgent_only or entry.sent.importance in URGENT)
-        and (not topic or entry.sent.topic.casefold() == topic.casefold())
+        and (not topic or _folded(entry.sent.topic) == _folded(topic))
     )
     return view.page(wanted, limit, before, bodies)
 
@@ -250,6 +251,10 @@ def _own(lab: Lab, reader: str, message_id: int) -> Item:
         cause = f"Message {message_id} was not sent to {item.reader}."
         raise Refused("NOT_A_RECIPIENT", f"{cause} Only a recipient can mark it; its inbox lists what it was sent.")
     return item
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip()).casefold()
 
 
 def _moment(written: str) -> str:
