@@ -22,6 +22,7 @@ from cockpit.protocol.lifecycle import state_of as item_state
 from cockpit.threads import handbook
 from cockpit.threads.changes import find_item
 from cockpit.threads.directory import Directory, choose, state_of
+from cockpit.threads.memory import access
 from cockpit.threads.state import ThreadState
 from corpus.documents import Document
 from corpus.entries import Entry, Filters, Hit
@@ -68,7 +69,7 @@ def search(
     feeds, depth = [indexing.DOCUMENTS] if category == "document" else FEEDS, limit
     while True:
         hits = indexing.search(lab, feeds, query, depth, filters, unfinished=unfinished, by_meaning=by_meaning)
-        if len(kept := list(_as_they_stand(lab, hits, lapsed))) >= limit or len(hits) < depth:
+        if len(kept := list(_as_they_stand(lab, hits, reader, lapsed))) >= limit or len(hits) < depth:
             return kept[:limit]
         depth *= 4
 
@@ -101,9 +102,8 @@ def show_hit(lab: Lab, anchor: str, reader: str) -> tuple[str, str]:
         title, text = f"{message.sender}: {message.sent.subject}", message.sent.body
         thread, seq, author = message.thread, message.id, message.sender
     elif MEMORY_ID.fullmatch(anchor):
-        memory = lab.ledger.fold(Memories).get(anchor)
+        memory = access.get(lab, reader, anchor)
         title, text = f"{memory.type}, {memory.standing()}", f"{memory.text}\n\n{memory.provenance}"
-        thread, seq, author = memory.thread or "", memory.seq, memory.recorded_by
     elif found := re.fullmatch(r"([\w.:-]+)#([A-Za-z]{1,2}\d*)", anchor):
         item = find_item(state := state_of(lab, choose(lab, found[1])), found[2])
         title, text = _heading(item), "\n".join(f"{name}: {as_text(value)}" for name, value in item.fields.items())
@@ -127,16 +127,20 @@ def _sealed(lab: Lab, reader: str) -> dict[str, int]:
     return {thread: current.seq for thread, current in rounds.items() if current.sealed}
 
 
-def _as_they_stand(lab: Lab, hits: list[Hit], lapsed: bool) -> Iterator[Hit]:
+def _as_they_stand(lab: Lab, hits: list[Hit], reader: str, lapsed: bool) -> Iterator[Hit]:
     """A memory's standing changes with the clock, so it is not in the index."""
-    given = set()
+    given, blinds = set(), access.Blinds.of(lab, reader)
     for hit in hits:
         if hit.category in ("mail", "memory") and hit.anchor in given:
             continue
         given.add(hit.anchor)
         if hit.category != "memory":
             yield hit
-        elif (memory := lab.ledger.fold(Memories).find(hit.anchor)) and (lapsed or memory.holds()):
+        elif (
+            (memory := lab.ledger.fold(Memories).find(hit.anchor))
+            and blinds.shown(memory)
+            and (lapsed or memory.holds())
+        ):
             yield replace(hit, title=f"{hit.title} ({memory.standing()})")
 
 

@@ -1,22 +1,20 @@
 """The Textual app."""
 
-import gc
 import signal
 from collections.abc import Callable
 from pathlib import Path
+
+from cockpit.tui import loading
 
 # Runs on a thread of its own beside the app, and is given a function that shows the operator a line.
 Guide = Callable[[Callable[[str], None]], None]
 
 
 def run(root: Path, thread: str | None, *, guide: Guide | None = None) -> int:
-    # Start-up makes many objects and no garbage, so collecting would only delay the first frame.
-    gc.disable()
+    loading.pause_collector()
     from cockpit.tui.app import CockpitApp
 
     app = CockpitApp(root, thread, guide=guide)
-    gc.freeze()
-    gc.enable()
 
     def end(number: int, _: object) -> None:
         # A test's command has a session of its own, so it would outlive a hang-up.

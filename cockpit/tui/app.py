@@ -12,10 +12,8 @@ from textual.filter import LineFilter
 
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab, is_lab
-from cockpit.mail.watch import RESCAN_SECONDS
 from cockpit.threads.directory import Directory, choose
-from cockpit.tui import Guide
-from cockpit.tui.actions import ACTIONS
+from cockpit.tui import Guide, loading
 from cockpit.tui.glyphs import AsciiOnly
 from cockpit.tui.main import MainScreen
 from cockpit.tui.model import FAULTS
@@ -24,6 +22,8 @@ from cockpit.tui.runs import Runs
 from cockpit.tui.text import clean
 from cockpit.tui.themes import Paint
 from cockpit.tui.type_ahead import TypeAhead
+
+_RELOAD_SECONDS = 1
 
 
 class CockpitApp(App[None], inherit_bindings=False):
@@ -38,7 +38,7 @@ class CockpitApp(App[None], inherit_bindings=False):
         self.animation_level = "none"
         self.root, self._guide = root, guide
         self._thread, self._several = _first_thread(root, thread)
-        self.preferences = Preferences(root, {action.id: action.keys for action in ACTIONS.values()})
+        self.preferences = Preferences(root)
         self.main: MainScreen | None = None
         self.runs: Runs = Runs(root, self._run_ended)
         # These hold across a switch of thread.
@@ -67,7 +67,7 @@ class CockpitApp(App[None], inherit_bindings=False):
             self.show_thread(self._thread, overview=self._several)
         else:
             self.ask_for_thread()
-        self.set_interval(RESCAN_SECONDS / 2, self.reload_preferences)
+        self.set_interval(_RELOAD_SECONDS, self.reload_preferences)
         if self._guide:
             threading.Thread(target=self._follow, args=[self._guide], daemon=True).start()
 
@@ -88,6 +88,7 @@ class CockpitApp(App[None], inherit_bindings=False):
             elif self.main is None:
                 self.exit()
 
+        loading.resume_collector()
         self.push_screen(StartForm(self.paint, self.root), started)
 
     def use_theme(self, name: str) -> None:

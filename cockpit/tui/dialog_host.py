@@ -10,7 +10,6 @@ from cockpit.lab.lab import Lab
 from cockpit.tui.drafts import Drafts
 from cockpit.tui.model import FAULTS, Model, explained
 from cockpit.tui.page import Line
-from cockpit.tui.pages.context import prose
 from cockpit.tui.text import Spans, clean
 from cockpit.tui.themes import Paint
 
@@ -106,4 +105,6 @@ class DialogHost(Screen[None], inherit_bindings=False):
         return await self.app.push_screen_wait(Notice(self.paint, title, lines, choices, hint, guarded=guarded))
 
     async def confirm(self, title: str, text: str) -> bool:
+        from cockpit.tui.pages.context import prose
+
         return await self.tell(title, list(prose(text)), {"y": "Yes", "n": "No"}) == "y"

@@ -2,36 +2,40 @@
 
 from __future__ import annotations
 
+import asyncio
 import importlib
 import inspect
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
 
-from cockpit.tui import bars, keyboard
-from cockpit.tui.actions import ACTIONS
-from cockpit.tui.actions.mail import mark_shown_read
+from cockpit.tui import bars, keyboard, loading
 from cockpit.tui.bars import Bar, Piece
 from cockpit.tui.drafts import Drafts
 from cockpit.tui.model import Model
 from cockpit.tui.navigator import Navigator
-from cockpit.tui.notices import Notice, notices
 from cockpit.tui.page import Ref
 from cockpit.tui.prompt_box import PromptBox
 from cockpit.tui.rows import Rows
 from cockpit.tui.text import spans, width_of, wrapped
 from cockpit.tui.workspace import JUMP_LABELS, Workspace
+from panes.watch import wait_for
 
 if TYPE_CHECKING:
+    from cockpit.tui.actions.table import Action
     from cockpit.tui.app import CockpitApp
     from cockpit.tui.coaching import Coach
     from cockpit.tui.composer import Composer
     from cockpit.tui.editing import Editor
+    from cockpit.tui.notices import Notice
 
 SMALLEST = (40, 12)
 _WARM_UP_SECONDS = 0.3
+# How long the rest of the screen waits for the panes.
+_PANES_SECONDS = 0.5
 _BARS = ("header", "roster", "next-test", "notice", "prompt", "footer")
 _KEY_WORDS = {"escape": "esc", "down": "↓", "up": "↑"}
 _ALWAYS = (("broadcast", "broadcast"), ("approvals", "approvals"), ("review", "review"), ("search", "search"))
@@ -47,8 +51,6 @@ _IF_ROOM = (
 
 
 class MainScreen(Navigator, inherit_bindings=False):
-    actions = ACTIONS
-
     def __init__(self, app: CockpitApp, thread: str, agent: str = "", *, overview: bool = False) -> None:
         super().__init__()
         self.thread, self.paint, self.preferences = thread, app.paint, app.preferences
@@ -56,6 +58,9 @@ class MainScreen(Navigator, inherit_bindings=False):
         self.drafts = Drafts(self.model.lab.private / "drafts.json")
         self.prompt_box = PromptBox(self)
         self.attended = agent
+        # Empty until they are loaded. Keys wait for that.
+        self.actions: Mapping[str, Action] = {}
+        self._panes_seen = asyncio.Event()
         self.notices: list[Notice] = []
         self._coach: Coach | None = None
         self._overview, self._keyboard = overview, keyboard.Keyboard(self.model.lab.tmux)
@@ -80,12 +85,24 @@ class MainScreen(Navigator, inherit_bindings=False):
         if self._overview:
             self.split(Ref("threads"), Ref("agents"))
         self.redraw()
-        self.run_worker(self.model.run(), group="model")
+        self.run_worker(self.model.watcher.run(), group="model")
+        self.run_worker(self._run(), group="model")
+
+    async def _run(self) -> None:
+        if not self.preferences.keys and any(agent.has_pane for agent in self.model.snapshot.agents):
+            await wait_for(self._panes_seen, _PANES_SECONDS)
+            self.call_after_refresh((drawn := asyncio.Event()).set)
+            await wait_for(drawn, _PANES_SECONDS)
+        self.actions = await asyncio.to_thread(loading.load_the_rest)
+        self.preferences.bind({action.id: action.keys for action in self.actions.values()})
+        self.redraw()
         self.set_timer(_WARM_UP_SECONDS, self._warm_up)
+        await self.model.run()
 
     def _warm_up(self) -> None:
         """Import the dialogs and make the broadcast box after the first frame, so that neither is waited for."""
         importlib.import_module("cockpit.tui.dialogs")
+        loading.resume_collector()
         self.prompt_box.prepare()
         from cockpit.tui.coaching import Coach
 
@@ -93,7 +110,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         self.run_worker(self._coach.run(), group="model")
 
     def key_for(self, action: str) -> str:
-        key = next(iter(self.preferences.keys[action]), "")
+        key = next(iter(self.preferences.keys.get(action, ())), "")
         return _KEY_WORDS.get(key, key)
 
     def with_keys(self, text: str) -> str:
@@ -101,19 +118,21 @@ class MainScreen(Navigator, inherit_bindings=False):
 
         def key(found: re.Match[str]) -> str:
             return (
-                self.key_for(found[1]) or f"“{ACTIONS[found[1]].title}” in the palette"
-                if found[1] in ACTIONS
+                self.key_for(found[1]) or f"“{self.actions[found[1]].title}” in the palette"
+                if found[1] in self.actions
                 else found[0]
             )
 
-        return re.sub(r"\{(\w+)\}", key, text)
+        return re.sub(r"\{(\w+)\}", key, text) if self.actions else ""
 
     def run(self, action_id: str) -> None:
+        if not self.actions:
+            return
         if action_id.startswith("agent:"):
             self.select(action_id.removeprefix("agent:"))
-        elif action_id not in ACTIONS:
+        elif action_id not in self.actions:
             self.work(self.prompt_box.handle(action_id))
-        elif ACTIONS[action_id].applies(self) and inspect.isawaitable(job := ACTIONS[action_id].run(self)):
+        elif self.actions[action_id].applies(self) and inspect.isawaitable(job := self.actions[action_id].run(self)):
             self.work(job)
         self.redraw()
 
@@ -203,6 +222,8 @@ class MainScreen(Navigator, inherit_bindings=False):
         self.redraw()
 
     def _snapshot_changed(self) -> None:
+        from cockpit.tui.actions.mail import mark_shown_read
+
         snapshot = self.model.snapshot
         if snapshot.agents and snapshot.agent(self.workspace.pointing.agent) is None:
             self.step_agent(0)
@@ -218,6 +239,7 @@ class MainScreen(Navigator, inherit_bindings=False):
 
     def _panes_changed(self) -> None:
         self.workspace.update_panes()
+        self._panes_seen.set()
 
     def redraw(self) -> None:
         if not self.is_attached or not hasattr(self, "workspace"):
@@ -239,6 +261,8 @@ class MainScreen(Navigator, inherit_bindings=False):
         )
         self._bars["roster"].show(bars.roster(snapshot, self.workspace.pointing.agent, width))
         self._bars["next-test"].set_class(not snapshot.next_test, "-hidden")
+        if not self.actions:
+            return
         self._bars["next-test"].show([((*spans(" "), *snapshot.next_test), "next_test")])
         self._bars["notice"].show(*self._with_hint(self._notice(), width))
         self._bars["prompt"].show(
@@ -251,6 +275,8 @@ class MainScreen(Navigator, inherit_bindings=False):
 
     def _notice(self) -> list[Piece]:
         """The one thing that most deserves the operator's eye; or, with none, the question."""
+        from cockpit.tui.notices import Notice, notices
+
         self.notices = list(notices(self))
         text, look, action = next(iter(self.notices), Notice(self.model.snapshot.question, "muted", "review"))
         more = f"  +{len(self.notices) - 1} more" if self.notices[1:] else ""
@@ -274,7 +300,7 @@ class MainScreen(Navigator, inherit_bindings=False):
             return [("ctrl+]", f"stop typing. Every other key goes to {self.live_agent}", "")]
         if self.workspace.pointing.jumping:
             return [("letter", "go to that panel", ""), ("esc", "stay", "")]
-        here = [(action.id, action.word) for action in ACTIONS.values() if action.word and action.applies(self)]
+        here = [(action.id, action.word) for action in self.actions.values() if action.word and action.applies(self)]
         typing = [("type", "type")] * bool(self.live_agent)
         here.sort(key=lambda pair: pair[0] not in ("back", "open"))
         first = [*here, *typing, *_ALWAYS] if self.can_go_back else [*_ALWAYS, *typing, *here]

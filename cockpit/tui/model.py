@@ -1,25 +1,29 @@
 """Keeps the UI in step with a lab. Everything that can be slow runs on other threads, so no key waits for it."""
 
+from __future__ import annotations
+
 import asyncio
 import os
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from cockpit.errors import CockpitError
 from cockpit.lab.files import LockBusy
 from cockpit.lab.lab import Lab
-from cockpit.mail.watch import RESCAN_SECONDS, MailWatch
-from cockpit.threads.intake import Intake, Taken
 from cockpit.tui.ledger_state import LedgerState
 from cockpit.tui.page import Ref
-from cockpit.tui.snapshot import Reader, Snapshot
+from cockpit.tui.snapshot import Snapshot, outline
 from panes.errors import PaneError
 from panes.watch import Watcher, wait_for, watch
+
+if TYPE_CHECKING:
+    from cockpit.mail.watch import MailWatch
 
 R = TypeVar("R")
 FAULTS = (CockpitError, PaneError, OSError)
@@ -44,14 +48,15 @@ class Model:
         self.lab = Lab(root)
         self.lab.reload_settings()
         self.snapshot: Snapshot = Snapshot(thread)
+        with suppress(CockpitError):  # the first reading meets it too, and says what it is
+            self.snapshot = outline(self.lab, thread)
         self.problems: dict[str, str] = {}
         self.watcher: Watcher = watch(
             self.lab.tmux, self.lab.settings.panes.watch, drew, thread=thread, gap=_FRAME_SECONDS
         )
         self._thread, self._changed = thread, changed
         self._wanted: frozenset[Ref] = frozenset()
-        self._reader, self._intake_lab = Reader(self._open()), self._open()
-        self._intake = Intake(self._intake_lab)
+        self._reading_lab, self._intake_lab = self._open(), self._open()
         self._reading, self._taking, self._working = ThreadPoolExecutor(1), ThreadPoolExecutor(1), ThreadPoolExecutor(4)
         self._stale, self._mail, self._caught_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._local = threading.local()
@@ -67,7 +72,7 @@ class Model:
         self._stale.set()
 
     def settings_changed(self) -> None:
-        self._reading.submit(self._reader.lab.reload_settings)
+        self._reading.submit(self._reading_lab.reload_settings)
         self._taking.submit(self._intake_lab.reload_settings)
         self.refresh()
 
@@ -90,13 +95,16 @@ class Model:
             self.refresh()
 
     async def run(self) -> None:
+        """All but the watching of panes, which starts earlier."""
+        from cockpit.mail.watch import MailWatch
+
         unsubscribe = self.lab.ledger.store.subscribe(self._ledger_changed)
         checking = asyncio.get_running_loop().call_later(_CHECK_AFTER_SECONDS, self.ledger.start)
         mail = MailWatch(self.lab.mail, self._mail.set)
         self._note("watch", mail.problem)
         try:
             async with asyncio.TaskGroup() as group:
-                for task in (self.watcher.run(), self._read(), self._take_in(mail)):
+                for task in (self._read(), self._take_in(mail)):
                     group.create_task(task)
         finally:
             checking.cancel()
@@ -115,18 +123,21 @@ class Model:
 
     async def _read(self) -> None:
         """Also looks now and then with no bell, which catches a supervisor that has died, or a missed bell."""
-        loop = asyncio.get_running_loop()
+        from cockpit.mail.watch import RESCAN_SECONDS
+        from cockpit.tui.reader import Reader
+
+        loop, reader = asyncio.get_running_loop(), Reader(self._reading_lab)
         while True:
             self._stale.clear()
             start = time.monotonic()
             try:
-                snapshot = await loop.run_in_executor(self._reading, self._reader.read, self._thread, self._wanted)
+                snapshot = await loop.run_in_executor(self._reading, reader.read, self._thread, self._wanted)
             except Exception as error:
                 self._note("read", explained(error))
             else:
                 self._note("read", "")
                 self._adopt(snapshot)
-                if self._reader.unfinished:
+                if reader.unfinished:
                     self.refresh()
             if not self._stale.is_set():
                 self._caught_up.set()
@@ -143,13 +154,16 @@ class Model:
             self._changed()
 
     async def _take_in(self, mail: MailWatch) -> None:
-        loop = asyncio.get_running_loop()
+        from cockpit.mail.watch import RESCAN_SECONDS
+        from cockpit.threads.intake import Intake, Taken
+
+        loop, intake = asyncio.get_running_loop(), Intake(self._intake_lab)
         while True:
             self._mail.clear()
             renamed, taken = mail.take_renamed(), Taken()
             try:
                 taken = await loop.run_in_executor(
-                    self._taking, partial(self._intake.run, renamed=renamed, most=_FILES_A_PASS, lock_seconds=1)
+                    self._taking, partial(intake.run, renamed=renamed, most=_FILES_A_PASS, lock_seconds=1)
                 )
                 self._note("intake", "")
             except LockBusy:

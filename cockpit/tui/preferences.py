@@ -25,17 +25,22 @@ class _KeyFile(Table):
 
 
 class Preferences:
-    """`default_keys` are each action's keys, by its id."""
-
-    def __init__(self, lab_root: Path, default_keys: Mapping[str, tuple[str, ...]]) -> None:
-        self._root, self._default_keys = lab_root, default_keys
+    def __init__(self, lab_root: Path) -> None:
+        self._root = lab_root
+        self._default_keys: Mapping[str, tuple[str, ...]] = {}
         self._stamps: list[tuple[Path, int, int]] | None = None
         self.settings = Settings()
         self.themes: dict[str, Theme] = {}
         self.layouts: dict[str, Node] = {}
-        self.keys = dict(default_keys)
+        self.keys: dict[str, tuple[str, ...]] = {}
         self.problems: list[str] = []
         self.reload()
+
+    def bind(self, default_keys: Mapping[str, tuple[str, ...]]) -> None:
+        """Give each action's keys, by its id. Until then there are none, and the user's are not read."""
+        if not self._default_keys:
+            self._default_keys = default_keys
+            self.keys = self._load_keys(places.user_config() / "keys.toml")
 
     def reload(self) -> bool:
         """False if no file has changed."""
@@ -86,7 +91,7 @@ class Preferences:
 
     def _load_keys(self, path: Path) -> dict[str, tuple[str, ...]]:
         try:
-            chosen = _read_keys(TomlFile.read(path), self._default_keys) if path.exists() else {}
+            chosen = _read_keys(TomlFile.read(path), self._default_keys) if self._default_keys and path.exists() else {}
         except CockpitError as error:
             self.problems.append(f"{error} The default keys are in use.")
             chosen = {}

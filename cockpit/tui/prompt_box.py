@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cockpit.lab.names import OPERATOR
-from cockpit.threads import sending
 from cockpit.tui.text import spans
 
 if TYPE_CHECKING:
@@ -68,6 +67,8 @@ class PromptBox:
         assert self.composer
         if not text.strip():
             return
+        from cockpit.threads import sending
+
         thread, to = self._main.thread, list(self.to)
         self.to = []
         # A draft that was set aside for a recalled prompt is still the operator's.
@@ -109,6 +110,8 @@ class PromptBox:
         self.to = chosen
 
     async def _load_history(self) -> None:
+        from cockpit.threads import sending
+
         thread = self._main.thread
         texts = await self._main.attempt(
             lambda lab: [one.text for one in sending.history(lab, thread) if one.prompts[0].queued.typed]

@@ -1,14 +1,18 @@
 """Tests that run from the app. They belong to the app, so they outlive a switch of thread, and end with it."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
-from cockpit.threads import experiments
-from cockpit.threads.experiments import Captured
 from cockpit.tui.model import FAULTS
+
+if TYPE_CHECKING:
+    from cockpit.threads.experiments import Captured
 
 _STOP_SECONDS = 5
 
@@ -45,6 +49,8 @@ class Runs:
             worker.join(_STOP_SECONDS)
 
     def share(self, lab: Lab, thread: str) -> str:
+        from cockpit.threads import experiments
+
         captured = self.unshared[thread]
         experiments.post(lab, thread, OPERATOR, captured.result, str(captured.path), [])
         del self.unshared[thread]

@@ -69,7 +69,7 @@ class Workspace(Widget):
 
     def update(self) -> None:
         arrangement, snapshot = self.arrangement, self.model.snapshot
-        if snapshot.progress:
+        if snapshot.progress or snapshot.agents:
             arrangement.suit(has_panes=any(agent.has_pane for agent in snapshot.agents))
         self.model.want(frozenset(slot.ref for slot in arrangement.slots if slot.ref.kind not in ("pane", "panes")))
         if not self.area:

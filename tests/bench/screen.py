@@ -107,6 +107,7 @@ def eight_panes():
         cockpit.json("agent", "add", "--name", f"Agent{number}", "--", sys.executable, "-S", "-u", "-c", AGENT, pipe)
     cockpit.json("agent", "wait", f"Agent{PANES - 1}")
     yield "first frame, with the panes' content (8 panes)", opening_time(cockpit.root, "pane-ready"), 1000, "ms"
+    yield "then with the funnel and lint too, and taking keys", opening_time(cockpit.root, "Idea 4"), None, "ms"
 
     with opened(cockpit.root) as app:
         app.until("pane-ready", 0)

@@ -2,7 +2,7 @@
 
 from cockpit.lab.lab import Lab
 from cockpit.tui.page import Ref
-from cockpit.tui.snapshot import Reader
+from cockpit.tui.reader import Reader
 from cockpit.tui.text import plain
 from tests.protocol.building import hypothesis
 from tests.research.acting import inbox

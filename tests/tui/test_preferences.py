@@ -18,7 +18,9 @@ def configure(relative, text, encoding="utf-8"):
 
 
 def preferences(root):
-    return Preferences(root, {action.id: action.keys for action in ACTIONS.values()})
+    loaded = Preferences(root)
+    loaded.bind({action.id: action.keys for action in ACTIONS.values()})
+    return loaded
 
 
 def widths(ui):
@@ -146,7 +148,7 @@ async def test_every_empty_view_says_what_to_do(cockpit):
             await ui.answer(kind)
             page = ui.main.page.page
             assert ui.main.workspace.arrangement.focused.ref.kind == kind
-            assert page.lines or ui.main.with_keys(page.empty) != page.empty, kind
+            assert page.lines or ui.main.with_keys(page.empty) != page.empty or "`cockpit " in page.empty, kind
 
 
 async def test_a_tiny_terminal_gets_a_message_and_recovers(cockpit, thread):

@@ -12,6 +12,7 @@ from cockpit.tui import glyphs
 from cockpit.tui.fit import row_spans
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, words
+from cockpit.tui.snapshot import kind_of
 from cockpit.tui.text import Spans, spans
 from panes.screen import Screen
 
@@ -31,10 +32,6 @@ def state_spans(agent: AgentStatus) -> Spans:
     )
 
 
-def kind_of(agent: AgentStatus) -> str:
-    return "scripted" if agent.agent.spec.scripted else agent.agent.spec.profile
-
-
 def agents(context: Context, _: str) -> Page:
     lines = []
     for agent in context.status.agents:
@@ -44,7 +41,11 @@ def agents(context: Context, _: str) -> Page:
             Line((*spans((f"{agent.name} ", "bold")), *state_spans(agent), *answered), targets, agent=agent.name)
         )
         lines.append(
-            Line(spans((f"  {words(agent.role or 'no role')} · {kind_of(agent)}", "muted")), targets, agent=agent.name)
+            Line(
+                spans((f"  {words(agent.role or 'no role')} · {kind_of(agent.agent)}", "muted")),
+                targets,
+                agent=agent.name,
+            )
         )
         for text in [agent.need.reason, *agent.sighting.last_lines] if agent.need else ():
             lines += prose(text, look="warn", indent=2, targets=targets, agent=agent.name)
