@@ -7,7 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from panes.control import PAUSED, ControlClient
@@ -19,6 +19,7 @@ from panes.tmux import LIST_PANES, Tmux, parse_panes
 Backend = Literal["auto", "control", "poll"]
 
 _RESCAN_SECONDS = 2
+_GLANCE_SECONDS = 0.2
 _POLL_SECONDS = 0.1
 _CALM_POLL_SECONDS = 0.25
 _FLOOD_BYTES = 32 * 1024
@@ -43,6 +44,13 @@ class Watcher(ABC):
         """Look for new panes now."""
         self._relist = True
         self._wake.set()
+
+    def glance(self) -> None:
+        """Fill `frames` at once, for a first picture. Whatever goes wrong here, `run` reports."""
+        hurried = replace(self._tmux, timeout=_GLANCE_SECONDS)
+        with suppress(PaneError):
+            for frame in hurried.frames(list(self._mine(hurried.panes())))[1]:
+                self._keep(frame)
 
     async def run(self) -> None:
         try:

@@ -5,17 +5,19 @@ import os
 import weakref
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab import places
 from cockpit.lab.files import locked, write_whole
 from cockpit.lab.names import COCKPIT, OPERATOR
-from cockpit.lab.profiles import Profiles
 from cockpit.lab.settings import FILE_NAME, Settings, load_settings
 from cockpit.ledger.ledger import Ledger
 from cockpit.ledger.sqlite import SqliteStore
 from panes.tmux import Tmux
+
+if TYPE_CHECKING:
+    from cockpit.lab.profiles import Profiles
 
 FOLDER = ".cockpit"
 LAB_FORMAT = 1
@@ -44,7 +46,6 @@ class Lab:
         self.mail = self.folder / "mail"
         self.cache = self.folder / "cache"
         self.run = self.folder / "run"
-        self.profiles = Profiles(self.folder)
         self.instance = self._read_marker()
 
     @classmethod
@@ -86,6 +87,12 @@ class Lab:
             raise CockpitError("LEDGER_MISSING", f"The ledger {path} is missing or empty. Restore it from a backup.")
         # Weakly, so that the connection still closes as soon as its lab is let go.
         return Ledger(SqliteStore(path, self.runtime), places.user_keys(), partial(_seal_hourly, weakref.ref(self)))
+
+    @cached_property
+    def profiles(self) -> "Profiles":
+        from cockpit.lab.profiles import Profiles
+
+        return Profiles(self.folder)
 
     @cached_property
     def tmux(self) -> Tmux:

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
@@ -10,7 +11,9 @@ from cockpit.lab.names import check_name, spelled
 from cockpit.ledger.events import Event
 from cockpit.ledger.ledger import Fold
 from cockpit.threads.events import PolicySet, ThreadClosed, ThreadOpened, ThreadReopened
-from cockpit.threads.state import ThreadState
+
+if TYPE_CHECKING:
+    from cockpit.threads.state import ThreadState
 
 # For an agent or a message that arrives before any thread has been started.
 GENERAL_THREAD = "COORD-general"
@@ -94,11 +97,14 @@ def _by_session_id(name: str, directory: Directory) -> str | None:
     return matching[0] if matching else None
 
 
-def state_of(lab: Lab, thread: str) -> ThreadState:
+def state_of(lab: Lab, thread: str) -> "ThreadState":
+    # Not above: choosing a thread comes before the cockpit's first frame, and needs no merging.
+    from cockpit.threads.state import ThreadState
+
     return lab.ledger.fold(ThreadState, thread)
 
 
-def open_state(lab: Lab, thread: str) -> ThreadState:
+def open_state(lab: Lab, thread: str) -> "ThreadState":
     state = state_of(lab, thread)
     if state.closed:
         raise Refused("THREAD_CLOSED", f"{thread} is closed. Reopen it: `cockpit session reopen --thread-id {thread}`.")

@@ -54,6 +54,8 @@ class Model:
         self.watcher: Watcher = watch(
             self.lab.tmux, self.lab.settings.panes.watch, drew, thread=thread, gap=_FRAME_SECONDS
         )
+        if any(agent.has_pane for agent in self.snapshot.agents):
+            self.watcher.glance()
         self._thread, self._changed = thread, changed
         self._wanted: frozenset[Ref] = frozenset()
         self._reading_lab, self._intake_lab = self._open(), self._open()
