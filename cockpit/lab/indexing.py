@@ -15,7 +15,6 @@ from cockpit.lab import meanings
 from cockpit.lab.catalogue import Catalogue, read
 from cockpit.lab.files import LockBusy, locked, write_whole
 from cockpit.lab.lab import Lab
-from cockpit.ledger.events import sha256_hex
 from corpus.entries import Entry, Filters, Hit, entries_of
 
 if TYPE_CHECKING:
@@ -176,7 +175,7 @@ def _catch_up(lab: Lab, feeds: Sequence[Feed], progress: Progress) -> _Open:
     )
     batch = marks.batch + index.replace(groups, marks.batch + 1)
     fed = marks.feeds | {feed.name: (feed.edition(), head) for feed in feeds}
-    marks = _Marks(marks.build, batch, head, _digest(lab, head), fed)
+    marks = _Marks(marks.build, batch, head, lab.ledger.mark(head), fed)
     write_whole(_folder(lab) / "seen", json.dumps(asdict(marks)))
     return _opened(lab, marks)
 
@@ -198,17 +197,9 @@ def _read_marks(lab: Lab) -> _Marks | None:
     with suppress(OSError, ValueError, TypeError):
         marks = _Marks(**json.loads((_folder(lab) / "seen").read_bytes()))
         whole = (_folder(lab) / "meta.json").exists()
-        if whole and marks.digest == _digest(lab, marks.head) and lab.ledger.last_redaction() <= marks.head:
+        if whole and marks.digest == lab.ledger.mark(marks.head) and lab.ledger.last_redaction() <= marks.head:
             return marks
     return None
-
-
-def _digest(lab: Lab, seq: int) -> str:
-    head = lab.ledger.store.head()
-    if head is None or head[0] != seq:
-        record = lab.ledger.store.get(seq)
-        head = (seq, record.envelope if record else b"")
-    return sha256_hex(head[1])
 
 
 def _folder(lab: Lab) -> Path:

@@ -1,6 +1,7 @@
 """Appending signed events, and folding them into state."""
 
 import gc
+import math
 import os
 import secrets
 import time
@@ -28,6 +29,7 @@ from cockpit.ledger.events import (
     timestamp,
 )
 from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated, SigningKey, key_path
+from cockpit.ledger.news import News
 from cockpit.ledger.redactions import NEVER_REDACTED, Redacted, StandIn
 from cockpit.ledger.store import Store
 
@@ -77,8 +79,12 @@ class Ledger:
         self._signer: SigningKey | None = None
         self._writing = False
         self._after_commit: list[Callable[[], None]] = []
-        self._folds: dict[tuple[type[Fold], str | None], Fold] = {}
-        self._last_redaction = -1
+        self._news = News(store)
+        # Each of these is kept with the head at which it was last brought up to date.
+        self._folds: dict[tuple[type[Fold], str | None], tuple[Fold, int]] = {}
+        self._signer_chosen_at = -1
+        self._redaction = (-1, -1)
+        self._oldest_unsealed = -math.inf
 
     def begin(self, actor: str) -> None:
         """Write the first event, with a new key, unless there is one."""
@@ -98,13 +104,19 @@ class Ledger:
         head = None
         try:
             with self.store.transaction():
-                self._writing, head = True, self.head()
-                self.signer()
+                self._news.catch_up()
+                self._writing, head = True, self._news.head
+                if self._signer is None or self._news.may_have(KEY_KINDS, after=self._signer_chosen_at):
+                    self.signer()
+                    self._signer_chosen_at = head
                 yield
         except BaseException:
             if head is not None:
                 # A fold may have seen events that were never committed.
-                self._folds = {key: fold for key, fold in self._folds.items() if fold.seen <= head}
+                self._folds = {key: (one, min(at, head)) for key, (one, at) in self._folds.items() if one.seen <= head}
+                if self._redaction[0] > head:
+                    self._folds = {}
+                self._news, self._signer_chosen_at, self._redaction = News(self.store), -1, (self._redaction[0], -1)
             raise
         finally:
             self._writing, appended, self._appended = False, self._appended, ""
@@ -120,12 +132,17 @@ class Ledger:
 
     def seal_if_due(self, now: float) -> None:
         """Never fails. A seal that could not be made is tried again after a while."""
-        if self._overdue is None or time.monotonic() < self._next_try:
+        if (
+            self._overdue is None
+            or time.monotonic() < self._next_try
+            or 0 <= now - self._oldest_unsealed < EPOCH_SECONDS
+        ):
             return
         with suppress(CockpitError, OSError, ValueError):
             oldest = self.store.get(self.store.last(Sealed.KIND) + 1)
+            self._oldest_unsealed = epoch_seconds(Event.of(oldest).time) if oldest else now
             # Either way, since the clock may have been put back.
-            if oldest and abs(now - epoch_seconds(Event.of(oldest).time)) >= EPOCH_SECONDS:
+            if abs(now - self._oldest_unsealed) >= EPOCH_SECONDS:
                 self._next_try = time.monotonic() + EPOCH_SECONDS / 6
                 self._overdue()
 
@@ -141,6 +158,7 @@ class Ledger:
             assert self._signer is not None
             event = self._insert(self._signer, body, actor, thread, once)
             self._appended = event.time
+            self._news.note(event.kind, event.seq)
             if body.KIND in KEY_KINDS:
                 self.signer()
             return event
@@ -192,6 +210,10 @@ class Ledger:
         head = self.store.head()
         return head[0] if head else -1
 
+    def mark(self, seq: int) -> str:
+        """Names the history up to an event, for a cache to know it by: an envelope commits to all before it."""
+        return "".join(map(sha256_hex, self.store.envelopes(seq, seq + 1))) if 0 <= seq < 2**62 else ""
+
     def read(
         self, *, after: int = -1, thread: str | None = None, kinds: Collection[str] | None = None
     ) -> Iterator[Event]:
@@ -203,19 +225,26 @@ class Ledger:
         """The `seq` of the latest redaction, or -1. Whatever was worked out before it changed is stale."""
         return self.store.last(Redacted.KIND)
 
-    def fold(self, kind: type[F], thread: str | None = None) -> F:
-        """The up-to-date fold. It is kept, so asking again costs only the new events."""
-        if (latest := self.last_redaction()) != self._last_redaction:
-            self._folds, self._last_redaction = {}, latest
-        fold = self._folds.pop((kind, thread), None) or kind()
-        self._feed(fold, thread, None)
-        self._folds[kind, thread] = fold
+    def fold(self, kind: type[F], thread: str | None = None, *, start: Callable[[], F] | None = None) -> F:
+        """The up-to-date fold. It is kept, so asking again costs only the new events. `start` may give a saved one."""
+        news = self._news
+        if not self._writing:
+            news.catch_up()
+        head, (known, checked_at) = news.head, self._redaction
+        if news.may_have([Redacted.KIND], after=checked_at):
+            self._redaction = self.last_redaction(), head
+            self._folds = self._folds if self._redaction[0] == known else {}
+        fold, fed_at = self._folds.pop((kind, thread), None) or ((start or kind)(), -1)
+        if news.may_have((model.KIND for model in kind.READS), after=fed_at):
+            # Not from `fold.seen`: a fold of rare events would go over all of a busy thread's others each time.
+            self._feed(fold, thread, max(fold.seen, fed_at), None)
+        self._folds[kind, thread] = fold, head
         return cast(F, fold)
 
     def fold_until(self, kind: type[F], thread: str | None, seq: int) -> F:
         """The fold as it stood just after event `seq`."""
         fold = kind()
-        self._feed(fold, thread, seq)
+        self._feed(fold, thread, fold.seen, seq)
         return fold
 
     def keyring(self) -> Keyring:
@@ -267,10 +296,10 @@ class Ledger:
                 event.redacted = True
         return event
 
-    def _feed(self, fold: Fold, thread: str | None, until: int | None) -> None:
+    def _feed(self, fold: Fold, thread: str | None, after: int, until: int | None) -> None:
         models = {model.KIND: model for model in fold.READS}
         with _collector_paused():
-            for event in self.read(after=fold.seen, thread=thread, kinds=list(models)):
+            for event in self.read(after=after, thread=thread, kinds=list(models)):
                 if until is not None and event.seq > until:
                     break
                 try:

@@ -93,6 +93,11 @@ class SqliteStore:
             (seq,) = self._db.execute("SELECT max(seq) FROM events WHERE kind = ?", [kind]).fetchone()
         return -1 if seq is None else int(seq)
 
+    def last_of_each(self, *, after: int) -> list[tuple[str, int]]:
+        query = "SELECT kind, max(seq) FROM events NOT INDEXED WHERE seq > ? GROUP BY kind"
+        with self._explained():
+            return self._db.execute(query, [after]).fetchall()
+
     def erase(self, seqs: Collection[int]) -> None:
         self._db.execute("PRAGMA secure_delete = ON")
         self._db.executemany("DELETE FROM bodies WHERE seq = ?", [(seq,) for seq in seqs])

@@ -23,6 +23,9 @@ class Store(Protocol):
     def last(self, kind: str) -> int:
         """The `seq` of the latest event of this kind, or -1."""
 
+    def last_of_each(self, *, after: int) -> list[tuple[str, int]]:
+        """Each kind that has an event after this one, with the `seq` of its latest."""
+
     def erase(self, seqs: Collection[int]) -> None:
         """Inside a transaction: remove these events' bodies and salts."""
 

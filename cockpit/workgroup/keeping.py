@@ -10,7 +10,7 @@ from pathlib import Path
 from cockpit import __version__
 from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
-from cockpit.ledger.events import Event, sha256_hex
+from cockpit.ledger.events import Event
 from cockpit.ledger.ledger import Ledger
 from cockpit.workgroup.entry import Entry
 from cockpit.workgroup.events import Change
@@ -21,20 +21,15 @@ _STAMP = (
     f"workgroup cache 1, cockpit {__version__}, {sys.implementation.cache_tag}, {' '.join(Entry._fields)}\n".encode()
 )
 _WORTH_SAVING = 200
-_UNREAD = 2**62
 
 
 class _Kept(Group):
-    """It starts past the ledger's end, so that nothing is folded before the cache has been tried."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.seen, self.saved = _UNREAD, 0
+    # How many entries it had when it was last saved.
+    saved = 0
 
 
 def group_of(lab: Lab, thread: str) -> Group:
-    while (group := lab.ledger.fold(_Kept, thread)).seen == _UNREAD:
-        _restore(lab, thread, group)
+    group = lab.ledger.fold(_Kept, thread, start=lambda: _restored(lab, thread))
     if len(group.entries) - group.saved >= _WORTH_SAVING:
         _save(lab, thread, group)
     return group
@@ -64,9 +59,8 @@ def _path(lab: Lab, thread: str) -> Path:
 
 
 def _history(lab: Lab, seq: int) -> tuple[str, int]:
-    """An envelope commits to all before it, and only a redaction changes how those read."""
-    found = lab.ledger.store.get(seq)
-    return sha256_hex(found.envelope) if found else "", lab.ledger.last_redaction()
+    """Only a redaction changes how a history reads."""
+    return lab.ledger.mark(seq), lab.ledger.last_redaction()
 
 
 def _save(lab: Lab, thread: str, group: _Kept) -> None:
@@ -78,8 +72,8 @@ def _save(lab: Lab, thread: str, group: _Kept) -> None:
             write_whole(_path(lab, thread), _STAMP + zlib.crc32(data).to_bytes(4) + data)
 
 
-def _restore(lab: Lab, thread: str, group: _Kept) -> None:
-    group.seen, path = -1, _path(lab, thread)
+def _restored(lab: Lab, thread: str) -> _Kept:
+    group, path = _Kept(), _path(lab, thread)
     with suppress(OSError):
         content = memoryview(path.read_bytes())
         data = content[len(_STAMP) + 4 :]
@@ -90,5 +84,6 @@ def _restore(lab: Lab, thread: str, group: _Kept) -> None:
                     group.apply(event, act)
                 group.entries = {row[0]: row for row in map(tuple.__new__, repeat(Entry), rows)}
                 group.seen, group.version, group.saved = seen, version, len(rows)
-                return
+                return group
         path.unlink()
+    return group

@@ -8,10 +8,11 @@ import pytest
 from cockpit.errors import CockpitError, NewerFormat, Refused
 from cockpit.lab import places
 from cockpit.lab.audit import verify_lab
+from cockpit.lab.catalogue import Catalogue, FolderAdded
 from cockpit.lab.lab import Lab
 from cockpit.ledger.canonical import canonical_json
 from cockpit.ledger.keys import KeyEnrolled, KeyRevoked, SigningKey
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.ledger import Fold, Redactions
 from tests.ledger.helping import Note, tamper
 
 
@@ -165,3 +166,18 @@ def test_a_newer_or_ruined_database_is_named(lab, cockpit):
     other = Lab.create(lab.root / "other")
     (other.folder / "ledger.db").write_bytes(b"not a database" * 100)
     assert cockpit.error("session", "list", "--lab", other.root)["code"] == "LEDGER_DAMAGED"
+
+
+def test_a_kept_fold_follows_another_writer_and_outlives_a_rollback(lab):
+    other = Lab(lab.root).ledger
+    assert lab.ledger.fold(Catalogue).folders == {}
+    with pytest.raises(ZeroDivisionError), lab.ledger.transaction():
+        lab.ledger.append(FolderAdded(source="/undone"), actor="Ann")
+        lab.ledger.fold(Redactions)
+        raise ZeroDivisionError
+    other.append(FolderAdded(source="/theirs"), actor="Bob")
+    with lab.ledger.transaction():
+        lab.ledger.append(FolderAdded(source="/ours"), actor="Ann")
+        assert list(lab.ledger.fold(Catalogue).folders) == ["/theirs", "/ours"]
+    other.redact({1: None}, actor="operator", reason="A test.")
+    assert list(lab.ledger.fold(Catalogue).folders) == ["/ours"]

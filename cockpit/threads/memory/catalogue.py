@@ -106,7 +106,7 @@ def by_thread(lab: Lab) -> dict[str, list[Hypothesis]]:
     """As everyone may see them. The same dictionary is returned for as long as no hypothesis changes."""
     ledger = lab.ledger
     shelf = _SHELVES.get(ledger) or _load(lab)
-    if shelf.mark != _mark(ledger, shelf.seen):
+    if shelf.mark != ledger.mark(shelf.seen):
         shelf = _Shelf()  # the ledger was restored from a copy, or a transaction was taken back
     _SHELVES[ledger] = shelf
     if (head := ledger.head()) == shelf.seen:
@@ -117,7 +117,7 @@ def by_thread(lab: Lab) -> dict[str, list[Hypothesis]]:
     )
     everything = touched is None or any(kind == Redacted.KIND for kind, _ in touched)
     changed = _refresh(lab, shelf, directory if everything else {thread for _, thread in touched or () if thread}, head)
-    shelf.seen, shelf.mark = head, _mark(ledger, head)
+    shelf.seen, shelf.mark = head, ledger.mark(head)
     if len(directory) > _FEW_THREADS and (changed or head - shelf.saved > _UNSAVED_EVENTS):
         _save(lab, shelf)
     return shelf.threads
@@ -145,11 +145,6 @@ def _refresh(lab: Lab, shelf: _Shelf, threads: Iterable[str], head: int) -> bool
     if changed:
         shelf.threads = shelf.threads | changed
     return bool(changed)
-
-
-def _mark(ledger: Ledger, seq: int) -> str:
-    record = ledger.store.get(seq)
-    return sha256_hex(record.envelope) if record else ""
 
 
 def _load(lab: Lab) -> _Shelf:
