@@ -148,6 +148,15 @@ def release(lab: Lab, held: Collection[Reservation], actor: str) -> None:
         lab.ledger.append(ReservationsReleased(ids=[one.id for one in held]), actor=actor)
 
 
+def pass_on(lab: Lab, old: str, new: str, actor: str) -> None:
+    """Each keeps its terms and its expiry. Its reason is not copied, since that was the other's word."""
+    with lab.ledger.transaction():
+        release(lab, held := lab.ledger.fold(Reservations).active(old), actor)
+        for one in held:
+            made = FilesReserved(pattern=one.pattern, exclusive=one.exclusive, expires=one.expires)
+            lab.ledger.append(made, actor=new)
+
+
 def _after(moment: datetime, seconds: float) -> str:
     if not 1 <= seconds <= MAX_SECONDS:
         raise CockpitError("BAD_EXPIRY", "A reservation lasts from 1 second to 30 days. Give a time in that range.")

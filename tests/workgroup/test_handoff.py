@@ -1,6 +1,7 @@
 """Freezing, handing off, closing and verifying."""
 
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -67,6 +68,22 @@ def test_the_program_in_a_replacements_pane_is_given_the_handoff_first(crew):
     assert "The cache has no hits." in wait_for(lambda: agent.prompts)[0]
     assert [agent.start["env"][name] for name in ("COCKPIT_AGENT", "TOKEN")] == ["New", "kept"]
     assert [pane.agent for pane in crew.lab.tmux.panes() if pane.agent] == ["New"]
+
+
+def test_a_replacement_inherits_reservations_and_is_told_of_work_left_in_a_worktree(crew):
+    cockpit, root = crew.cockpit, crew.lab.root
+    for command in ("init -q", "-c user.name=t -c user.email=t@example.org commit -q --allow-empty -m first"):
+        subprocess.run(["git", "-C", root, *command.split()], check=True)
+    cockpit.json("session", "start", "--thread-id", "T", "--question", "Why slow?", "--agent", "Mail=external")
+    cockpit.json("agent", "add", "--name", "Old", "--worktree", "--", "cat")
+    (root / ".cockpit-worktrees/Old/half.txt").write_text("done")
+    cockpit.json("reservation", "add", "src/**", "--agent", "Old")
+    Team(cockpit, crew.lab)("handoff", "--replace", "Old", "--with", "New=external")
+    (first,) = inbox(cockpit, "New")
+    assert f"(uncommitted files: 1) in {root}/.cockpit-worktrees/Old, on the branch cockpit/T/Old" in first
+    assert [one["agent"] for one in cockpit.json("reservation", "list")] == ["New"]
+    cockpit.json("agent", "remove", "New")
+    assert cockpit.json("reservation", "list") == []
 
 
 def test_any_newcomer_with_a_role_starts_from_the_newest_handoff(team, cockpit):

@@ -7,6 +7,7 @@ from cockpit.agents.roster import Agent, Roster
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR, check_name
 from cockpit.ledger.events import timestamp
+from cockpit.mail import reservations
 from cockpit.threads import roster_file, sending, staffing
 from cockpit.threads.intake import take_in
 from cockpit.threads.workgroups import handoffs, membership
@@ -16,7 +17,7 @@ from cockpit.workgroup.events import Json
 
 
 def replace(lab: Lab, thread: str, old: str, new: str, actor: str, *, profile: str = "", note: str = "") -> Json:
-    """The newcomer gets the other's roles, scopes and lease, and a fresh handoff in its first prompt.
+    """The newcomer gets the other's roles, scopes, lease and reservations, and a handoff in its first prompt.
 
     Without a `profile` it also runs the same program. Nothing is changed unless it can be started.
     """
@@ -35,6 +36,8 @@ def replace(lab: Lab, thread: str, old: str, new: str, actor: str, *, profile: s
             membership.revoke(lab, thread, old, actor, f"replaced by {new}")
         made = handoffs.make(lab, thread, actor, note)
         staffing.enrol(lab, thread, hires, actor)
+        if len(agent.roles) == 1:
+            reservations.pass_on(lab, old, new, actor)
         if not hires[0].spec.role:
             text = f"{handoffs.opening_for(lab, thread, new)}You are {new}. Wait for the next prompt."
             sending.prompt(lab, thread, lab.ledger.fold(Roster).get(new), text, actor)
