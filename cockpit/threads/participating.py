@@ -16,9 +16,9 @@ from cockpit.protocol import status as protocol
 from cockpit.protocol.reading import NOTHING_TO_ADD
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import review, rounds
+from cockpit.threads.blind import blind_threads
 from cockpit.threads.directory import open_state, state_of
 from cockpit.threads.events import MessageRead
-from cockpit.threads.mail.addressing import blind_threads
 from cockpit.threads.memory import repeats
 from cockpit.threads.receiving import BY_TOOL, Origin, receive
 from cockpit.threads.state import ThreadState
@@ -29,13 +29,7 @@ _PUBLIC = ("name", "role", "profile", "scripted", "state", "responded")
 
 
 def state_for(lab: Lab, thread: str, reader: str) -> ThreadState:
-    """While a round is blind: the thread as it was when the round opened, and what the reader and operator added."""
-    state = state_of(lab, thread)
-    if not state.round.sealed:
-        return state
-    return state.with_only(
-        lambda step: step.seed or step.stamp.seq < state.round.seq or step.stamp.author in (reader, OPERATOR)
-    )
+    return state_of(lab, thread).seen_by(reader)
 
 
 def status_for(lab: Lab, thread: str, reader: str) -> dict[str, Any]:

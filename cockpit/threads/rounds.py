@@ -68,7 +68,7 @@ def advance(lab: Lab, thread: str, actor: str, *, note: str = "", force: str = "
                 raise Refused("ROUND_BLIND", f"{cause} Wait, or give a reason to go on: --force REASON.")
             interventions.record(lab, thread, actor, "decision_override", force, target=f"round {state.round.number}")
         if state.round.sealed:
-            _reveal(lab, state, "the next round was opened")
+            reveal(lab, state, "the next round was opened")
         number = state.round.number + 1
         open_round(lab, thread, number, actor)
         for agent in members(lab, thread):
@@ -138,7 +138,7 @@ def _overdue(state: ThreadState) -> bool:
 
 def _finish(lab: Lab, state: ThreadState, why: str) -> None:
     if state.round.sealed:
-        _reveal(lab, state, why)
+        reveal(lab, state, why)
     number, limit = state.round.number, state.policy.max_rounds
     if limit is None or state.round.stopped:
         return
@@ -154,7 +154,7 @@ def _finish(lab: Lab, state: ThreadState, why: str) -> None:
     lab.ledger.append(RoundsStopped(reason=reason), actor=COCKPIT, thread=state.id)
 
 
-def _reveal(lab: Lab, state: ThreadState, why: str) -> None:
+def reveal(lab: Lab, state: ThreadState, why: str) -> None:
     # The inboxes come first: writing them again is harmless, and a kill in between must not strand them.
     for message in messages.in_thread(lab, state.id, after=state.round.seq):
         if message.sent.withheld:

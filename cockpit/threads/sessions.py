@@ -11,7 +11,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import messages
 from cockpit.mail.messages import MAX_MESSAGE_BYTES, MessageSent
-from cockpit.threads import evidence, interventions, predictions, review, staffing
+from cockpit.threads import evidence, interventions, predictions, review, rounds, staffing
 from cockpit.threads.directory import open_state, state_of
 from cockpit.threads.events import (
     ArtifactInherited,
@@ -123,6 +123,8 @@ def close(lab: Lab, thread: str, actor: str, reason: str) -> list[str]:
     with lab.ledger.transaction():
         state = open_state(lab, thread)
         finished = not state.unpublished
+        if state.round.sealed:
+            rounds.reveal(lab, state, "the thread was closed")
         event = lab.ledger.append(ThreadClosed(), actor=actor, thread=thread)
         if reason or not finished:
             why = reason or "Closed with unpublished work."

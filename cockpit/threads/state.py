@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol import merge
@@ -149,6 +150,14 @@ class ThreadState(Fold):
         view = copy(self)
         view.steps, view._merged = {seq: step for seq, step in self.steps.items() if wanted(step)}, None
         return view
+
+    def seen_by(self, reader: str | None) -> Self:
+        """While a round is blind: the thread as it was when the round opened, and what the reader and operator add."""
+        if not self.round.sealed:
+            return self
+        return self.with_only(
+            lambda step: step.seed or step.stamp.seq < self.round.seq or step.stamp.author in (reader, OPERATOR)
+        )
 
     def hidden_from(self, author: str) -> list[str]:
         """The ids that rivals' messages have taken in a round that is still blind."""

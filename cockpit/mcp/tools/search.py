@@ -9,8 +9,7 @@ from cockpit.mcp.pages import Listing
 from cockpit.mcp.toolbox import Limit, ProjectKey, ThreadId, about, tool
 from cockpit.mcp.tools.agent_mail import shown
 from cockpit.threads import search, sources
-from cockpit.threads.mail import inbox
-from corpus.entries import Hit
+from cockpit.threads.mail import inbox, searching
 
 # How many hits wait behind a search's cursor, unless its limit is higher.
 _DEPTH, _MOST = 50, 500
@@ -22,13 +21,8 @@ def search_messages(
     caller: Caller, *, project_key: ProjectKey = "", query: _Query, limit: Limit = inbox.PAGE
 ) -> Listing:
     """Search the lab's mail, best first."""
-    reader = caller.reading()
-
-    def show(hit: Hit) -> dict[str, Any]:
-        message = shown(inbox.get(caller.lab, reader, hit.seq))
-        return {key: value for key, value in message.items() if key != "body_md"} | {"snippet": hit.snippet}
-
-    return Listing(search.search(caller.lab, query, limit=_depth(limit), category="mail", reader=reader), show, limit)
+    found = searching.find(caller.lab, caller.reading(), query, limit=_depth(limit))
+    return Listing(found, lambda one: shown(one.item) | {"snippet": one.hit.snippet}, limit)
 
 
 @tool(read_only=True)

@@ -11,7 +11,7 @@ from cockpit.mail import channels, messages
 from cockpit.mail.letters import MAX_RECIPIENTS, Letter
 from cockpit.mail.mailboxes import Entry
 from cockpit.mail.messages import Message
-from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.blind import blind_threads, sealed_since
 
 
 def proper_name(lab: Lab, name: str, what: str = "an agent") -> str:
@@ -28,22 +28,6 @@ def home_of(lab: Lab, name: str) -> Path:
     """The folder that an agent's relative paths start from."""
     agent = lab.ledger.fold(Roster).find(name)
     return lab.root / agent.spec.cwd if agent else lab.root
-
-
-def sealed_since(lab: Lab, thread: str) -> int | None:
-    """The `seq` at which the thread's round began, if that is still blind."""
-    listing = lab.ledger.fold(Directory).threads.get(thread)
-    if listing is None or not listing.managed:
-        return None
-    current = state_of(lab, thread).round
-    return current.seq if current.sealed else None
-
-
-def blind_threads(lab: Lab, name: str) -> list[str]:
-    """The open threads in whose blind round this agent is answering."""
-    agent, still_open = lab.ledger.fold(Roster).find(name), lab.ledger.fold(Directory).open()
-    own = [thread for thread, role in agent.roles.items() if role and thread in still_open] if agent else []
-    return [thread for thread in own if sealed_since(lab, thread) is not None]
 
 
 class Sight:

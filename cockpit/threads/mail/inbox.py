@@ -18,7 +18,8 @@ from cockpit.mail import channels, mailboxes, messages
 from cockpit.mail.channels import Channels
 from cockpit.mail.mailboxes import Acknowledgements, AckWaived, Entry, Mailboxes, Owed
 from cockpit.mail.messages import URGENT
-from cockpit.threads.mail.addressing import Sight, proper_name, sealed_since
+from cockpit.threads.blind import sealed_since
+from cockpit.threads.mail.addressing import Sight, proper_name
 
 PAGE = 20
 

@@ -11,7 +11,8 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import globs, reservations
 from cockpit.mail.reservations import DEFAULT_SECONDS, Reservation, Reservations
-from cockpit.threads.mail.addressing import blind_threads, proper_name
+from cockpit.threads.blind import Blindfold
+from cockpit.threads.mail.addressing import proper_name
 
 
 @dataclass
@@ -73,10 +74,8 @@ def renew(
 
 def active(lab: Lab, reader: str) -> list[Reservation]:
     """In a blind round the others' reasons are left out, since they would tell what a rival is thinking."""
-    reader, held = proper_name(lab, reader), lab.ledger.fold(Reservations).active()
-    others = {one.agent for one in held} - {reader} if reader != OPERATOR else set()
-    sealed = others if others and blind_threads(lab, reader) else {name for name in others if blind_threads(lab, name)}
-    return [replace(one, reason="") if one.agent in sealed else one for one in held]
+    blindfold, held = Blindfold(lab, proper_name(lab, reader)), lab.ledger.fold(Reservations).active()
+    return [replace(one, reason="") if blindfold.hides(one.id, one.agent) else one for one in held]
 
 
 def rivals(lab: Lab) -> dict[int, list[Reservation]]:

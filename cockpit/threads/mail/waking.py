@@ -16,8 +16,8 @@ from cockpit.ledger.events import Body, Event
 from cockpit.mail.messages import URGENT
 from cockpit.mail.wakes import MailAnnounced, News, Unheard
 from cockpit.threads import sending, turns
+from cockpit.threads.blind import sealed_since
 from cockpit.threads.directory import Directory, open_state, state_of
-from cockpit.threads.mail.addressing import sealed_since
 from panes.terminal import is_shell
 
 # Mail that comes in a run gets one prompt: it waits for a pause, but not for ever.

@@ -1,58 +1,44 @@
 """Memories as one reader may see them, and as one author may write them. The faces call these."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import OPERATOR, check_name
 from cockpit.ledger.events import timestamp
 from cockpit.memory import operations
 from cockpit.memory.drafts import read_note, type_named
 from cockpit.memory.events import PRIORITIES, TYPES, Source
 from cockpit.memory.state import OPEN_TASK, Memory
-from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.blind import Blindfold
+from cockpit.threads.directory import Directory
+from cockpit.threads.mail.addressing import proper_name as proper_name
 
 
-@dataclass(frozen=True)
-class Blinds:
-    """What the blind rounds that a reader sits in hide from it."""
-
-    reader: str
-    # By thread, the event that opened its sealed round.
-    since: dict[str, int]
-
-    @classmethod
-    def of(cls, lab: Lab, reader: str) -> "Blinds":
-        agent = lab.ledger.fold(Roster).find(reader)
-        rounds = {
-            thread: state_of(lab, thread).round for thread, role in (agent.roles if agent else {}).items() if role
-        }
-        return cls(agent.name if agent else reader, {thread: one.seq for thread, one in rounds.items() if one.sealed})
-
-    def hide(self, seq: int, author: str) -> bool:
-        """Whatever thread a rival filed it under."""
-        return bool(self.since) and seq > min(self.since.values()) and author not in (self.reader, OPERATOR)
-
+class Blinds(Blindfold):
     def shown(self, memory: Memory) -> Memory | None:
         if not self.since:
             return memory
-        # The operator's publication holds the rivals' answers.
-        if self.hide(memory.seq, "" if memory.lesson and memory.thread in self.since else memory.recorded_by):
+        # A lesson is the operator's, but its publication holds the rivals' answers.
+        if self.hides(memory.seq, memory.recorded_by) or (memory.lesson and self.covers(memory.thread, memory.seq)):
             return None
-        return replace(memory, history=[a._replace(note="") if self.hide(a.seq, a.by) else a for a in memory.history])
+        return replace(memory, history=[a._replace(note="") if self.hides(a.seq, a.by) else a for a in memory.history])
+
+    @classmethod
+    def of(cls, lab: Lab, reader: str) -> "Blinds":
+        return cls(lab, reader)
 
 
 def visible(lab: Lab, reader: str) -> list[Memory]:
     """Every memory that the reader may see, current or not, oldest first."""
-    return list(filter(None, map(Blinds.of(lab, reader).shown, operations.memories(lab).all.values())))
+    return list(filter(None, map(Blinds(lab, reader).shown, operations.memories(lab).all.values())))
 
 
 def get(lab: Lab, reader: str, memory_id: str) -> Memory:
     memory = operations.memories(lab).get(memory_id)
-    if (shown := Blinds.of(lab, reader).shown(memory)) is None:
+    if (shown := Blinds(lab, reader).shown(memory)) is None:
         raise Refused("ROUND_BLIND", f"{memory.id} was made in this blind round. Try again when everyone has answered.")
     return shown
 
@@ -85,7 +71,7 @@ def recent(
 
 def checkpoints(lab: Lab, reader: str, agent: str) -> list[Memory]:
     """An agent's chain, oldest first."""
-    return list(filter(None, map(Blinds.of(lab, reader).shown, operations.memories(lab).checkpoints(agent))))
+    return list(filter(None, map(Blinds(lab, reader).shown, operations.memories(lab).checkpoints(agent))))
 
 
 def open_tasks(lab: Lab, reader: str, agent: str | None = None) -> list[Memory]:
@@ -135,11 +121,6 @@ def update_task(
             lab, actor, get(lab, actor, memory_id).id, status, note=note, assign_to=assignee, once=once
         )
         return get(lab, actor, memory_id)
-
-
-def proper_name(lab: Lab, name: str) -> str:
-    agent = lab.ledger.fold(Roster).find(name := check_name(name, "an agent"))
-    return agent.name if agent else OPERATOR if name.casefold() == OPERATOR else name
 
 
 def own_thread(lab: Lab, name: str) -> str | None:

@@ -9,6 +9,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR, check_name, spelled
 from cockpit.ledger.events import Event, timestamp
 from cockpit.ledger.ledger import Fold
+from cockpit.threads.blind import sealed_since
 from cockpit.threads.directory import open_state, state_of
 from cockpit.workgroup import members
 from cockpit.workgroup.group import Group
@@ -51,8 +52,7 @@ def view_of(lab: Lab, thread: str, reader: str) -> View:
     found = members.members_of(group, lab.ledger.fold(Seats, thread).all, timestamp())
     # Asked after the entries, so that none of them can be from a round that this has not heard of.
     state, latest = state_of(lab, thread), latest_version(lab.ledger, thread, group)
-    blind = state.round.seq if state.round.sealed else None
-    return View(thread, group, latest, found, members.active(found, reader), blind, state.closed)
+    return View(thread, group, latest, found, members.active(found, reader), sealed_since(lab, thread), state.closed)
 
 
 def view_at(lab: Lab, thread: str, seq: int, time: str, blind: int | None) -> View:
