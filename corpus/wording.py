@@ -16,14 +16,19 @@ from itertools import accumulate
 _CJK = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_CJK}]"
 _WORD = re.compile(
-    rf"\d+(?:[.,]\d+)+|{_LETTER}+(?:['’]{_LETTER}+)*|[{_CJK}]"
-    r"|(?<![^\s(\[=])[-−–](?=\.?\d)|!=|[<>=≤≥≠≈±+%×$€£]"
+    rf"\d+(?:[.,]\d+)+|(?<![\w.])\.\d+|\d+(?=[⁰¹²³⁴-⁹])|{_LETTER}+(?:['’]{_LETTER}+)*|[{_CJK}]"
+    r"|(?<![^\s(\[=^])[-−–](?=\.?\d)|!=|[⁻<>=≤≥≠≈±+%×$€£]"
 )
 # A block quote's marks, and a link's address.
 _MARKUP = re.compile(r"^[ \t]*(?:>[ \t]?)+|(?<=\])\([^()\s]{1,500}\)", re.MULTILINE)
+# A footnote's mark, which nobody quotes. After a letter, [1] may be an index.
+_FOOTNOTE = re.compile(r"(?<=[.,;:])(?:\[\d{1,3}\])+|\[\^\w{1,30}\]")
 # What may join two parts of one word: a hyphen, at the end of a line too, or marks of emphasis or of editing.
-_JOINT = re.compile(r"[-‐‑\xad](?:[ \t]*\n\s*)?|[*\[\]]+")
-_GAP = re.compile(r"\.\s?\.\s?\.|…|\[sic\]", re.IGNORECASE)
+_JOINT = re.compile(r"[-‐‑\xad](?:[ \t]*\n\s*)?|[*\[\]\u200b\u2060]+")
+_GAP = re.compile(r"\.\s?\.\s?\.|…|\[(?:sic|emphasis (?:added|mine))\]", re.IGNORECASE)
+# A quotation that starts after one of these has changed the word into its opposite.
+_NEGATING = ("non", "un", "anti")
+_ALIKE = str.maketrans({"’": "'", "ʼ": "'", "−": "-", "–": "-", "æ": "ae", "œ": "oe"})
 _SLACK = 4
 
 Span = tuple[int, int]
@@ -34,7 +39,11 @@ def _folded(word: str) -> str:
     if word.isascii():
         return word.lower()
     plain = "".join(letter for letter in unicodedata.normalize("NFD", word) if not "\u0300" <= letter <= "\u036f")
-    return unicodedata.normalize("NFKC", plain).casefold().translate({0x2019: "'", 0x2212: "-", 0x2013: "-"})
+    return unicodedata.normalize("NFKC", plain).casefold().translate(_ALIKE)
+
+
+def _blank(found: re.Match[str]) -> str:
+    return " " * len(found[0])
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,8 @@ class Wording:
     def __init__(self, text: str, *, marked_up: bool = True) -> None:
         self.text = unicodedata.normalize("NFC", text)
         marked_up = marked_up and (">" in text or "](" in text)
-        self._bare = _MARKUP.sub(lambda found: " " * len(found[0]), self.text) if marked_up else self.text
+        bare = _MARKUP.sub(_blank, self.text) if marked_up else self.text
+        self._bare = _FOOTNOTE.sub(_blank, bare) if "[" in bare else bare
 
     @cached_property
     def words(self) -> list[str]:
@@ -111,7 +121,8 @@ class Wording:
             return Likeness(0, "")
         found = [self._stretch(part.words[:400]) for part in parts[:20]]
         texts = [
-            " ".join(self._bare[slice(*self.span(first, end))].replace("*", "").split()) for _, first, end in found
+            " ".join(self._bare[slice(*self.span(first - self._is_negated(first), end))].replace("*", "").split())
+            for _, first, end in found
         ]
         share = sum(same for same, _, _ in found) / sum(len(part.words) for part in parts)
         return Likeness(share, " … ".join(dict.fromkeys(texts)))
@@ -125,6 +136,8 @@ class Wording:
             first, end = bisect_left(self._edges, at), bisect_right(self._edges, at + len(part._run)) - 1
             if self._edges[first] != at or self._edges[end] != at + len(part._run):
                 continue
+            if self._is_negated(first):
+                continue
             if self.words[first:end] == part.words:
                 yield first, end
                 continue
@@ -134,6 +147,9 @@ class Wording:
                 part._joined(theirs[edge]) for edge in theirs.keys() - own.keys()
             ):
                 yield first, end
+
+    def _is_negated(self, place: int) -> bool:
+        return place > 0 and self.words[place - 1] in _NEGATING and self._joined(place)
 
     def _joined(self, place: int) -> bool:
         """Whether this word and the one before it may be one word."""
