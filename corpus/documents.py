@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,6 +83,10 @@ class Document:
                 found[number] = range(found.get(number, passage.places).start, passage.places.stop)
         return found
 
+    @cached_property
+    def _fences(self) -> list[int]:
+        return [place for place, line in enumerate(self.lines) if line.startswith("```")] if "```" in self.text else []
+
     def passage_at(self, line: int, part: int = 0) -> Passage | None:
         """The passage that starts there. For a line in the middle of one, it is what follows from that line."""
         if not 1 <= line <= len(self.lines):
@@ -90,7 +95,9 @@ class Document:
 
     def passages(self, first_line: int = 1) -> Iterator[Passage]:
         """Paragraphs, joined when short and split when long. None crosses a heading or a page."""
-        section, start, words, fenced, page = None, 0, 0, False, 1
+        section, start, words, page = None, 0, 0, 1
+        # A passage that starts inside a code block must end where it did when the whole text was read.
+        fenced = first_line > 1 and bisect_left(self._fences, first_line - 1) % 2 == 1
         lines, has_headings, has_pages = self.lines, self._has_headings, self.source.lower().endswith(".pdf")
         heading = "page 1" * has_pages
         for place in range(first_line - 1, len(lines)):
