@@ -142,8 +142,7 @@ def list_tags(call: Call) -> Answer:
     arg("--at", "for §n: the transcript as it was at this event", type=positive, default=0, metavar="SEQ"),
 )
 def show(call: Call) -> Answer:
-    lab, name, around = call.lab, call.args.name.strip(), call.args.context
-    name = f"§{name}" if name.isdecimal() else name
+    lab, name, around = call.lab, sources.as_anchor(call.args.name), call.args.context
     if not sources.is_anchor(name):
         added = library.document_named(lab, name)
         found = list(entries_of(catalogue.read(lab, added), lab.ledger.fold(Catalogue).category_of(added)))

@@ -82,6 +82,9 @@ def _answer(arguments: list[str], as_json: bool) -> Answer | int:
         arguments, rest = _split_leading(arguments)
     elif found.rest and "--" in arguments:
         arguments, rest = arguments[: arguments.index("--")], arguments[arguments.index("--") + 1 :]
+    if any(names == ("query",) for names, _ in found.arguments):
+        # Any text is a query, -O2 too. With a space in it, argparse takes no word for a flag.
+        arguments = [f"{one} " if one[:1] == "-" and one[1:2].isalpha() and one != "-h" else one for one in arguments]
     args = _parser(words, found).parse_args([*leading, *arguments])
     args.json = as_json
     return found.handler(Call(args, rest))

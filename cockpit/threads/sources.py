@@ -33,6 +33,15 @@ class Source:
         return "\n".join(self.lines[self.cited.start : self.cited.stop]).strip()
 
 
+def as_anchor(written: str) -> str:
+    """A citation as it is pasted or typed: in brackets, in another letter case, or a section's bare number."""
+    bare = written.strip().strip("()[]`.,")
+    for form in (f"§{bare}", bare.upper(), bare.lower().replace("d-", "D-").replace("#l", "#L")):
+        if re.fullmatch(anchors.CITATION, form):
+            return form
+    return written.strip()
+
+
 def is_anchor(written: str) -> bool:
     return bool(re.fullmatch(rf"{anchors.CITATION}|(?i:mail:\d+|M-?\d+|handbook:.+|[\w.:-]+#[a-z]{{1,2}}\d*)", written))
 

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from cockpit.protocol.quotations import quotations_in
+from corpus.documents import Document
 from corpus.wording import Wording
 from tests.corpus.sources import BANK, INTERVIEW, anchors, write
 from tests.protocol.building import hypothesis
@@ -23,6 +24,15 @@ from tests.support import fence, shared
         ('§1: "one". §2: "two"', [("one", "§1"), ("two", "§2")]),
         ('A 3" pipe, the users\' view, and "ran\nhot" (§1)', [("ran\nhot", "§1")]),
         ('"... ran hot" (§1) or ". . . cold" (§2)', [("... ran hot", "§1"), (". . . cold", "§2")]),
+        ('"a" [verbatim] (§1), "b" (my emphasis) (§2), "c" `§3`', [("a", "§1"), ("b", "§2"), ("c", "§3")]),
+        ('"a" — Ada Smith (§1); "b"… ([§2](x.md)); 「c」（§3）', [("a", "§1"), ("b", "§2"), ("c", "§3")]),
+        ('"it ran too hot", she says (§1)', [("it ran too hot", "§1")]),
+        ('"it ran too hot" in §1. §2 says "it ran too cold"', [("it ran too hot", "§1"), ("it ran too cold", "§2")]),
+        ('"a" (Protein synthesis, §1, cf. §2); "b" (EV-001 §2)', [("a", "§1"), ("b", "EV-001")]),
+        ("'Tis \"a\" (§1) for the worms' sake", [("a", "§1")]),
+        ('“he thinks "most are” (§1)', [('he thinks "most are', "§1")]),
+        ('"a" (RFC 9110 §5); "b" (§5.2); "c" §5.2; "d" (cf. §1)', []),
+        ('The "weak link" in EV-001; the "cache" - slow as ever (§4)', []),
         ('The "cache" is slow, as §4 shows.', []),
         ('"ran hot" (paraphrasing §1); "cold" [inference] from §2; "" (§3)', []),
     ],
@@ -71,6 +81,45 @@ def test_what_is_no_difference(quotation):
 )
 def test_what_is_a_difference(quotation):
     assert not Wording(INTERVIEW).find(quotation)
+
+
+@pytest.mark.parametrize(
+    ("source", "quotation", "stands"),
+    [
+        ("a non-toxic gas", "toxic gas", False),
+        ("slave-making ants", "making ants", True),
+        ("10³ cells", "103 cells", False),
+        ("10⁻³ M", "10^-3 M", True),
+        ("take .5 mg", "take 5 mg", False),
+        ("It failed.[12] Then", "It failed. Then", True),
+        ("use a[1] here", "use a[2] here", False),
+        ("the larvæ donʼt", "the larvae [emphasis added] don't", True),
+    ],
+)
+def test_small_marks_that_do_and_do_not_change_a_word(source, quotation, stands):
+    assert Wording(source).find(quotation) is stands
+
+
+def test_an_anchor_inside_a_code_block_names_the_passage_that_was_indexed():
+    words = "word " * 45
+    document = Document("a.md", f"```sh\n{words}\n\nmake\n# a comment\nmake test\n```\n# Next\nMore.")
+    assert [document.passage_at(one.line).text for one in document.passages()] == [
+        one.text for one in document.passages()
+    ]
+
+
+def test_an_agent_cannot_choose_the_transcript(lab, cockpit, monkeypatch):
+    monkeypatch.setenv("COCKPIT_AGENT", "BlueLake")
+    talk = write("talk.md", INTERVIEW)
+    assert cockpit.json("corpus", "add", talk)["transcript"] is None
+    for arguments in (("add", "--transcript", talk), ("remove", talk)):
+        assert cockpit.json("corpus", *arguments, status=1)["error"]["code"] == "OPERATOR_ONLY"
+
+
+def test_a_query_may_start_with_a_dash_and_an_anchor_be_pasted_in_brackets(lab, cockpit):
+    cockpit.json("corpus", "add", write("flags.txt", "Build with -fno-inline."))
+    [anchor] = anchors(cockpit, "-fno-inline")
+    assert cockpit.json("corpus", "show", f"({anchor.lower()})")["anchor"] == anchor
 
 
 def misquotes(cockpit, *arguments):
