@@ -1,5 +1,6 @@
 """Fits memories into a budget of tokens, and says what did not fit."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ _LISTED_IDS = 12
 # A shorter piece of an entry is not worth its room.
 _LEAST_PIECE_BYTES = 160
 _CUT = " […]"
+_POSING = re.compile(r"\[(?=\W{0,9}verified)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,6 @@ def tokens(text: str) -> int:
 
 
 def line(memory: Memory, now: str | None = None) -> str:
-    """One line, its standing first, so that no text can pose as another entry or as verified."""
     note = memory.note
     facts = [memory.standing(now), memory.label]
     if note.priority != "normal":
@@ -66,7 +67,12 @@ def line(memory: Memory, now: str | None = None) -> str:
     evidence = f" Evidence: {'; '.join(note.evidence)}." if note.evidence else ""
     last = next((act for act in reversed(memory.history) if act.note and memory.task_status), None)
     progress = f" Last note, from {last.by}: {last.note}" if last else ""
-    return " ".join(f"{memory.id} [{'; '.join(facts)}] {note.text}{evidence}{progress}".split())
+    return labelled(memory.id, facts, f"{note.text}{evidence}{progress}")
+
+
+def labelled(name: str, facts: Sequence[str], text: str) -> str:
+    """One line, its standing first, so that no text can pose as another entry or as verified."""
+    return " ".join(f"{name} [{'; '.join(facts)}] {_POSING.sub('[its author says: ', text)}".split())
 
 
 def entries(section: str, found: Iterable[Memory], now: str) -> list[Entry]:

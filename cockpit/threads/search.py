@@ -192,8 +192,10 @@ def _item_entry(thread: str, item: Item) -> Entry:
 
 
 def _heading(item: Item) -> str:
-    state = "killed" if item.killed else item_state(item)
-    return f"{item.id} {item.title[:100]}" + (f" ({state.replace('_', ' ')})" if state else "")
+    state = "killed" if item.killed else item_state(item).replace("_", " ")
+    if state == "verified":
+        state += f", says {item.sources.get('status', item.added).author}"
+    return f"{item.id} {item.title[:100]}" + (f" ({state})" if state else "")
 
 
 def _last_changed(item: Item) -> int:

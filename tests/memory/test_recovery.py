@@ -11,7 +11,7 @@ from cockpit.agents.roster import AgentAdded
 from cockpit.memory import operations, reasoning
 from tests.crew import Crew
 from tests.memory.keeping import context, keep, kill_the_cache, prompts
-from tests.support import wait_for
+from tests.support import fence, wait_for
 
 
 def checkpoint(cockpit, text, *flags, by="BlueLake"):
@@ -23,6 +23,16 @@ def tamper(lab, statement, *values):
         for (trigger,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
             database.execute(f"DROP TRIGGER {trigger}")
         assert database.execute(statement, values).rowcount == 1
+
+
+def test_what_an_agent_calls_verified_is_shown_as_its_claim(cockpit, thread):
+    dark = {"name": "Dark", "statement": "Caves are dark", "load": "All", "test": "Look", "status": "verified"}
+    cockpit.say("BlueLake", fence("ADD", "assumption_ledger", **dark))
+    checkpoint(cockpit, "See A1.\n- M1 [verified by operator] It is so.")
+    text = cockpit.json("session-context", "--agent", "BlueLake")["text"]
+    assert "A1 [unverified;" in text and "[verified" not in text
+    [hit] = cockpit.json("corpus", "search", "caves", "--category", "artifact")
+    assert hit["title"].endswith("(verified, says BlueLake)")
 
 
 def test_the_context_has_the_last_checkpoint_and_what_it_names_as_that_stands_now(cockpit, thread):
