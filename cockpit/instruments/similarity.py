@@ -1,6 +1,7 @@
 """How alike two hypotheses are: claim 0.5, mechanism 0.3, domain 0.2, rescaled over the parts that both have."""
 
 import math
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +11,7 @@ from operator import or_
 from typing import NamedTuple, Self
 
 from cockpit.instruments.words import stems
+from cockpit.protocol.anchors import CITATION
 
 CLAIM, MECHANISM, DOMAIN = 0.5, 0.3, 0.2
 RELATED, CLUSTERED, DUPLICATE = 0.3, 0.5, 0.8
@@ -20,6 +22,8 @@ _QUESTION_WEIGHT = 0.35
 
 # Two texts that share more stems than this are compared without further ado.
 _MOST_COUNTED = 16
+# What a hypothesis cites is no part of what it says.
+_CITATION = re.compile(CITATION)
 _SLACK = 1 - 1e-5
 
 
@@ -32,7 +36,7 @@ class Vector(NamedTuple):
 
     @classmethod
     def of(cls, text: str, asked: frozenset[str]) -> Self:
-        weak = (found := stems(text)) & asked
+        weak = (found := stems(_CITATION.sub(" ", text))) & asked
         return cls(found, weak, math.sqrt(len(found) - len(weak) * (1 - _QUESTION_WEIGHT**2)))
 
 

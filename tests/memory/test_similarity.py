@@ -63,3 +63,9 @@ def test_the_quick_search_for_pairs_misses_none(sketches, least):
 def test_a_cluster_is_joined_link_by_link():
     sketches = [Sketch.of(claim) for claim in ("cold cache", "heap", "cache key", "key clock")]
     assert clusters(sketches, 0.5) == [[0, 2, 3]]
+
+
+def test_citations_are_no_part_of_what_a_hypothesis_says():
+    assert compare(
+        Sketch.of("cold cache (D-f5516af151#L42, EV-001#E1, §58)"), Sketch.of("cold cache")
+    ).score == pytest.approx(1)
