@@ -139,3 +139,11 @@ def test_a_damaged_export_is_refused_whole(cockpit, other, tmp_path, damage, sai
 def test_an_export_replaces_no_other_file(cockpit, tmp_path):
     (notes := tmp_path / "notes.md").write_text("Mine.")
     assert (cockpit.error("memory", "export", notes, status=1)["code"], notes.read_text()) == ("FILE_EXISTS", "Mine.")
+
+
+def test_a_published_memory_says_whose_evidence_it_cites(cockpit, thread):
+    cockpit.say("BlueLake", fence("ADD", "anomaly_register", name="Odd", observation="Mondays are fast (EV-001#E1)"))
+    cockpit.json("session", "publish", "--reason", "A draft.")
+    assert [one["text"] for one in cockpit.json("memory", "list")] == [
+        f"Unexplained: Mondays are fast ({thread}'s EV-001#E1)."
+    ]

@@ -1,5 +1,6 @@
 """What publishing keeps of a thread: its kills, its findings and its open anomalies."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -53,7 +54,8 @@ def _lessons(state: ThreadState, version: int) -> Iterator[tuple[Note, Lesson]]:
     for item in state.artifact.in_order():
         if not (said := _said(state, item)):
             continue
-        kind, text = said
+        # Every thread has its own EV-001, and this will be read in another.
+        kind, text = said[0], re.sub(r"\b(?=EV-\d)", f"{state.id}'s ", said[1])
         lesson = Lesson(kind=kind, item=item.id, version=version, question=_part(state.opened.question))
         if item.section is HYPOTHESES:
             known = catalogue.describe(state, item)._asdict()
