@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import tantivy
@@ -18,6 +18,7 @@ _RAREST = 6
 # The break between lines, with the marks of a block quote or a heading that follow it.
 _LAYOUT = re.compile(r"[ \t]?[\n\f][\s>#]*")
 _FUSED_DEPTH = 50
+_SEGMENT_NAME, _FOOTER_BYTES = 32, 8
 
 Ranking = list[tuple[float, tantivy.Document]]
 
@@ -31,6 +32,14 @@ def _panic_as_damage() -> Iterator[None]:
         if type(error).__name__ != "PanicException":
             raise
         raise ValueError(f"the index is damaged: {error}") from error
+
+
+def _check_sizes(folder: Path) -> None:
+    """Tantivy panics at a segment file that is shorter than its footer, and a panic prints a backtrace."""
+    for path in folder.iterdir():
+        with suppress(FileNotFoundError):  # merged away meanwhile
+            if len(path.name.partition(".")[0]) == _SEGMENT_NAME and 0 < path.stat().st_size < _FOOTER_BYTES:
+                raise ValueError(f"the index is damaged: {path.name} is cut short")
 
 
 class Index:
@@ -52,6 +61,7 @@ class Index:
         self._schema = schema.build()
         self._queries = Queries(self._schema)
         folder.mkdir(parents=True, exist_ok=True)
+        _check_sizes(folder)
         self._index = tantivy.Index(self._schema, str(folder))
         self._index.config_reader("manual")
         self._index.register_tokenizer("words", self._queries.words)

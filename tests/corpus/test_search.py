@@ -7,7 +7,9 @@ from cockpit.protocol.lint import RULES
 from cockpit.threads import handbook
 from cockpit.threads.roles import ROLES
 from cockpit.threads.search import search, search_typed
+from corpus.entries import Entry
 from corpus.handbook import shipped, slug
+from corpus.index import Index
 from tests.corpus.sources import INTERVIEW, anchors, write
 from tests.protocol.building import hypothesis
 from tests.support import fence
@@ -116,3 +118,10 @@ def test_the_handbook_is_indexed_from_the_start(cockpit):
     assert cockpit.json("corpus", "search", "sweeping inconvenient facts")[0]["anchor"] == "handbook:occams-broom"
     assert "Did you mean" in cockpit.error("handbook", "hypotesis")["message"]
     assert "Morphogen" in cockpit("handbook").out and "concentration" in cockpit("handbook", "biology").out
+
+
+def test_an_index_file_that_was_cut_short_is_noticed_before_tantivy_panics(tmp_path):
+    Index(tmp_path / "index").replace([("a", [Entry("a", "a", "a", "", "Some words.", ["document"])])], 1)
+    next((tmp_path / "index").glob("*.idx")).write_bytes(b"junk\n")
+    with pytest.raises(ValueError, match="cut short"):
+        Index(tmp_path / "index")
