@@ -1,7 +1,8 @@
-"""What an agent CLI's hook runs: `python -I -S hook.py PROFILE`, with the payload on standard input.
+"""What an agent CLI's hook runs: `python -I -S hook.py [--before | --after] PROFILE`, given the payload.
 
-It drops the payload in the agent's signals folder and exits. It uses the standard library alone, prints
-nothing and always succeeds, so that it never slows or stops an agent.
+It drops the payload in the agent's signals folder and exits. Before and after a tool, it passes the payload to the
+supervisor instead, and prints the answer if a reflex is active. It uses the standard library alone and always
+succeeds; with no answer it prints nothing, which leaves the CLI's own permission flow in charge.
 """
 
 import os
@@ -9,9 +10,11 @@ import sys
 import time
 
 SIGNAL_FORMAT = 1
+SOCKET_FORMAT = 1
+_SHADOW_SECONDS = 0.25
 
 
-def main(profile: str) -> None:
+def main(profile: str, moment: str = "") -> None:
     payload = sys.stdin.buffer.read()
     lab, agent = os.environ.get("COCKPIT_LAB"), os.environ.get("COCKPIT_AGENT")
     # A project's hooks also fire for the user's own sessions, and for a CLI that an agent starts.
@@ -20,6 +23,47 @@ def main(profile: str) -> None:
     # A lab that was deleted must not come back as an empty shell.
     if not os.path.isdir(os.path.join(lab, ".cockpit")):
         return
+    if moment:
+        request = f"{SOCKET_FORMAT} {moment} {os.environ.get('COCKPIT_LAUNCH', '')} {agent}\n"
+        sys.stdout.buffer.write(_consult(lab, moment, os.fsencode(request) + payload))
+    else:
+        _drop(lab, agent, payload)
+
+
+def _consult(lab: str, moment: str, request: bytes) -> bytes:
+    # Importing `socket` or `json` would double the time that this process takes.
+    import _socket
+
+    try:
+        with open(os.path.join(lab, ".cockpit", "run", "reflexes"), "rb") as note:
+            version, path, seconds, waits, *stamps = os.fsdecode(note.read()).split("\n")
+        if int(version) != SOCKET_FORMAT:
+            return b""
+        wait = moment in waits.split() or any(map(_has_changed, stamps))
+        deadline = time.monotonic() + (float(seconds) if wait else _SHADOW_SECONDS)
+        connection = _socket.socket(_socket.AF_UNIX)
+        connection.settimeout(deadline - time.monotonic())
+        connection.connect(path)
+        connection.sendall(request)
+        connection.shutdown(_socket.SHUT_WR)
+        answer = b""
+        while wait:
+            connection.settimeout(deadline - time.monotonic())
+            if not (more := connection.recv(1 << 20)):
+                break
+            answer += more
+    except (OSError, ValueError):
+        return b""
+    return answer
+
+
+def _has_changed(stamp: str) -> bool:
+    """Whether a settings file is not as the supervisor last saw it."""
+    seen, _, path = stamp.partition(" ")
+    return int(seen) != (os.stat(path).st_mtime_ns if os.path.exists(path) else 0)
+
+
+def _drop(lab: str, agent: str, payload: bytes) -> None:
     import json
 
     try:
@@ -39,6 +83,6 @@ def main(profile: str) -> None:
 
 if __name__ == "__main__":
     try:
-        main(sys.argv[1] if len(sys.argv) > 1 else "")
+        main(sys.argv[-1], sys.argv[1].removeprefix("--") if len(sys.argv) > 2 else "")
     except OSError as error:
         print(f"cockpit: this turn was not recorded: {error}", file=sys.stderr)

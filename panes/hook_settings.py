@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -20,19 +20,28 @@ _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
 Settings = dict[str, Any]
 
 
-def settings_for(events: Iterable[str], command: str) -> Settings:
-    return {"hooks": {event: [{"hooks": [{"type": "command", "command": command}]}] for event in events}}
+def settings_for(events: Iterable[str], command: str, others: Mapping[str, str] | None = None) -> Settings:
+    """`others` are the events that have commands of their own."""
+    commands = {**dict.fromkeys(events, command), **(others or {})}
+    return {"hooks": {event: [{"hooks": [{"type": "command", "command": run}]}] for event, run in commands.items()}}
 
 
-def merge_in(path: Path, events: Iterable[str], command: str, backup: Path, server: Settings | None = None) -> None:
+def merge_in(
+    path: Path,
+    events: Iterable[str],
+    command: str,
+    backup: Path,
+    server: Settings | None = None,
+    others: Mapping[str, str] | None = None,
+) -> None:
     """`backup` keeps the user's own bytes, so that taking our entries out restores the file exactly."""
     with _explained(path):
         current = _read(path)
         hooks = _without(current, command).get("hooks", {})
-        for event in events:
+        for event, run in {**dict.fromkeys(events, command), **(others or {})}.items():
             if not isinstance(groups := hooks.get(event, []), list):
                 raise ValueError(f"hooks.{event} is not a list")
-            hooks[event] = [*groups, {"hooks": [{"name": _NAME, "type": "command", "command": command}]}]
+            hooks[event] = [*groups, {"hooks": [{"name": _NAME, "type": "command", "command": run}]}]
         merged = _without_server(current) | {"hooks": hooks}
         if server:
             if not isinstance(servers := merged.get("mcpServers", {}), dict):

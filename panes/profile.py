@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -120,6 +120,24 @@ class Mcp(_Table):
     allow_keys: dict[str, bool | str | list[str]] = {}
 
 
+class Tools(_Table):
+    """The CLI's hooks around a tool call, and the answers that it takes from them."""
+
+    before: str = ""
+    after: str = ""
+    # The hook that fires in place of `after` when the tool fails. Its output can't be replaced.
+    failure: str = ""
+    # For a CLI that is given its hooks by flags: added once for each of the three.
+    args: tuple[str, ...] = ()
+    # The members of a tool's response, at any depth, that hold the text which the model reads.
+    output_keys: tuple[str, ...] = ()
+    # What the hook prints. "{text}", "{event}" and "{response}" (the response, with the text in it) are filled in.
+    answers: dict[Literal["deny", "ask", "approve", "replace", "context"], dict[str, Any]] = {}
+
+    def events(self, moment: str) -> list[str]:
+        return [event for event in ([self.before] if moment == "before" else [self.after, self.failure]) if event]
+
+
 class Reading(_Table):
     # The tail starts at the last line that matches `entry` or, when there is no input box, `dialog`.
     entry: Regex | None = None
@@ -136,6 +154,7 @@ class Profile(_Table):
     typing: Typing = Typing()
     replies: Replies = Replies()
     mcp: Mcp = Mcp()
+    tools: Tools = Tools()
     screen: Reading = Reading()
     input_box: tuple[InputBox, ...] = ()
     rule: tuple[Rule, ...] = ()

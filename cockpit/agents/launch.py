@@ -8,7 +8,7 @@ import shlex
 import shutil
 import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from cockpit.agents import supervision, tool_server
@@ -89,7 +89,9 @@ def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "") -> None:
         if profile.replies.project_settings:
             path, backup = _project_settings(lab, spec, profile)
             entry = tool_server.project_entry(lab, profile)
-            hook_settings.merge_in(path, profile.replies.hooks, _hook_command(profile), backup, entry)
+            hook_settings.merge_in(
+                path, profile.replies.hooks, _hook_command(profile), backup, entry, _tool_hooks(lab, profile)
+            )
         old = [pane for pane in lab.tmux.panes() if pane.agent == spec.name]
         lab.ledger.append(launched, actor=actor, thread=agent.thread)
         for pane in old:
@@ -114,7 +116,7 @@ def stop(lab: Lab, agent: Agent, actor: str) -> None:
 
 
 def _arguments(lab: Lab, spec: AgentAdded, profile: Profile, resume: str, env: Mapping[str, str]) -> list[str]:
-    launch, hook = profile.launch, _hook_command(profile)
+    launch, hook, tool_hooks = profile.launch, _hook_command(profile), _tool_hooks(lab, profile)
     templates = [
         *(launch.resume_args if resume else launch.new_args),
         *launch.args,
@@ -123,7 +125,7 @@ def _arguments(lab: Lab, spec: AgentAdded, profile: Profile, resume: str, env: M
     ]
     settings = lab.run / f"hooks-{profile.name}.json"
     if any("{hook_settings}" in template for template in templates):
-        write_whole(settings, json.dumps(hook_settings.settings_for(profile.replies.hooks, hook)))
+        write_whole(settings, json.dumps(hook_settings.settings_for(profile.replies.hooks, hook, tool_hooks)))
     values = {
         "session_id": resume or str(uuid.uuid4()),
         "model": spec.model,
@@ -133,11 +135,29 @@ def _arguments(lab: Lab, spec: AgentAdded, profile: Profile, resume: str, env: M
         "python": sys.executable,
         **tool_server.values(lab, profile, env),
     }
+    arguments = _filled(templates, values)
+    for event, command in tool_hooks.items():
+        quoted = json.dumps(command, ensure_ascii=False)
+        arguments += _filled(
+            profile.tools.args, {"event": event, "hook_command": command, "hook_command_quoted": quoted}
+        )
+    return arguments
+
+
+def _filled(templates: Iterable[str], values: Mapping[str, str]) -> list[str]:
     return [re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template) for template in templates]
 
 
-def _hook_command(profile: Profile) -> str:
-    return shlex.join([sys.executable, "-I", "-S", str(_HOOK), profile.name])
+def _hook_command(profile: Profile, *flags: str) -> str:
+    return shlex.join([sys.executable, "-I", "-S", str(_HOOK), *flags, profile.name])
+
+
+def _tool_hooks(lab: Lab, profile: Profile) -> dict[str, str]:
+    """Each event's command. Where no reflex would listen there is no hook, and so no cost."""
+    moments = lab.usable_settings.reflexes.hooked()
+    return {
+        event: _hook_command(profile, f"--{moment}") for moment in moments for event in profile.tools.events(moment)
+    }
 
 
 def _project_settings(lab: Lab, spec: AgentAdded, profile: Profile) -> tuple[Path, Path]:

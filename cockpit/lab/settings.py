@@ -12,6 +12,12 @@ from cockpit.lab.tomlfile import TomlFile, describe, overlay
 
 FILE_NAME = "cockpit.toml"
 
+Mode = Literal["off", "shadow", "active"]
+Moment = Literal["before", "after"]
+REFLEXES = ("gate", "sanitize", "verify", "select", "focus", "pulse", "steer")
+# The reflexes that run before and after each tool call. With all of a moment's off, a CLI is not given that hook.
+HOOKED: dict[Moment, tuple[str, ...]] = {"before": ("gate",), "after": ("sanitize", "verify", "focus", "pulse")}
+
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True, protected_namespaces=())
@@ -59,6 +65,28 @@ class NotifySettings(Table):
     command: str = ""
 
 
+class ReflexSettings(Table):
+    gate: Mode = "shadow"
+    sanitize: Mode = "shadow"
+    verify: Mode = "shadow"
+    select: Mode = "shadow"
+    focus: Mode = "shadow"
+    pulse: Mode = "shadow"
+    steer: Mode = "shadow"
+    auto_approve: bool = False
+    policy: str = ""
+    judge: str = ""
+    judge_seconds: float = Field(default=5, gt=0, le=30)
+    judge_calls: int = Field(default=200, ge=0)
+
+    def mode(self, reflex: str) -> Mode:
+        mode: Mode = getattr(self, reflex)
+        return mode
+
+    def hooked(self) -> list[Moment]:
+        return [moment for moment, names in HOOKED.items() if any(self.mode(name) != "off" for name in names)]
+
+
 class SearchSettings(Table):
     semantic: bool = True
     model: str = "Xenova/all-MiniLM-L6-v2"
@@ -79,6 +107,7 @@ class Settings(Table):
     memory: MemorySettings = Field(default_factory=MemorySettings)
     coach: CoachSettings = Field(default_factory=CoachSettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)
+    reflexes: ReflexSettings = Field(default_factory=ReflexSettings)
     search: SearchSettings = Field(default_factory=SearchSettings)
     ui: UiSettings = Field(default_factory=UiSettings)
     snippets: dict[str, str] = {}

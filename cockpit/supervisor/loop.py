@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from cockpit.agents import sightings, signals, supervision
 from cockpit.agents.notify import notify
@@ -22,6 +23,9 @@ from cockpit.threads.intake import Intake
 from cockpit.threads.mail import waking
 from panes.tracker import Tracker
 from panes.watch import wait_for, watch
+
+if TYPE_CHECKING:
+    from cockpit.supervisor.tool_socket import ToolSocket
 
 _FILES_A_PASS = 50
 _ROLLOUT_SECONDS = 0.2
@@ -45,6 +49,7 @@ class Supervisor:
         self._notices: set[asyncio.Task[None]] = set()
         self._intake_due = self._heartbeat_due = self._reload_due = self._find_due = self._taken_at = 0.0
         self._last_error = ""
+        self._tool_socket: ToolSocket | None = None
 
     async def run(self) -> None:
         """Returns when no agent is alive."""
@@ -70,6 +75,8 @@ class Supervisor:
             watching.cancel()
             unsubscribe()
             mail.close()
+            if self._tool_socket:
+                self._tool_socket.close()
             await asyncio.wait([watching])
 
     def _mail_arrived(self) -> None:
@@ -79,6 +86,8 @@ class Supervisor:
     def _step(self, mail: MailWatch) -> float:
         """Returns when the next step is due. A fault is logged, and the rest keeps running."""
         due = [time.time() + RESCAN_SECONDS]
+        with self._logged():
+            self._open_tool_socket()
         with self._logged():
             self._take_in(mail)
         with self._logged():
@@ -95,6 +104,12 @@ class Supervisor:
             if str(error) != self._last_error:
                 logging.exception("%s", error)
             self._last_error = str(error)
+
+    def _open_tool_socket(self) -> None:
+        if self._tool_socket is None and self._lab.settings.reflexes.hooked():
+            from cockpit.supervisor.tool_socket import ToolSocket
+
+            self._tool_socket = ToolSocket(self._lab)
 
     def _take_in(self, mail: MailWatch) -> None:
         if (now := time.time()) >= self._intake_due:

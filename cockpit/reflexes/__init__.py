@@ -1,0 +1,1 @@
+"""Routine judgments made beside an agent. docs/reflexes.md is the manual."""

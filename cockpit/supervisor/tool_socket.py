@@ -1,0 +1,133 @@
+"""Answers tool hooks on a Unix socket. It has threads of its own, so that neither it nor the loop holds up the other.
+
+A request is one line, `FORMAT MOMENT LAUNCH AGENT`, and then the CLI's payload. The reply is what the hook prints.
+"""
+
+import json
+import logging
+import os
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cockpit.agents.roster import Roster
+from cockpit.agents.sightings import profile_of
+from cockpit.lab.files import MIB, write_whole
+from cockpit.lab.lab import Lab
+from cockpit.lab.settings import HOOKED, Mode, settings_files
+from cockpit.threads.reflexes.handlers import react
+from panes.tool_hooks import read_call
+
+FORMAT = 1
+_REQUEST_BYTES = 64 * MIB
+_READ_SECONDS = 5
+# How long a hook waits for the supervisor, beside the time that the judge may take.
+_PATIENCE_SECONDS = 5
+_WAITING_CALLS = 1000
+
+
+class ToolSocket:
+    def __init__(self, lab: Lab) -> None:
+        self._root, self._path = lab.root, lab.runtime / "reflexes"
+        self._own = threading.local()
+        self._noted, self._settings = "", lab.settings
+        self._answering = ThreadPoolExecutor(16, "answer")
+        self._shadowing = ThreadPoolExecutor(1, "shadow")
+        self._room = threading.Semaphore(_WAITING_CALLS)
+        self._closed = False
+        self._path.unlink(missing_ok=True)
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(str(self._path))
+        self._listener.listen(256)
+        self._answering.submit(self._lab).result()
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def close(self) -> None:
+        self._closed = True
+        # Closing a socket does not wake the thread that is accepting on it.
+        with suppress(OSError), socket.socket(socket.AF_UNIX) as waker:
+            waker.connect(str(self._path))
+        self._path.unlink(missing_ok=True)
+        self._answering.shutdown()
+        self._shadowing.shutdown(cancel_futures=True)
+
+    def later(self, work: Callable[[Lab], object]) -> None:
+        """Run this when no agent waits for it. Past a long backlog it is dropped."""
+        if self._room.acquire(blocking=False):
+            self._shadowing.submit(self._logged, lambda: work(self._lab())).add_done_callback(
+                lambda _: self._room.release()
+            )
+
+    def _accept(self) -> None:
+        with self._listener, suppress(RuntimeError):
+            while not self._closed:
+                with suppress(OSError):
+                    connection = self._listener.accept()[0]
+                    self._answering.submit(self._logged, self._serve, connection)
+
+    def _logged(self, work: Callable[..., object], *arguments: object) -> None:
+        try:
+            work(*arguments)
+        except (ValueError, RecursionError) as error:
+            logging.warning("A tool hook's payload was not understood: %s", error)
+        except Exception:
+            logging.exception("A tool hook was not answered.")
+
+    def _serve(self, connection: socket.socket) -> None:
+        with connection, connection.makefile("rb") as stream:
+            connection.settimeout(_READ_SECONDS)
+            if not (first := stream.readline(1024)):
+                return
+            version, moment, launch, name = first.decode().rstrip("\n").split(" ", 3)
+            if int(version) != FORMAT or moment not in HOOKED:
+                raise ValueError("the hook is of another release; restart the supervisor")
+            payload = json.loads(stream.read(_REQUEST_BYTES).decode("utf-8-sig", errors="replace"))
+            agent = (lab := self._lab()).ledger.fold(Roster).find(name)
+            if agent is None or agent.launch != launch:
+                return
+            tools = profile_of(lab, agent).tools
+            call = read_call(tools, payload)
+
+            def run(lab: Lab, mode: Mode) -> dict[str, Any]:
+                return react(lab, agent, tools, call, moment, mode)
+
+            reply = run(lab, "active")
+            self.later(lambda lab: run(lab, "shadow"))
+            if reply:
+                with suppress(OSError):
+                    connection.sendall(json.dumps(reply).encode())
+
+    def _lab(self) -> Lab:
+        """This thread's, with the settings as they are now."""
+        if not hasattr(self._own, "lab"):
+            self._own.lab, self._own.stamps = Lab(self._root), None
+        lab: Lab = self._own.lab
+        if (stamps := [f"{_stamp(path)} {path}" for path in settings_files(self._root)]) != self._own.stamps:
+            self._own.stamps = stamps
+            if lab.reload_settings():
+                # Broken settings must not turn an active Gate into the default.
+                lab.settings = self._settings
+            self._settings = lab.settings
+            self._leave_note(lab, stamps)
+        return lab
+
+    def _leave_note(self, lab: Lab, stamps: list[str]) -> None:
+        """Tells the hook where to ask, and when to wait for an answer, for as long as the settings are unchanged."""
+        reflexes = lab.settings.reflexes
+        waits = [moment for moment, names in HOOKED.items() if "active" in map(reflexes.mode, names)]
+        seconds = _PATIENCE_SECONDS + (reflexes.judge_seconds if reflexes.judge else 0)
+        note = "\n".join([str(FORMAT), str(self._path), str(seconds), " ".join(waits), *stamps])
+        if note != self._noted:
+            write_whole(lab.run / "reflexes", os.fsencode(note))
+            self._noted = note
+
+
+def _stamp(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return 0

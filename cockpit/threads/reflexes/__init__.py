@@ -1,0 +1,1 @@
+"""Joins the reflexes to agents: their hooks, their approvals and their prompts."""
