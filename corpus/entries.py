@@ -39,9 +39,9 @@ class Filters:
     model: str = ""
     # Part of the source's name.
     source: str = ""
-    # By thread: what anyone but `reader` wrote after this `seq` is not found.
+    # By thread: what anyone but the `trusted` wrote after this `seq` is not found.
     hidden_after: Mapping[str, int] = field(default_factory=dict)
-    reader: str = ""
+    trusted: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

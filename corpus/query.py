@@ -83,8 +83,8 @@ class Queries:
         refused = [] if filters.category else [self.term("category", "unlisted")]
         for thread, seq in filters.hidden_after.items():
             theirs = [(Occur.Must, self.term("thread", thread.casefold())), (Occur.Must, self.above("seq", seq))]
-            own = Occur.MustNot, self.term("author", filters.reader.casefold())
-            refused.append(Query.boolean_query([*theirs, own]))
+            spared = [(Occur.MustNot, self.term("author", name.casefold())) for name in filters.trusted]
+            refused.append(Query.boolean_query([*theirs, *spared]))
         return [
             *((Occur.Must, Query.const_score_query(query, 0)) for query in needed),
             *((Occur.MustNot, query) for query in refused),

@@ -10,6 +10,7 @@ from cockpit.lab.names import OPERATOR
 from cockpit.memory import operations, transfer
 from cockpit.memory.events import PRIORITIES, TASK_STATUSES, TYPES
 from cockpit.memory.state import STATUSES, Memory
+from cockpit.threads.mail.addressing import proper_name
 from cockpit.threads.memory import access, recall
 
 ID = arg("id", "such as M42, or the name that it was given")
@@ -45,7 +46,7 @@ _FILTERS = (
 
 def acting(call: Call) -> str:
     """The operator may speak for an agent. An agent speaks only for itself."""
-    name = access.proper_name(call.lab, getattr(call.args, "agent", None) or call.caller)
+    name = proper_name(call.lab, getattr(call.args, "agent", None) or call.caller)
     if call.caller != OPERATOR and name.casefold() != call.caller.casefold():
         raise Refused("NOT_YOURS", f"This is {call.caller}'s pane, so it can't speak for {name}. Leave --agent out.")
     return name

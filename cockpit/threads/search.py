@@ -21,7 +21,8 @@ from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.lifecycle import state_of as item_state
 from cockpit.threads import handbook
 from cockpit.threads.changes import find_item
-from cockpit.threads.directory import Directory, choose, state_of
+from cockpit.threads.directory import choose, state_of
+from cockpit.threads.mail.addressing import Sight
 from cockpit.threads.memory import access
 from cockpit.threads.state import ThreadState
 from corpus.documents import Document
@@ -63,13 +64,13 @@ def search(
         author=author,
         model=model_named(model),
         source=source,
-        hidden_after=_sealed(lab, reader),
-        reader=reader,
+        hidden_after=(blinds := access.Blinds(lab, reader)).since,
+        trusted=(reader, OPERATOR),
     )
     feeds, depth = [indexing.DOCUMENTS] if category == "document" else FEEDS, limit
     while True:
         hits = indexing.search(lab, feeds, query, depth, filters, unfinished=unfinished, by_meaning=by_meaning)
-        if len(kept := list(_as_they_stand(lab, hits, reader, lapsed))) >= limit or len(hits) < depth:
+        if len(kept := list(_as_they_stand(lab, hits, blinds, lapsed))) >= limit or len(hits) < depth:
             return kept[:limit]
         depth *= 4
 
@@ -96,44 +97,41 @@ def refresh(lab: Lab, progress: Progress) -> list[str]:
 
 def show_hit(lab: Lab, anchor: str, reader: str) -> tuple[str, str]:
     """The title and whole text behind an anchor that is no citation."""
-    thread, seq, author = "", 0, ""
     if found := re.fullmatch(r"mail:(\d{1,18})", anchor, re.IGNORECASE):
-        message = messages.by_id(lab, int(found[1]))
+        message = Sight(lab, reader).message(int(found[1]))
         title, text = f"{message.sender}: {message.sent.subject}", message.sent.body
-        thread, seq, author = message.thread, message.id, message.sender
     elif MEMORY_ID.fullmatch(anchor):
         memory = access.get(lab, reader, anchor)
         title, text = f"{memory.type}, {memory.standing()}", f"{memory.text}\n\n{memory.provenance}"
     elif found := re.fullmatch(r"([\w.:-]+)#([A-Za-z]{1,2}\d*)", anchor):
-        item = find_item(state := state_of(lab, choose(lab, found[1])), found[2])
+        state = state_of(lab, choose(lab, found[1]))
+        seen = state if reader == OPERATOR else state.seen_by(reader)
+        if (item := seen.artifact.items.get(find_item(state, found[2]).id)) is None:
+            raise Refused("ROUND_BLIND", f"{anchor} is from a blind round. Try again when everyone has answered.")
         title, text = _heading(item), "\n".join(f"{name}: {as_text(value)}" for name, value in item.fields.items())
-        thread, seq = state.id, _last_changed(item)
     elif anchor.lower().startswith("handbook:"):
         topic = handbook.topic_named(anchor.partition(":")[2])
         title, text = topic.title, topic.page()
     else:
         forms = "§58, D-2c9c6978b0#L10, EV-001#E1, mail:12, M12, THREAD#H1 or handbook:TOPIC"
         raise CockpitError("UNKNOWN_ANCHOR", f"{anchor[:80]!r} is not an anchor. One looks like {forms}.")
-    if author != reader and seq > _sealed(lab, reader).get(thread, seq):
-        raise Refused("ROUND_BLIND", f"{anchor} is from a blind round. Try again when everyone has answered.")
     return title, text
 
 
-def _sealed(lab: Lab, reader: str) -> dict[str, int]:
-    if reader == OPERATOR:
-        return {}
-    listed = lab.ledger.fold(Directory).threads
-    rounds = {thread: state_of(lab, thread).round for thread, one in listed.items() if one.managed and not one.closed}
-    return {thread: current.seq for thread, current in rounds.items() if current.sealed}
-
-
-def _as_they_stand(lab: Lab, hits: list[Hit], reader: str, lapsed: bool) -> Iterator[Hit]:
+def _as_they_stand(lab: Lab, hits: list[Hit], blinds: access.Blinds, lapsed: bool) -> Iterator[Hit]:
     """A memory's standing changes with the clock, so it is not in the index."""
-    given, blinds = set(), access.Blinds.of(lab, reader)
+    given, sight = set(), Sight(lab, blinds.reader)
     for hit in hits:
         if hit.category in ("mail", "memory") and hit.anchor in given:
             continue
         given.add(hit.anchor)
+        # What the operator sends in a blind round is for its recipients, and a publication holds the rivals' answers.
+        if (
+            hit.category == "mail"
+            and blinds.covers(hit.thread, hit.seq)
+            and not sight.allows(messages.by_id(lab, hit.seq))
+        ):
+            continue
         if hit.category != "memory":
             yield hit
         elif (

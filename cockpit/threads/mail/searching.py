@@ -29,19 +29,19 @@ def find(
     limit: int = PAGE,
     unfinished: bool = False,
 ) -> list[Found]:
-    """Best first, among all the mail that the reader may see."""
+    """Best first, among all the mail that the reader may see. A last word that ends in `*` is the start of one."""
     reader, author, views = proper_name(lab, reader), sender and proper_name(lab, sender), dict[str, Reader]()
-    depth = limit
+    depth, starred = limit, query.rstrip().endswith("*")
     while True:
         hits = search(
             lab,
-            query,
+            query.rstrip().rstrip("*") if starred else query,
             limit=depth,
             category="mail",
             thread=thread or "",
             author=author,
             reader=reader,
-            unfinished=unfinished,
+            unfinished=unfinished or starred,
             by_meaning=False,
         )
         found = []

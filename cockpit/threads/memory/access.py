@@ -14,7 +14,7 @@ from cockpit.memory.events import PRIORITIES, TYPES, Source
 from cockpit.memory.state import OPEN_TASK, Memory
 from cockpit.threads.blind import Blindfold
 from cockpit.threads.directory import Directory
-from cockpit.threads.mail.addressing import proper_name as proper_name
+from cockpit.threads.mail.addressing import proper_name
 
 
 class Blinds(Blindfold):
@@ -25,10 +25,6 @@ class Blinds(Blindfold):
         if self.hides(memory.seq, memory.recorded_by) or (memory.lesson and self.covers(memory.thread, memory.seq)):
             return None
         return replace(memory, history=[a._replace(note="") if self.hides(a.seq, a.by) else a for a in memory.history])
-
-    @classmethod
-    def of(cls, lab: Lab, reader: str) -> "Blinds":
-        return cls(lab, reader)
 
 
 def visible(lab: Lab, reader: str) -> list[Memory]:

@@ -92,16 +92,6 @@ def describe(state: ThreadState, item: Item) -> Hypothesis:
     )
 
 
-def as_seen(state: ThreadState, by: str | None = None) -> ThreadState:
-    """Without the answers to a round that is still blind, except for this author's own."""
-    if not state.round.sealed:
-        return state
-    opened = state.round.seq
-    return state.with_only(
-        lambda step: step.stamp.seq < opened or step.stamp.message is None or step.stamp.author == by
-    )
-
-
 def by_thread(lab: Lab) -> dict[str, list[Hypothesis]]:
     """As everyone may see them. The same dictionary is returned for as long as no hypothesis changes."""
     ledger = lab.ledger
@@ -140,7 +130,7 @@ def _refresh(lab: Lab, shelf: _Shelf, threads: Iterable[str], head: int) -> bool
     for thread in threads:
         few = len(threads) <= _FEW_THREADS
         state = state_of(lab, thread) if few else lab.ledger.fold_until(ThreadState, thread, head)
-        if (found := hypotheses_of(as_seen(state))) != shelf.threads.get(thread):
+        if (found := hypotheses_of(state.seen_by(None))) != shelf.threads.get(thread):
             changed[thread] = found
     if changed:
         shelf.threads = shelf.threads | changed

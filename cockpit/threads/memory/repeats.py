@@ -55,7 +55,7 @@ def find(lab: Lab, state: ThreadState, only: Collection[str] | None = None) -> l
 
 def among_own(lab: Lab, thread: str, author: str, item_ids: Collection[str]) -> list[Repeat]:
     """What to tell the author of new hypotheses. It shows nothing of the others' answers to a blind round."""
-    state = catalogue.as_seen(state_of(lab, thread), by=author)
+    state = state_of(lab, thread).seen_by(author)
     return [found for found in find(lab, state, item_ids) if not found.item.text("differs")]
 
 
