@@ -1,5 +1,6 @@
 """Every test gets its own user folders and tmux sockets, and a PATH with no agent CLI on it."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -15,6 +16,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # By now most objects are modules', and going over them again and again took much of the suite's time.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.fixture(scope="session")

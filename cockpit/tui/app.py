@@ -22,8 +22,10 @@ from cockpit.tui.runs import Runs
 from cockpit.tui.text import clean
 from cockpit.tui.themes import Paint
 from cockpit.tui.type_ahead import TypeAhead
+from panes.watch import wait_for
 
 _RELOAD_SECONDS = 1
+_START_SECONDS = 20
 
 
 class CockpitApp(App[None], inherit_bindings=False):
@@ -48,13 +50,18 @@ class CockpitApp(App[None], inherit_bindings=False):
         self.guidance = ""
         self._chosen_theme, self._themes_made = "", 0
         self._apply_theme()
-        self.type_ahead = TypeAhead(self, super().on_event, self.is_ready)
+        self.type_ahead = TypeAhead(self, super().on_event, self._started, self.is_ready)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             self.type_ahead.waiting.put_nowait(event)
         else:
             await super().on_event(event)
+
+    async def _started(self) -> None:
+        """The panes are drawn before any key has a meaning, and on a slow machine well before."""
+        if self.main and not self.main.model.has_read.is_set():
+            await wait_for(self.main.model.has_read, _START_SECONDS)
 
     def is_ready(self) -> bool:
         """Whether the next key would land where the operator expects it to."""

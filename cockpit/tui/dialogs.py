@@ -2,14 +2,20 @@
 
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Generic, TypeVar
 
+from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.app import ComposeResult
+from textual.color import Color
 from textual.containers import Vertical
 from textual.content import Content
+from textual.geometry import Region
+from textual.renderables.background_screen import BackgroundScreen
 from textual.screen import ModalScreen
+from textual.strip import Strip
 from textual.widgets import Input
 
 from cockpit.tui.editing import Editor
@@ -24,6 +30,12 @@ Option = tuple[Spans, R]
 
 _GUARD_SECONDS = 0.4
 _SCROLL_KEYS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
+
+
+@lru_cache(maxsize=1024)
+def _dimmed(style: Style | None, tint: Color) -> Style | None:
+    [segment] = BackgroundScreen.process_segments([Segment(" ", style)], tint)
+    return segment.style
 
 
 def text_width(screen_width: int) -> int:
@@ -49,6 +61,16 @@ class Dialog(ModalScreen[R | None]):
 
     def parts(self) -> ComposeResult:
         return ()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """The screen below, dimmed. Textual's own way renders all of it through Rich again at each change."""
+        stack = self.app.screen_stack
+        rows = stack[stack.index(self) - 1]._compositor.render_strips() if self in stack else []
+        tint, blank = self.styles.background, Strip.blank(crop.right)
+        shown = ((rows[y] if y < len(rows) else blank).crop(*crop.column_span) for y in crop.line_range)
+        return [
+            Strip([Segment(text, _dimmed(style, tint)) for text, style, _ in row], row.cell_length) for row in shown
+        ]
 
     def give(self, result: R | None) -> None:
         if self.is_active:

@@ -61,6 +61,7 @@ class Model:
         self._reading_lab, self._intake_lab = self._open(), self._open()
         self._reading, self._taking, self._working = ThreadPoolExecutor(1), ThreadPoolExecutor(1), ThreadPoolExecutor(4)
         self._stale, self._mail, self._caught_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self.has_read = asyncio.Event()
         self._local = threading.local()
         self.ledger = LedgerState(self.lab.root, changed)
 
@@ -141,6 +142,7 @@ class Model:
                 self._adopt(snapshot)
                 if reader.unfinished:
                     self.refresh()
+            self.has_read.set()
             if not self._stale.is_set():
                 self._caught_up.set()
             # Under a flood of events, leave the interpreter to the keys for half of the time.

@@ -19,14 +19,19 @@ _PATIENCE_SECONDS = 0.5
 
 class TypeAhead:
     def __init__(
-        self, app: App[None], deliver: Callable[[events.Event], Awaitable[None]], is_ready: Callable[[], bool]
+        self,
+        app: App[None],
+        deliver: Callable[[events.Event], Awaitable[None]],
+        started: Callable[[], Awaitable[None]],
+        is_ready: Callable[[], bool],
     ) -> None:
-        self._app, self._deliver, self._is_ready = app, deliver, is_ready
+        self._app, self._deliver, self._started, self._is_ready = app, deliver, started, is_ready
         self.waiting: asyncio.Queue[events.Event] = asyncio.Queue()
 
     async def run(self) -> None:
         while True:
             event = await self.waiting.get()
+            await self._started()
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while not self._is_ready() and time.monotonic() < deadline:
                 await asyncio.sleep(0.002)
