@@ -234,7 +234,8 @@ class Ledger:
         if news.may_have([Redacted.KIND], after=checked_at):
             self._redaction = self.last_redaction(), head
             self._folds = self._folds if self._redaction[0] == known else {}
-        fold, fed_at = self._folds.pop((kind, thread), None) or ((start or kind)(), -1)
+        kept = self._folds.pop((kind, thread), None)
+        fold, fed_at = kept if kept else ((start or kind)(), -1)
         if news.may_have((model.KIND for model in kind.READS), after=fed_at):
             # Not from `fold.seen`: a fold of rare events would go over all of a busy thread's others each time.
             self._feed(fold, thread, max(fold.seen, fed_at), None)
