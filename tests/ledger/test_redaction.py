@@ -7,6 +7,7 @@ from unittest.mock import patch
 import pytest
 
 from cockpit.lab import places
+from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
 from cockpit.threads.redaction.traces import Traces, phrase
 from tests.ledger import stranger
@@ -127,9 +128,13 @@ def test_a_text_is_struck_wherever_it_stands_and_the_rest_stays(lab, cockpit, th
     )
     lab.ledger.append(Note(text="of a later release", nested={SECRET: [SECRET]}), actor="a")
     (lab.root / "mine.txt").write_text(SECRET)
+    started_with = lab.private / "environment" / "Ann.json"
+    for path in (started_with, places.user_state() / "drafts.json"):
+        write_whole(path, json.dumps({"KEY": SECRET}))
     Path("secret").write_bytes(f"{SECRET}\r\n".encode("utf-16"))
     done = cockpit.json("redact", "--text-file", "secret", "--reason", "it was beside hunter2")
-    assert (holding(lab, SECRET[:11]), "mine.txt" in done["may_remain"][0]) == ([lab.root / "mine.txt"], True)
+    assert holding(lab, SECRET[:11]) == [lab.root / "mine.txt", started_with]
+    assert "mine.txt" in done["may_remain"][0] and str(started_with) in done["may_remain"][1]
     cockpit.json("redact", "--text", "hunter2", *WHY)
     assert (holding(lab, "hunter2"), problems(cockpit)) == ([], [])
     [message] = [one for one in cockpit.json("mail", "thread") if one["id"] == first]
@@ -145,6 +150,22 @@ def test_what_others_said_by_chance_or_said_first_is_left_alone(cockpit, thread)
     done = cockpit.json("redact", message, *WHY)
     assert (done["removed"], done["struck"]) == ([message, message + 1], [])
     assert re.match(rf"Earlier events .*: {earlier}\.", done["may_remain"][0])
+
+
+@pytest.mark.parametrize(
+    ("said", "word", "struck"),
+    [
+        ("The password is hunter2, all right?", "hunter2", True),
+        ("See https://ann:Tr0ub&3!x@ci/log", "Tr0ub&3!x", True),
+        ("DB_PASSWORD=swordfish", "swordfish", False),
+        ("Try hunter2 there.", "hunter2", False),
+    ],
+)
+def test_a_short_password_is_struck_or_its_repeats_are_named(lab, cockpit, said, word, struck):
+    first, second = (lab.ledger.append(Note(text=text), actor="a").seq for text in (said, f"So {word} works."))
+    done = cockpit.json("redact", first, *WHY)
+    assert lab.ledger.get(second).body(Note).text == f"So {'[redacted]' if struck else word} works."
+    assert (f"could be a password: {second}." in done["may_remain"][0]) != struck
 
 
 def test_a_body_that_is_missing_with_no_record_fails(lab, cockpit, thread):

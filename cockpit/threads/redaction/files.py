@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from cockpit.lab import places
 from cockpit.lab.files import MIB, locked, write_whole
 from cockpit.lab.lab import FOLDER, Lab
 from cockpit.ledger.events import Event
@@ -51,7 +52,8 @@ class Sweep:
 
     def strike(self, traces: Traces, changes: Changes) -> None:
         lab = self.lab
-        ours = (lab.mail, lab.run, lab.root / "artifacts", lab.runtime, lab.private / "drafts.json")
+        drafts = (lab.private / "drafts.json", places.user_state() / "drafts.json")
+        ours = (lab.mail, lab.run, lab.root / "artifacts", lab.runtime, *drafts)
         for path in (path for top in ours for path in _files_under(top)) if traces else ():
             # A message that stays as it is in the ledger stays as it is in the inboxes.
             if path.parent.name != "inbox" or _message_of(lab, path) in (None, *changes):
@@ -87,6 +89,10 @@ class Sweep:
                     with suppress(OSError):
                         found += [path] if (text := _text(path, 4 * MIB)) != traces.strike(text) else []
         return found
+
+    def environments(self, traces: Traces) -> list[Path]:
+        found = _files_under(self.lab.private / "environment") if traces else ()
+        return [path for path in found if (text := _text(path)) != traces.strike(text)]
 
     def _withdraw(self, published: Event, *, wholly: bool) -> None:
         """The proof holds the body and its salt. The file goes too if nothing of its text is to be left."""

@@ -14,7 +14,6 @@ from cockpit.ledger.redactions import NEVER_REDACTED, Redacted, StandIn
 from cockpit.threads.redaction import shapes, traces
 from cockpit.threads.redaction.traces import Phrase, Traces
 
-SHORTEST_TEXT = 6
 # By kind, the member that names the event which it was made from, or is a part of.
 _MADE_FROM = {"message.read": "message", "mail.attached": "message", "corpus.added": "text_seq"}
 # One text is often recorded several times in one step: as a prompt to each agent, and as mail.
@@ -38,21 +37,25 @@ class Plan:
         self.earlier: list[int] = []
         # Events that hold the text in an id or a name, which can't be changed.
         self.stuck: list[int] = []
+        # Later events that repeat a word which might be the secret, but might as well not.
+        self.repeated: list[int] = []
         self._texts = texts
         for event in self._with_relatives(map(self._named, seqs)):
             self.whole.add(event.seq)
             self.changes[event.seq] = event, shapes.emptied(event.kind, body_of(event))
-        sure, likely = self._own_phrases()
+        sure, likely, doubtful = self._own_phrases()
+        self._doubtful = Traces(doubtful)
         given = {words for text in texts for words, _ in traces.lines_in(text)}
         self.sure, self.traces = Traces(sure | given, texts), Traces(sure | likely | given, texts)
         self.catch_up()
 
     def catch_up(self) -> None:
         """Look for copies in the events that have come since the last look."""
-        for event in self._lab.ledger.read(after=self._seen) if self.traces else ():
+        for event in self._lab.ledger.read(after=self._seen) if self.traces or self._doubtful else ():
             self._seen = event.seq
             if event.seq not in self.whole and event.kind not in (*NEVER_REDACTED, StandIn.KIND):
                 self._look_in(event)
+                self._note_doubt(event)
 
     def _named(self, seq: int) -> Event:
         record = record_at(self._lab, seq)
@@ -88,19 +91,22 @@ class Plan:
                 if near and other.actor == event.actor and body_of(other)[_TEXT[other.kind]] == body[_TEXT[event.kind]]:
                     yield other
 
-    def _own_phrases(self) -> tuple[set[Phrase], set[Phrase]]:
-        """Those that can only be copies wherever they stand, and those that someone might also say by chance."""
-        tokens, sure, likely = set[Phrase](), set[Phrase](), set[Phrase]()
+    def _own_phrases(self) -> tuple[set[Phrase], set[Phrase], set[Phrase]]:
+        """Those that can only be copies, those that someone might also say by chance, and those only to warn of."""
+        tokens, sure, likely, doubtful = (set[Phrase]() for _ in range(4))
         sources = [(event, body_of(event)) for event, _ in self.changes.values()]
         composed = any(_is_composed(event.kind, body) for event, body in sources)
         for event, body in sources:
             for text in shapes.words_of(event.kind, body):
                 for words, is_odd in traces.tokens_in(text):
                     (tokens if is_odd else likely).add(words)
+                    doubtful.add(words)
+                for words, is_odd in traces.passwords_in(text):
+                    (tokens if is_odd else doubtful).add(words)
                 for words, is_long in () if composed else traces.lines_in(text):
                     if len(sure) + len(likely) < _MOST_PHRASES:
                         (sure if is_long else likely).add(words)
-        candidates, old, names = Traces(tokens | sure | likely), set[Phrase](), set[str]()
+        candidates, old, names = Traces(tokens | sure | likely | doubtful), set[Phrase](), set[str]()
         for event in self._lab.ledger.read() if candidates else ():
             names.update((event.actor, event.thread or ""))
             if event.seq >= min(self.whole):
@@ -112,7 +118,13 @@ class Plan:
                 ):
                     self.earlier.append(event.seq)
         old.update(map(traces.phrase, names))
-        return (tokens | sure) - old, likely - old
+        return (tokens | sure) - old, likely - old, doubtful - tokens - old
+
+    def _note_doubt(self, event: Event) -> None:
+        if self._doubtful and self._doubtful.may_be_in((event.raw_body or b"").decode()):
+            left = self.changes[event.seq][1] if event.seq in self.changes else body_of(event)
+            if any(map(self._doubtful.found_in, shapes.words_of(event.kind, left))):
+                self.repeated.append(event.seq)
 
     def _look_in(self, event: Event) -> None:
         if event.kind == "mail.attached":

@@ -14,7 +14,8 @@ from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.lab.record import sealing
 from cockpit.threads import evidence
 from cockpit.threads.redaction.files import Changes, Sweep
-from cockpit.threads.redaction.plan import SHORTEST_TEXT, Plan, body_of
+from cockpit.threads.redaction.plan import Plan, body_of
+from cockpit.threads.redaction.traces import SHORTEST
 
 _BEYOND_REACH = [
     "Earlier exports, bundles, backups and copies of the lab, git's history, and the disk's freed blocks.",
@@ -43,8 +44,8 @@ def redact(
     lab: Lab, seqs: Sequence[int], texts: Sequence[str], actor: str, reason: str, *, dry_run: bool = False
 ) -> Outcome:
     """Remove these events' words, and these texts wherever they stand. Safe to run again, which finishes it."""
-    if any(len(text.strip()) < SHORTEST_TEXT for text in texts):
-        cause = f"A text of under {SHORTEST_TEXT} characters would match far too much."
+    if any(len(text.strip()) < SHORTEST for text in texts):
+        cause = f"A text of under {SHORTEST} characters would match far too much."
         raise CockpitError("TOO_SHORT", f"{cause} Give more of it, or the event's number.")
     # The long search is made before other writers are shut out.
     outcome, before = Outcome(dry_run), lab.ledger.last_redaction()
@@ -109,13 +110,17 @@ def _withdraw_prompts(lab: Lab, plan: Plan) -> None:
 
 
 def _elsewhere(lab: Lab, plan: Plan, sweep: Sweep) -> Iterator[str]:
+    fix = "If that is the secret, run `cockpit redact --text-file -` and paste it."
     if plan.earlier:
-        cause = f"Earlier events hold a key-like word from it: {_some(plan.earlier)}."
-        yield f"{cause} If that is the secret, run `cockpit redact --text-file -` and paste it."
+        yield f"Earlier events hold a key-like word from it: {_some(plan.earlier)}. {fix}"
+    if plan.repeated:
+        yield f"Later events repeat a word from it that could be a password: {_some(plan.repeated)}. {fix}"
     if plan.stuck:
         yield f"Events that hold it in a name or an id, which can't be changed: {_some(plan.stuck)}."
     if own := sweep.users_own(plan.sure):
         yield f"Your own files, which were not touched: {_some(own)}."
+    if started := sweep.environments(plan.sure):
+        yield f"The variables that agents were started with, which a restart needs: {_some(started)}."
     agents = set[str]()
     for event, _ in plan.changes.values():
         body = body_of(event)
@@ -125,6 +130,8 @@ def _elsewhere(lab: Lab, plan: Plan, sweep: Sweep) -> Iterator[str]:
             yield f"The document that it was read from: {body['source']}."
     if agents := agents - {OPERATOR, COCKPIT}:
         yield f"What {_some(sorted(agents))} saw: their panes' scrollback, their CLIs' transcripts and their vendors."
+    if plan.whole and not (plan.earlier or plan.repeated):
+        yield f"Events that repeat only an ordinary word from it. {fix}"
 
 
 def _some(things: Sequence[object]) -> str:

@@ -17,6 +17,14 @@ _ORDINARY = re.compile(r"[\d_/T-]+Z?|D-[0-9a-f]{10}|[A-Za-z]{1,2}-?\d{1,6}([_/-]
 _SYNTAX = re.compile(r"\s*(```|~~~|[\[\]{}]|\"\w+\"\s*:)")
 _CONSTANT = re.compile("[a-z_]+|[A-Z]+(_[A-Z]+)+")
 _JUMBLED = re.compile(r"\d[A-Za-z]{1,12}\d")
+# What is called a password, or stands where a URL has one.
+_CALLED_SECRET = re.compile(
+    r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])pwd?|secret|token|api[ _-]?key)"
+    r"[\"'`*]*(?: *[:=]| (?:is|was):? )[\"'`* ]*(\S{6,200})|://[^\s/:@]*:([^\s/@]{6,200})@",
+    re.IGNORECASE,
+)
+_SHORT_WORD = re.compile(r"(?<![\w-])[A-Za-z0-9]{6,7}(?![\w-])")
+SHORTEST = 6
 _LONG, _SHORT, _CLIPPED = 40, 8, 8
 _FEW = 32
 
@@ -30,10 +38,26 @@ def tokens_in(text: str) -> Iterator[tuple[Phrase, bool]]:
     for token in _TOKEN.findall(re.sub(r"\\[nrt]", " ", text)):
         if _ORDINARY.fullmatch(token) or _CONSTANT.fullmatch(token):
             continue
-        if re.search(r"\d", token) and re.search("[A-Za-z]", token):
+        if _is_mixed(token):
             yield phrase(token), bool(_JUMBLED.search(token)) or (len(token) >= 14 and "/" not in token)
         elif len(token) >= 20 and not token.islower():
             yield phrase(token), True
+
+
+def passwords_in(text: str) -> Iterator[tuple[Phrase, bool]]:
+    """Those that may be too short or plain for `tokens_in`, and whether each can hardly be anything else."""
+    for found in _CALLED_SECRET.finditer(text.replace(MARK, " ")):
+        whole = phrase(found[1] or found[2])
+        for words in (whole, whole[:1]):
+            if len(joined := " ".join(words)) >= SHORTEST:
+                yield words, _is_mixed(joined) and not _ORDINARY.fullmatch(joined)
+    for word in _SHORT_WORD.findall(text):
+        if _is_mixed(word) and not _ORDINARY.fullmatch(word):
+            yield (word,), False
+
+
+def _is_mixed(word: str) -> bool:
+    return bool(re.search(r"\d", word) and re.search("[A-Za-z]", word))
 
 
 def lines_in(text: str) -> Iterator[tuple[Phrase, bool]]:
