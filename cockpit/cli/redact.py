@@ -69,7 +69,7 @@ def _change(call: Call, days: float | None) -> Answer:
 
 @command(
     "retention set",
-    "Let bodies of one kind expire, in the whole lab or in --thread-id. `cockpit down` applies the rules",
+    "Let bodies of one kind expire, in the whole lab or in --thread-id",
     _KIND,
     arg("--older-than", "an age such as 90d", type=_days, required=True, metavar="AGE"),
 )

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from cockpit.agents.sightings import Sighting, profile_of
 from cockpit.lab.files import LockBusy
 from cockpit.lab.lab import Lab, is_lab
 from cockpit.mail.watch import RESCAN_SECONDS, MailWatch
+from cockpit.supervisor import expiry
 from cockpit.supervisor.courier import Courier
 from cockpit.threads import turns
 from cockpit.threads.attention import need_of
@@ -46,8 +47,9 @@ class Supervisor:
         self._trackers: dict[str, Tracker] = {}
         self._published: dict[str, Sighting] = {}
         self._needs: dict[str, str] = {}
-        self._notices: set[asyncio.Task[None]] = set()
+        self._errands: set[asyncio.Task[None]] = set()
         self._intake_due = self._heartbeat_due = self._reload_due = self._find_due = self._taken_at = 0.0
+        self._expiry_due = time.time() + expiry.FIRST_SECONDS
         self._last_error = ""
         self._tool_socket: ToolSocket | None = None
 
@@ -63,7 +65,7 @@ class Supervisor:
             while not watching.done() and is_lab(self._lab.root):
                 self._wake.clear()
                 due = self._step(mail)
-                if self._is_alone() and not self._notices:
+                if self._is_alone() and not self._errands:
                     return
                 await wait_for(self._wake, max(0.005, due - time.time()))
             if watching.done():
@@ -135,6 +137,9 @@ class Supervisor:
             lab.reload_settings()
             lab.profiles.reload_changed()
             lab.ledger.seal_if_due(now)
+        if now >= self._expiry_due:
+            self._expiry_due = now + expiry.AGAIN_SECONDS
+            self._begin(expiry.expire(lab.root))
         agents = [agent for agent in roster.agents.values() if agent.spec.pane]
         prompts = {thread: lab.ledger.fold(Prompts, thread) for thread in {agent.thread for agent in agents}}
         conversations = {agent.name: prompts[agent.thread].of(agent.name) for agent in agents}
@@ -202,10 +207,12 @@ class Supervisor:
             return
         need = need_of(agent, sighting, conversation, state_of(lab, agent.thread).round)
         if need and need.kind != self._needs.get(agent.name):
-            task = asyncio.create_task(notify(lab, agent.thread, agent.name, need.reason))
-            self._notices.add(task)
-            task.add_done_callback(self._notices.discard)
+            self._begin(notify(lab, agent.thread, agent.name, need.reason))
         self._needs[agent.name] = need.kind if need else ""
+
+    def _begin(self, errand: Coroutine[None, None, None]) -> None:
+        self._errands.add(task := asyncio.create_task(errand))
+        task.add_done_callback(self._errands.discard)
 
     def _is_alone(self) -> bool:
         states = {sighting.state for sighting in self._published.values()}

@@ -62,13 +62,13 @@ def set_rule(lab: Lab, written: str, thread: str | None, days: float | None, act
         lab.ledger.append(RuleSet(kind=kind, days=days), actor=actor, thread=thread)
 
 
-def expire_if_writable(lab: Lab) -> None:
+def expire_if_writable(lab: Lab, failure: str = "Everything has stopped, but retention was not applied.") -> None:
     try:
         if rules(lab):
             expire(lab, COCKPIT)
     except CockpitError as error:
         if error.code != "NO_KEY":
-            raise CockpitError(error.code, f"Everything has stopped, but retention was not applied. {error}") from error
+            raise CockpitError(error.code, f"{failure} {error}") from error
 
 
 def expire(lab: Lab, actor: str, *, dry_run: bool = False) -> list[dict[str, Any]]:
