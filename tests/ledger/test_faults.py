@@ -13,7 +13,7 @@ import pytest
 from cockpit.lab import places
 from tests.ledger import stranger
 from tests.ledger.helping import Note, close, events, everything_in, fill, leaves, problems
-from tests.support import COCKPIT, Cockpit
+from tests.support import Cockpit
 
 WRITER = """
 import itertools, pathlib, sys
@@ -42,6 +42,12 @@ def fatal(*arguments, **options):
     return result if left[0] else os.kill(os.getpid(), signal.SIGKILL)
 setattr(owner, name, fatal)
 main(sys.argv[4:])
+"""
+EACH_COMMAND = """
+import sys
+from cockpit.cli import main
+for words in sys.argv[1:]:
+    main(["--lab", "disk/lab", *words.split(), "--json"])
 """
 INSERT = ("cockpit.ledger.sqlite:SqliteStore", "insert")
 
@@ -129,7 +135,7 @@ def on_a_small_disk(lab, script):
     mount = "mount -t tmpfs -o size=1m tmpfs disk"
     if subprocess.run(f"{shlex.join(namespace)} '{mount}'", shell=True, capture_output=True).returncode:
         pytest.skip("needs `unshare`, to mount a small file system")
-    command = f'cockpit() {{ {shlex.join(COCKPIT)} --lab disk/lab "$@" --json || true; }}'
+    command = f'cockpit() {{ {shlex.join([sys.executable, "-c", EACH_COMMAND])} "$@"; }}'
     whole = f"{command}; {mount}; cp -a lab disk; {script}; rm -r lab; cp -a disk/lab lab"
     done = subprocess.run([*namespace, whole], capture_output=True, text=True, input="\n" * 99, timeout=120)
     assert done.returncode == 0, done
@@ -139,16 +145,14 @@ def on_a_small_disk(lab, script):
 def test_a_full_disk(lab, cockpit):
     Path("writer.py").write_text(WRITER)
     script = f"{sys.executable} writer.py disk/lab > heard || true; cat /dev/zero > disk/rest || true"
-    done = on_a_small_disk(lab, f"{script}; cockpit export disk/archive; test ! -e disk/archive")
+    done = on_a_small_disk(lab, f"{script}; cockpit 'export disk/archive'; test ! -e disk/archive")
     assert "free space" in done.stderr and json.loads(done.stdout)["error"]["code"] in ("IO_ERROR", "LEDGER_UNWRITABLE")
     assert_kept(lab, Path("heard").read_text().splitlines(keepends=True))
     assert problems(cockpit) == [] and cockpit.json("seal-epoch")
 
 
 def test_a_read_only_folder_is_verified_and_backed_up_and_refuses_a_write(lab, cockpit, thread):
-    script = (
-        "mount -o remount,ro,bind disk; cockpit verify; cockpit export archive; cockpit mail thread; cockpit seal-epoch"
-    )
+    script = "mount -o remount,ro,bind disk; cockpit verify 'export archive' 'mail thread' seal-epoch"
     verified, exported, mail, refused = map(json.loads, on_a_small_disk(lab, script).stdout.splitlines())
     assert (verified["ok"], exported["events"], problems(cockpit, "archive")) == (True, verified["events"], [])
     assert len(mail) == 3 and "writable" in refused["error"]["message"]
