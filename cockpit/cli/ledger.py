@@ -44,16 +44,22 @@ def export(call: Call) -> int:
     out, as_array, store = sys.stdout.buffer, call.args.json, call.lab.ledger.store
     outside.note_export(call.lab, call.lab.ledger.head())
     out.write(b"[" if as_array else b"")
-    for place, record in enumerate(store.read()):
-        out.write((b"," if as_array and place else b"") + export_line(record))
+    between, status = b"", 0
+    for record in store.read():
+        try:
+            out.write(between + export_line(record))
+            between = b"," if as_array else b""
+        except CockpitError as error:
+            warn(f"{error} The export goes on without it.")
+            status = 2
     out.write(b"]\n" if as_array else b"")
-    return 0
+    return status
 
 
 @command(
     "verify",
     "Check the lab's ledger, or a file that a lab handed out",
-    arg("file", "an export, an archive, an artifact, a bundle, a proof or a checkpoint", nargs="?", type=path),
+    arg("file", "an export, archive, artifact, bundle, proof or checkpoint, or a lab", nargs="?", type=path),
     *_TRUST,
     flag("--quick", "check only the events since the latest outside checkpoint"),
     PASSPHRASE_FILE,

@@ -36,12 +36,20 @@ def read_export(lines: Iterable[bytes]) -> Iterator[Record | str]:
             continue
         try:
             if opening and line.lstrip().startswith(b"["):
-                yield from map(record_of, strict_loads(b"".join([line, *rest])))
+                yield from _read_array(strict_loads(b"".join([line, *rest])))
             else:
                 yield record_of(strict_loads(line))
         except MALFORMED as error:
             yield f"line {number} is not an event: {error}"
         opening = False
+
+
+def _read_array(entries: list[Any]) -> Iterator[Record | str]:
+    for number, members in enumerate(entries, 1):
+        try:
+            yield record_of(members)
+        except MALFORMED as error:
+            yield f"entry {number} is not an event: {error}"
 
 
 def record_of(members: Any) -> Record:

@@ -24,6 +24,9 @@ from cockpit.threads.proofs import PROOF_SUFFIX
 
 def verify_file(path: Path, lab_named: str | None, trust: Trust, passphrase: given.Passphrase) -> Report:
     """An export, an archive, a bundle, a proof, a checkpoint or an artifact: its first line tells which."""
+    if is_lab(path):
+        with closing(Lab(path)) as lab:
+            return audit.verify_lab(lab, trust)
     with given.opened(path, passphrase) as file:
         if archive.is_archive(file.peek()):
             report, _ = archive.read(file, str(path), trust, archive.Receiver())
@@ -39,6 +42,8 @@ def verify_file(path: Path, lab_named: str | None, trust: Trust, passphrase: giv
         text = b"".join(lines).decode(errors="replace")
     if text.startswith(("---", "# ")):
         return _artifact(text, path, lab_named, trust)
+    if re.fullmatch(r"\S+\+[0-9a-f]{8}\+\S+", text.strip()):
+        raise CockpitError("USAGE", f"{path} is a verifier key. Give it as --key, with the file to check.")
     if text.startswith("old "):
         return _consistency(given.as_written(text), lab_named, trust)
     return _proof_or_checkpoint(given.as_written(text), lab_named, trust)

@@ -9,6 +9,7 @@ import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from cockpit.lab import places
+from cockpit.ledger.cipher import COST
 from tests.ledger.helping import events, everything_in, fill, machine, problems
 from tests.protocol.building import hypothesis
 from tests.support import Cockpit
@@ -50,12 +51,13 @@ def test_a_lab_moves_whole_in_an_encrypted_archive(lab, cockpit, thread, passphr
 
 def test_an_encrypted_archive_opens_with_no_code_of_ours(lab, cockpit, monkeypatch):
     monkeypatch.setenv("COCKPIT_PASSPHRASE", "four plain words here")
+    assert COST == {"n": 2**17, "r": 8, "p": 1}
+    monkeypatch.setitem(COST, "n", 2**10)
     fill(lab, 120)
     cockpit.json("export", "archive", "--encrypt")
     magic, line, data = Path("archive").read_bytes().split(b"\n", 2)
     settings = json.loads(line)
-    assert [settings[name] for name in "nrp"] == [2**17, 8, 1]
-    cost = {"n": 2**17, "r": 8, "p": 1, "maxmem": 2**28, "dklen": 32}
+    cost = {name: settings[name] for name in "nrp"} | {"dklen": 32}
     cipher = AESGCM(hashlib.scrypt(b"four plain words here", salt=b64decode(settings["salt"]), **cost))
     chunks = [data[:16], *(data[start : start + 65552] for start in range(16, len(data), 65552))]
     plain = b"".join(
@@ -142,3 +144,13 @@ def test_an_import_overwrites_nothing_and_says_what_the_lab_needs(lab, cockpit, 
     with machine("other"):
         assert "key recover" in Cockpit(Path("from-export")).json("import", "export")["warnings"][0]
         assert events(Cockpit(Path("from-export"))) == events(cockpit)
+
+
+def test_an_export_replaces_an_earlier_archive_and_no_other_file(cockpit, passphrase):
+    cockpit.json("key", "add", "recovery", "--out-file", "recovery")
+    Path("notes.md").write_text("Mine.")
+    for name in ("recovery", "notes.md"):
+        before = Path(name).read_bytes()
+        assert (cockpit.error("export", name, status=1)["code"], Path(name).read_bytes()) == ("EXISTS", before)
+    for words in ((), ("--encrypt",), ()):
+        cockpit.json("export", "archive", *words)

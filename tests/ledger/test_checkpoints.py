@@ -1,3 +1,4 @@
+import json
 import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -156,3 +157,20 @@ def test_an_index_that_hides_an_event_from_the_folds_fails(lab, cockpit):
     tamper(lab, index.format(f"{whole} || ' WHERE seq != 1'"))
     tamper(lab, f"REINDEX; {index.format(whole)}")
     assert "database is damaged" in problems(cockpit)[0][1]
+
+
+def test_what_can_be_read_of_a_damaged_ledger_comes_out(lab, cockpit):
+    fill(lab, 4)
+    tamper(lab, "UPDATE events SET envelope = x'00' WHERE seq = 1; DELETE FROM events WHERE seq = 3")
+    ran = cockpit("ledger", "export", "--json")
+    assert (ran.status, [event["seq"] for event in json.loads(ran.out)], "Event 1" in ran.err) == (2, [0, 2, 4], True)
+    assert cockpit.error("prove", 3)["code"] == "LEDGER_DAMAGED"
+
+
+def test_a_file_of_another_kind_is_named_for_what_it_is(lab, cockpit, thread):
+    Path("key").write_text(cockpit("key", "show").out)
+    cockpit.json("ledger", "bundle", "--out", "bundle")
+    elsewhere = Cockpit(Path("elsewhere"))
+    assert "--key" in elsewhere.error("verify", "key")["message"]
+    assert elsewhere.error("import", "bundle")["code"] == "NOT_AN_ARCHIVE"
+    assert elsewhere.json("verify", lab.root, "--key", "key")["subject"] == "lab"

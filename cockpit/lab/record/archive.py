@@ -31,6 +31,8 @@ NAME = "brenner-cockpit lab archive"
 _FORMAT = 1
 # Above the largest body: a corpus file of 256 MiB, with its escapes.
 _LONGEST_LINE = 1024 * MIB
+# A recovery key is encrypted just as an archive is. Only its size tells it from one.
+_LARGEST_KEY = 768
 _NOT_KEPT = ("cache", "run", "lab.json")
 
 
@@ -62,6 +64,8 @@ def write(lab: Lab, path: Path, actor: str, *, passphrase: str | None = None, wi
         raise CockpitError("BAD_PATH", f"{path} is among the files to be archived. Name a place outside them.")
     if path.exists() and not path.is_file():
         raise CockpitError("BAD_PATH", f"{path} is not an ordinary file. Name the file to write.")
+    if path.exists() and not _is_replaceable(path):
+        raise Refused("EXISTS", f"{path} exists and is not an earlier archive. Name another file, or delete it.")
     key, written = None, Written()
     try:
         key = lab.ledger.signer()
@@ -90,6 +94,12 @@ def write(lab: Lab, path: Path, actor: str, *, passphrase: str | None = None, wi
             encryptor.finish()
     written.signed = key is not None
     return written
+
+
+def _is_replaceable(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(_LARGEST_KEY + 1)
+    return not start or is_archive(start) or (start.startswith(cipher.MAGIC) and len(start) > _LARGEST_KEY)
 
 
 def _emit_lab(lab: Lab, emit: Callable[[bytes], None], written: Written) -> None:

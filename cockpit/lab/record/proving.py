@@ -4,12 +4,14 @@ from cockpit.errors import CockpitError
 from cockpit.lab.audit import tree_of
 from cockpit.lab.lab import Lab
 from cockpit.lab.record import sealing
-from cockpit.ledger.events import Record
+from cockpit.ledger.events import Record, damaged
 from cockpit.ledger.notes import Proof, SignedCheckpoint
 
 
 def record_at(lab: Lab, seq: int) -> Record:
     if (record := lab.ledger.store.get(seq)) is None:
+        if seq <= lab.ledger.head():
+            raise damaged(seq)
         raise CockpitError("UNKNOWN_EVENT", f"There is no event {seq}. Give a number from 0 to {lab.ledger.head()}.")
     return record
 

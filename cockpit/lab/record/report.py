@@ -45,6 +45,7 @@ class Report:
     def require_signed(self, signed: SignedCheckpoint, keys: Iterable[PublicKey], seq: int) -> None:
         if not (signers := signed.signers(keys)):
             self.fail(seq, "its checkpoint has no good signature by the lab's key")
+            self.fix = "If the lab has changed its key, give --key the one that it had when this was made."
         self.keys = list(dict.fromkeys([*self.keys, *(signer.key.id for signer in signers)]))
 
     def compare(self, signed: SignedCheckpoint, trust: Trust) -> None:

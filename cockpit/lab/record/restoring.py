@@ -15,7 +15,7 @@ from cockpit.lab import places
 from cockpit.lab.audit import WHOSE_KEY, judged, new_verifier
 from cockpit.lab.files import locked
 from cockpit.lab.lab import FOLDER, LAB_FORMAT, Lab
-from cockpit.lab.record import archive, given
+from cockpit.lab.record import archive, bundle, given
 from cockpit.lab.record.report import Report, Trust
 from cockpit.ledger.durable import sync, write_durably
 from cockpit.ledger.events import Record
@@ -45,6 +45,9 @@ def restore(source: Path, root: Path, passphrase: given.Passphrase, trust: Trust
         with closing(_Stage(folder)) as stage, stage.store.transaction():
             if archive.is_archive(file.peek()):
                 report, verifier = archive.read(file, str(source), trust, stage)
+            elif bundle.NAME.encode() in file.peek()[:64]:
+                cause = f"{source} is a proof bundle, which holds only part of a lab."
+                raise CockpitError("NOT_AN_ARCHIVE", f"{cause} Check it with `cockpit verify`, or ask for an export.")
             else:
                 (verifier := new_verifier(trust)).check(stage.passing(read_export(given.lines(file)), verifier))
                 report = judged("export", verifier, trust, by_outside=False)
