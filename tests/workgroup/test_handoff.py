@@ -166,7 +166,7 @@ def test_the_same_events_always_give_the_same_handoff(lab):
 
 
 def test_redacting_an_entry_reaches_its_copies(team, cockpit):
-    text = "The deploy token is hunter2-alpha.\nIts spare is hunter2-beta, kept in the vault. " + "Padding here. " * 400
+    text = "Ask the desk for hunter2-alpha.\nIts spare is hunter2-beta, kept in the vault. " + "Padding here. " * 400
     entry = team("get-entry", team.post(RED, "CURRENT_BEST_MODEL", text))
     team("handoff", "--replace", RED, "--with", "Heir")
     team("promote", entry["id"])

@@ -136,12 +136,18 @@ class Plan:
         if not self.traces.may_be_in((event.raw_body or b"").decode()):
             return
         body = body_of(event)
-        copies = body.get("source_seq") in self.whole or not _is_own_work(event.kind, body)
+        copies = _source_of(body) in self.whole or not _is_own_work(event.kind, body)
         left = shapes.struck(event.kind, body, (self.traces if copies else self.sure).strike)
         if left != body:
             self.changes[event.seq] = event, None if event.kind == Redacted.KIND else left
         if any(text in json.dumps([left, event.actor, event.thread], ensure_ascii=False) for text in self._texts):
             self.stuck.append(event.seq)
+
+
+def _source_of(body: dict[str, Any]) -> int | None:
+    """The event that its text was copied from. A memory names it under `source`."""
+    source = body.get("source")
+    return source.get("seq") if isinstance(source, dict) else body.get("source_seq")
 
 
 def _is_own_work(kind: str, body: dict[str, Any]) -> bool:
