@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from cockpit.lab import places
-from tests.ledger import stranger
+from tests.ledger import mishaps, stranger
 from tests.ledger.helping import Note, close, events, everything_in, fill, leaves, problems
 from tests.support import Cockpit
 
@@ -30,19 +30,6 @@ for number in itertools.count():
     if number % 20 == 19:
         sys.stdin.readline()
 """
-# Runs a command, and has the kernel kill it as the named function returns for the given time.
-KILLED_AFTER = """
-import os, pkgutil, signal, sys
-from cockpit.cli import main
-owner, name, left = pkgutil.resolve_name(sys.argv[1]), sys.argv[2], [int(sys.argv[3])]
-real = getattr(owner, name)
-def fatal(*arguments, **options):
-    result = real(*arguments, **options)
-    left[0] -= 1
-    return result if left[0] else os.kill(os.getpid(), signal.SIGKILL)
-setattr(owner, name, fatal)
-main(sys.argv[4:])
-"""
 EACH_COMMAND = """
 import sys
 from cockpit.cli import main
@@ -53,8 +40,7 @@ INSERT = ("cockpit.ledger.sqlite:SqliteStore", "insert")
 
 
 def kill_after(place, count, cockpit, *words):
-    argv = [sys.executable, "-c", KILLED_AFTER, *place, str(count), "--lab", cockpit.root, *map(str, words)]
-    assert subprocess.run(argv, cwd=Path.cwd()).returncode == -signal.SIGKILL
+    assert mishaps.run(cockpit, words, mishaps.killed_after, *place, count) == -signal.SIGKILL
 
 
 def writer(lab):
@@ -161,9 +147,8 @@ def test_a_read_only_folder_is_verified_and_backed_up_and_refuses_a_write(lab, c
 def test_a_clock_that_goes_back_changes_no_order(lab, cockpit, thread):
     cockpit.say("BlueLake", "First.", "INFO: one")
     cockpit.json("seal-epoch")
-    past = "import cockpit.ledger.ledger as l, cockpit.cli as c; l.timestamp = lambda: '2001-01-01T00:00Z'; c.main()"
-    words = ["--lab", lab.root, "mail", "send", "--subject", "s", "--body", "Second."]
-    subprocess.run([sys.executable, "-c", past, *words], check=True, capture_output=True)
+    words = ["mail", "send", "--subject", "s", "--body", "Second."]
+    assert mishaps.run(cockpit, words, mishaps.clock_stands_at, "2001-01-01T00:00Z") == 0
     assert [one["body"] for one in cockpit.json("mail", "thread")][-2:] == ["First.", "Second."]
     assert cockpit.json("verify")["backdated"] == 1
 
