@@ -25,4 +25,6 @@ class News:
         self._latest[kind], self.head = seq, max(seq, self.head)
 
     def may_have(self, kinds: Iterable[str], *, after: int) -> bool:
-        return self._floor is None or after < self._floor or any(self._latest.get(kind, -1) > after for kind in kinds)
+        if self._floor is None or after < self._floor:
+            return True
+        return after < self.head and any(self._latest.get(kind, -1) > after for kind in kinds)
