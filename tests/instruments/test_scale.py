@@ -41,6 +41,19 @@ SOUND = [
     "20 °C + 5 °C = 25 °C",
     "1 / 10 ms = 100 Hz",
     "100 ms = 20 × 5 ms",
+    "1/2 h = 30 min",
+    "45/60 * 100 = 75%",
+    "5m * 12 = 1h",
+    "2m30s * 2 = 5 min",
+    "1 h 30 min * 2 = 3 h",
+    "70B * 2 bytes = 140 GB",
+    "6 * 7B params * 1T tokens = 4.2e22 FLOPs",
+    "2M tokens * $3/M tokens = $6",
+    "10 000 rows * 1 ms = 10 s",
+    r"5 \times 10^{3} ms = 5 s",
+    "0x10 * 2 = 32",
+    "0.1 + 0.2 - 0.3 = 0",
+    "2 * 3 = 6; 3 × 4 s is 2 s too slow",
 ]
 WRONG_SUMS = {
     "200 lines * 50 us = 1 s": "0.01 s, which is 100 times less",
@@ -52,6 +65,10 @@ WRONG_SUMS = {
     "So 40 widgets × 3 ms ≈ 12 s in total.": "0.12 s",
     "3 × 4 s < 10 s": "12 s",
     "$2/hour * 24 hours = $12": "$48",
+    "7 * 0.07 s = 0 s": "0.49 s",
+    "512B * 1000 = 512 MB": "0.512 MB",
+    "1 h 30 min * 2 = 2 h": "3 h",
+    "2 * 3 = 6; 50 us * 200 is 10 s": "0.01 s",
     "5 zorks * 2 = 11 zorks": "10 zorks",
 }
 WRONG_DIMENSIONS = {
@@ -59,12 +76,16 @@ WRONG_DIMENSIONS = {
     "10 MB * 5 MB/s = 2 s": "data^2/time",
     "5 m + 3 s = 8 m": "adds length to time",
     "100 requests * 2 ms = 200 MB": "time and the other is data",
+    "100 users / 10 servers = 10 servers per user": "upside down",
     "exp(3 s) = 20": "exp of time",
 }
 UNCHECKED = {
     "3 blarg = 5 m": "“blarg” is not a known unit",
     "2 fortnites * 3 = 84 days": "“fortnite” is not a known unit",
     "3 racks * 2 = 240 servers": "“rack” is not a known unit",
+    "2 furlongz * 3 = 6 smoots": "is not a known unit",
+    "37 C + 273 = 310 K": "may be a temperature",
+    "3 500 ms calls * 1 = 1.5 s": "words around",
     "half of 10 ms = 5 ms": "words around",
     "twice 3 × 4 = 24": "words around",
     "N × 5 ms = 2 s": "“N” has no value",

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from cockpit.instruments.scale import units
 from cockpit.instruments.scale.expressions import MODIFIERS, PROSE, Reader, Scope, Unreadable
 from cockpit.instruments.scale.quantities import Incomputable, Quantity, Unlike, figure
+from cockpit.instruments.scale.readings import other_readings
 from cockpit.instruments.scale.tokens import Token, statements
 
 Verdict = Literal["ok", "wrong_arithmetic", "wrong_dimensions", "unchecked"]
@@ -18,6 +19,8 @@ _EQUALS = ("=", "≈", "~")
 _RELATIONS = (*_EQUALS, "<", ">", "≤", "≥")
 _PREPOSITIONS = ("for", "of", "at", "with", "per", "in", "over", "from", "by", "to")
 _MOST_LEADING_WORDS = 24
+# Each other reading costs as much as the first.
+_LONGEST_REREAD = 600
 _HOW = "Write a step such as `200 lines * 50 us = 10 ms`."
 
 
@@ -63,6 +66,13 @@ def check(calculation: str) -> Check:
         return Check("unchecked", f"It is over the limit of {MAX_CHARACTERS:,} characters. Keep the arithmetic.", [])
     if not calculation.strip():
         return Check("unchecked", f"There is no calculation. {_HOW}", [])
+    plain = _check(calculation)
+    if plain.verdict == "ok" or len(calculation) > _LONGEST_REREAD:
+        return plain
+    return next((other for other in map(_check, other_readings(calculation)) if other.verdict == "ok"), plain)
+
+
+def _check(calculation: str) -> Check:
     found, variables = list(statements(calculation)), dict[str, Quantity]()
     scope = Scope(variables, units.is_about_genomes(calculation))
     # The first pass only learns names, which may be given their values after their use.
@@ -184,8 +194,11 @@ def _compare(left: _Side, got: Quantity, relation: str, right: _Side, stated: Qu
     if got.dimensions != stated.dimensions:
         return _clash(text, f"one side is {got.kind} and the other is {stated.kind}", replace(got, doubt=doubt), stated)
     computed = right.expressed(got)
+    if got.nouns and got.nouns == {noun: -power for noun, power in stated.nouns.items()}:
+        return _clash(text, "one side's counts are the other's upside down", replace(got, doubt=doubt), stated)
     if _holds(got, relation, stated, right):
-        unknown = _unknown(got, stated)
+        if (unknown := _unknown(got, stated)) and not _are_nested(got, stated):
+            return Step(text, "unchecked", f"the numbers agree, but “{unknown}” is not a known unit")
         return Step(text, "ok", f"it comes to {computed}" + (f", taking “{unknown}” for a count" if unknown else ""))
     if got.nouns != stated.nouns and not _one_counts_more(got, stated, text):
         named = _unknown(got, stated)
@@ -213,8 +226,11 @@ def _unknown(first: Quantity, second: Quantity) -> str:
 def _one_counts_more(first: Quantity, second: Quantity, text: str) -> bool:
     """`200 lines * 5 ms = 1 s` drops a count. `3 racks * 2 = 240 servers` rests on something unsaid."""
     unknown = _unknown(first, second)
-    nested = first.nouns.keys() <= second.nouns.keys() or second.nouns.keys() <= first.nouns.keys()
-    return nested and (not unknown or (len(unknown) > 2 and f"{unknown}s" in text))
+    return _are_nested(first, second) and (not unknown or (len(unknown) > 2 and f"{unknown}s" in text))
+
+
+def _are_nested(first: Quantity, second: Quantity) -> bool:
+    return first.nouns.keys() <= second.nouns.keys() or second.nouns.keys() <= first.nouns.keys()
 
 
 def _holds(got: Quantity, relation: str, stated: Quantity, side: _Side) -> bool:
@@ -229,6 +245,9 @@ def _holds(got: Quantity, relation: str, stated: Quantity, side: _Side) -> bool:
     if side.literal:
         number, scale = side.literal[0], abs(side.literal[1].value)
         last, last_not_zero = (scale * 10.0 ** max(-300, min(300, place)) / 2 for place in number.places)
+        if number.text == "0" and not rough:
+            # Nothing rounds to a bare nought, bar what floats leave over.
+            return abs(got.value) <= scale * 1e-9
         slack = max(slack, last, last_not_zero if rough else min(last_not_zero, 0.05 * abs(stated.value)))
         is_power_of_ten = number.value > 0 and math.log10(number.value).is_integer()
         if rough and is_power_of_ten and stated.value and 10**-0.5 <= got.value / stated.value <= 10**0.5:

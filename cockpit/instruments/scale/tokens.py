@@ -17,6 +17,14 @@ _BREAK = re.compile(
 )
 _BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
 _BOLD = re.compile(r"(?<![\w)])\*\*(?=\S)([^*\n]{1,200})(?<=\S)\*\*(?![\w(])")
+_HEX = re.compile(r"(?<![\w.])0x[0-9a-fA-F]{1,16}\b")
+_DURATION = re.compile(
+    r"(?<![\w.,^])(?:(?P<h>\d{1,4}) ?h(?:ours?|rs?)? ?)?(?:(?P<min>\d{1,4})(?:m| ?min(?:ute)?s?) ?)?"
+    r"(?:(?P<s>\d{1,2}(?:\.\d+)?) ?s(?:ec(?:ond)?s?)?)?(?<=[a-z])\b"
+)
+# Only where the sentence ends with the result: in "is 2 s too slow" there is none.
+_IS = re.compile(r" (?:is|equals|comes to) (?=(?:about |roughly |~)?\$?[\d.,]+(?: ?(?!x$)[^\W\d]+(?:/\w+)?)?$)")
+_SUM = re.compile(r"[^=≈<>]*\d[^=≈<>]* [*×x/+] \$?\d[^=≈<>]*")
 _TOKEN = re.compile(
     r"(?P<number>(?P<digits>[0-9]{1,3}(?:[,_][0-9]{3})+(?![0-9])(?:\.[0-9]+)?|[0-9]*\.?[0-9]+)"
     r"(?:[eE](?P<e>[-+]?[0-9]+)| ?[*x] ?10\^(?:\((?P<within>[-+]?[0-9]+)\)|(?P<ten>[-+]?[0-9]+)(?![.^0-9])))?)"
@@ -41,9 +49,22 @@ def statements(calculation: str) -> Iterator[tuple[str, list[Token]]]:
     text = _BOLD.sub(r"\1", _BULLET.sub("", _out_of_json(calculation).replace("\r", "\n")))
     text = re.sub(r"\\([a-z]+)", lambda found: _LATEX.get(found[1], found[0]), text)
     text = re.sub("[⁻⁺]?[⁰¹²³⁴-⁹]+", lambda found: f"^{found[0].translate(_SUPERSCRIPTS)}", text)
+    text = re.sub(r"\^\{([^{}]*)\}", r"^(\1)", _HEX.sub(lambda found: str(int(found[0], 16)), text))
+    text = _DURATION.sub(_in_one_unit, text)
     for statement in map(str.strip, _BREAK.split(text)):
+        if (verb := _IS.search(statement)) and _SUM.fullmatch(statement[: verb.start()][-200:]):
+            statement = f"{statement[: verb.start()]} = {statement[verb.end() :]}"
         if statement:
             yield statement, list(_tokens(statement.translate(_SIGNS)))
+
+
+def _in_one_unit(duration: re.Match[str]) -> str:
+    """`1 h 30 min` is 90 min."""
+    hours, minutes, seconds = (float(part or 0) for part in duration.groups())
+    if sum(part is not None for part in duration.groups()) < 2:
+        return duration[0]
+    minutes += 60 * hours
+    return f"{60 * minutes + seconds:.10g} s" if duration["s"] else f"{minutes:.10g} min"
 
 
 def _out_of_json(text: str) -> str:

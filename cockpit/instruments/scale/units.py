@@ -75,7 +75,8 @@ def _from_pint(name: str) -> Quantity | None:
     if zero.magnitude:  # a scale with an offset, as °C has, or a logarithmic one, can't be multiplied
         return None
     dimensions = {root: float(power) for root, power in one.unit_items() if root not in _PLAIN}
-    return Quantity(float(one.magnitude), dimensions, has_units=True, involves_data="bit" in dimensions)
+    doubt = f"“{name}” may be a temperature, which is not converted" if name in ("C", "F") else ""
+    return Quantity(float(one.magnitude), dimensions, has_units=True, involves_data="bit" in dimensions, doubt=doubt)
 
 
 @cache
