@@ -65,6 +65,23 @@ def test_an_oxford_debate_makes_critiques_and_its_synthesis_keeps_what_the_judge
     assert cockpit.json("debate", "show")["synthesis"]["dissent"][0]["since"] == "taken out"
 
 
+@pytest.mark.parametrize("how", ["the speech", "its record", "a text"])
+def test_a_redacted_speech_leaves_no_words_and_the_debate_goes_on(cockpit, lab, slate, how):
+    cockpit.json("debate", "start", "H1", "--rounds", "1")
+    speak(cockpit, FOR, "POINT: The log shows no hits.")
+    message = speak(cockpit, AGAINST, "OBJECTION: Mallory lied.\nPOINT: Ask Mallory,\nwho kept the log.")
+    *_, record = lab.ledger.read(kinds=["debate.turn_spoken"])
+    what = {"the speech": [message], "its record": [record.seq], "a text": ["--text", "Mallory"]}[how]
+    cockpit.json("redact", *what, "--reason", "A name.")
+    speak(cockpit, JUDGE, "VERDICT: Open.")
+    cockpit.json("redact", *(event.seq for event in lab.ledger.read(kinds=["debate.opened"])), "--reason", "All.")
+    done = cockpit.json("debate", "show")
+    assert done["status"] == "concluded" and [turn["status"] for turn in done["rounds"][0]["turns"]] == ["spoken"] * 2
+    assert [one["critique"] for one in done["synthesis"]["dissent"]] == ["C1"]
+    assert [event.kind for event in lab.ledger.read() if b"Mallory" in event.raw_body] == []
+    assert "Mallory" not in "".join(inbox(cockpit, JUDGE))
+
+
 def test_a_question_gets_a_turn_of_its_own_even_after_the_last(cockpit, slate):
     cockpit.json("debate", "start", "H1", "--format", "socratic", "--rounds", "1", "--judge", FOR)
     speak(cockpit, AGAINST, "QUESTION: Why nightly?")

@@ -16,6 +16,7 @@ from cockpit.threads.redaction.traces import Phrase, Traces
 
 # By kind, the member that names the event which it was made from, or is a part of.
 _MADE_FROM = {"message.read": "message", "mail.attached": "message", "corpus.added": "text_seq"}
+_MADE_FROM |= {"debate.turn_spoken": "message"}
 # One text is often recorded several times in one step: as a prompt to each agent, and as mail.
 _TEXT = {"prompt.queued": "text", "mail.sent": "body", "artifact.published": "markdown"}
 _ONE_STEP_SECONDS = 2
@@ -71,7 +72,7 @@ class Plan:
         ledger = self._lab.ledger
         found = {event.seq: event for event in named if not event.redacted}
         for event in list(found.values()):
-            if event.kind in ("message.read", "corpus.added"):
+            if event.kind in ("message.read", "corpus.added", "debate.turn_spoken"):
                 source = ledger.get(body_of(event)[_MADE_FROM[event.kind]])
                 found |= {source.seq: source} if source and not source.redacted else {}
         for event in list(found.values()):
@@ -154,7 +155,7 @@ def _is_own_work(kind: str, body: dict[str, Any]) -> bool:
     """Not put together by the cockpit from what others wrote."""
     if kind == "mail.sent":
         return body.get("source") != "cockpit"
-    return kind == "message.read" or not shapes.keeps_shape(kind)
+    return kind.startswith(("message.read", "debate.")) or not shapes.keeps_shape(kind)
 
 
 def _is_composed(kind: str, body: dict[str, Any]) -> bool:

@@ -12,7 +12,7 @@ Rewrite = Callable[[str], str]
 # These keep their structure when they are redacted. Any other kind is removed whole, and folds pass over it.
 _SHAPED = re.compile(
     r"(thread|round|artifact|intervention|evidence|experiment|prediction|comment|agent|prompt|turn|approval)\..*"
-    r"|mail\.sent|message\.read"
+    r"|debate\..*|mail\.sent|message\.read"
 )
 _STRUCTURE = {
     *("id", "agent", "name", "profile", "role", "claimed_role", "cwd", "branch", "launch", "codex_home", "env_names"),
@@ -22,6 +22,7 @@ _STRUCTURE = {
     *("anchor", "access_method", "imported_by", "result_id", "thread_id", "test_id", "schema_version", "path"),
     *("capture_mode", "created_at", "imported_at", "locked_at", "started_at", "finished_at"),
 }
+_OF_DEBATES = {"format", "position", "persona", "stage", "kind"}
 # Under these, the keys are someone's words too.
 _FREE = {"payload", "headers", "git", "runtime", "attachments"}
 # A short secret could be guessed from a hash of the text around it.
@@ -41,6 +42,8 @@ def is_structure(kind: str, path: Path, text: str) -> bool:
         return True
     if _FREE.intersection(path):
         return (path[-1].endswith(("state", "status")) or "verdicts" in path) and bool(_WORD.fullmatch(text))
+    if kind.startswith("debate.") and path[-1] in _OF_DEBATES:
+        return True
     return path[-1] in _STRUCTURE or (kind, path) == ("mail.sent", ("source",))
 
 
