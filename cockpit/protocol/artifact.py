@@ -63,7 +63,8 @@ class Item:
 
     def text(self, name: str) -> str:
         """A field as text, whatever type its author gave it."""
-        return as_text(self.fields.get(name))
+        value = self.fields.get(name, "")
+        return value if type(value) is str else as_text(value)
 
     def strings(self, name: str) -> list[str]:
         value = self.fields.get(name)

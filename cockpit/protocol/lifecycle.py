@@ -26,7 +26,7 @@ class Lifecycle:
 
     def state_of(self, item: Item) -> str:
         """A missing state, or one off the scale, counts as the initial one."""
-        return item.state if item.state in self.states else self.initial
+        return state if (state := item.state) in self.states else self.initial
 
     def open_to(self, item: Item) -> list[Move]:
         return [] if item.killed else [move for move in self.moves if self.state_of(item) in move.sources]

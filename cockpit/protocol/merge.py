@@ -12,6 +12,8 @@ from cockpit.protocol.schema import ASSUMPTIONS, CRITIQUES, HYPOTHESES, RESEARCH
 # Fields that are meant to be written over, by anyone.
 _PROGRESS = ("state", "status", "last_run", "current_status", "reason", "result", "potency_result")
 _MOST_VALUES = 1000
+# Where to, to which item, its new sources, by whom, and whether maps and lists are replaced.
+_Write = tuple[Artifact, Item, dict[str, Stamp], Stamp, bool]
 
 
 def apply(artifact: Artifact, delta: Delta, stamp: Stamp) -> None:
@@ -64,35 +66,38 @@ def _kill(artifact: Artifact, item: Item, delta: Delta, stamp: Stamp) -> None:
 
 def _write(artifact: Artifact, item: Item, changes: dict[str, Any], stamp: Stamp, *, replace: bool = False) -> None:
     sources = dict(item.sources)
+    fields = _merged((artifact, item, sources, stamp, replace), item.fields, changes, "")
+    artifact.items[item.id] = Item(item.id, item.section, fields, item.added, sources)
 
-    def merged(old: dict[str, Any], new: dict[str, Any], prefix: str) -> dict[str, Any]:
-        result = dict(old)
-        for key in sorted(new):
-            before, after, path = old.get(key), new[key], prefix + key
-            if before is None and after and type(after) is str:  # most writes, and the fold's hot path
-                artifact.history.append(Change(item.id, path, None, after, stamp))
-                result[key], sources[path] = after, stamp
-                continue
-            # A run's record is one fact: mixing two runs' fields would describe neither.
-            whole = replace or path == "last_run"
-            if isinstance(after, dict) and (before is None or isinstance(before, dict)):
-                gone = dict.fromkeys(before or ()) if whole else {}
-                after = merged(before or {}, gone | after, f"{path}.")
-            else:
-                if isinstance(after, list) and isinstance(before, list) and after and not whole:
-                    after = list({as_text(part): part for part in (*before, *after)}.values())
-                elif _overwrites(path, before, after, sources.get(path), stamp):
-                    artifact.conflicts.append(Conflict(item.id, path, before, sources[path].author, after, stamp))
-                if before != (None if is_empty(after) else after):
-                    artifact.history.append(Change(item.id, path, before, None if is_empty(after) else after, stamp))
-                    sources[path] = stamp
-            if is_empty(after):
-                result.pop(key, None)
-            else:
-                result[key] = after
-        return result
 
-    artifact.items[item.id] = Item(item.id, item.section, merged(item.fields, changes, ""), item.added, sources)
+def _merged(write: _Write, old: dict[str, Any], new: dict[str, Any], prefix: str) -> dict[str, Any]:
+    """Not a closure: one that calls itself is a cycle, and would keep the artifact until the collector came by."""
+    artifact, item, sources, stamp, replace = write
+    result = dict(old)
+    for key in sorted(new):
+        before, after, path = old.get(key), new[key], prefix + key
+        if before is None and after and type(after) is str:  # most writes, and the fold's hot path
+            artifact.history.append(Change(item.id, path, None, after, stamp))
+            result[key], sources[path] = after, stamp
+            continue
+        # A run's record is one fact: mixing two runs' fields would describe neither.
+        whole = replace or path == "last_run"
+        if isinstance(after, dict) and (before is None or isinstance(before, dict)):
+            gone = dict.fromkeys(before or ()) if whole else {}
+            after = _merged(write, before or {}, gone | after, f"{path}.")
+        else:
+            if isinstance(after, list) and isinstance(before, list) and after and not whole:
+                after = list({as_text(part): part for part in (*before, *after)}.values())
+            elif _overwrites(path, before, after, sources.get(path), stamp):
+                artifact.conflicts.append(Conflict(item.id, path, before, sources[path].author, after, stamp))
+            if before != (None if is_empty(after) else after):
+                artifact.history.append(Change(item.id, path, before, None if is_empty(after) else after, stamp))
+                sources[path] = stamp
+        if is_empty(after):
+            result.pop(key, None)
+        else:
+            result[key] = after
+    return result
 
 
 def _overwrites(path: str, before: Any, after: Any, earlier: Stamp | None, stamp: Stamp) -> bool:
