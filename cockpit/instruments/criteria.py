@@ -328,7 +328,7 @@ DIMENSIONS = (
     Dimension("Paradox Grounding", "whether the puzzle is a deep one", _PARADOX),
     Dimension("Hypothesis Kill Rate", "whether a kill's reason is sound", _KILLS),
     Dimension("Test Discriminability", "whether outcomes that are worded differently really differ", _DISCRIMINATION),
-    Dimension("Assumption Tracking", "what was overlooked, and whether the arithmetic is right", _ASSUMPTIONS),
+    Dimension("Assumption Tracking", "what was overlooked, and the sums: see `cockpit scale check`", _ASSUMPTIONS),
     Dimension("Third Alternative Discovery", "whether the alternative is plausible", _THIRD),
     Dimension("Experimental Feasibility", "whether the stated costs are realistic", _FEASIBILITY),
     Dimension("Adversarial Pressure", "whether the attacks have force", _PRESSURE),

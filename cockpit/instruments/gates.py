@@ -1,5 +1,6 @@
 """The five faults that fail a contribution whatever its points. Mending the fault clears its gate."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ _REQUIRED = {
     for name, section in SECTIONS.items()
     if section is not RESEARCH_THREAD
 }
+# Most items cite nothing, and this is far quicker than going through their fields.
+_MAY_CITE = re.compile("§|EV-|D-")
 
 
 class Fault(NamedTuple):
@@ -36,7 +39,8 @@ def faults(work: Work, unreadable: Iterable[tuple[str, int | None]] = ()) -> lis
     for item in work.artifact.items.values():
         if missing := [] if item.killed else missing_fields(item):
             found.append(Fault("required_fields", item.added.author, item.id, f"{item.id} has no {', '.join(missing)}"))
-        found += _fake_anchors(work, item)
+        if _MAY_CITE.search(str(item.fields)):
+            found += _fake_anchors(work, item)
     found += [
         Fault("potency_check", test.added.author, test.id, f"{test.id} has no potency check")
         for test in work.tests

@@ -19,6 +19,7 @@ from cockpit.protocol.schema import ids_in
 
 # What an item must be to reach the next level, and the test of it.
 Rung = tuple[str, Callable[[Item], object]]
+_FEWEST_FOR_A_TREND, _FALL = 4, 0.25
 
 
 @dataclass
@@ -28,6 +29,8 @@ class Contribution:
     deltas: list[Delta] = field(default_factory=list)
     messages: int = 0
     rejected: int = 0
+    # By the `seq` of each message or command: its deltas, with None for each that was rejected.
+    sent: dict[int, list[Delta | None]] = field(default_factory=dict)
 
 
 class Rating(NamedTuple):
@@ -107,14 +110,14 @@ def _climb(name: str, weight: float, items: Sequence[Item], noun: str, *rungs: R
 
 
 def _common(work: Work, given: Contribution) -> Iterator[Rating]:
-    everything = [*work.hypotheses, *work.predictions, *work.tests, *work.assumptions, *work.anomalies, *work.critiques]
-    items = _own(everything, given.agent)
-    whole = [item.id for item in items if not missing_fields(item)]
+    items = _own(work.counted, given.agent)
+    missing = {item.id: missing_fields(item) for item in items}
+    whole = [item for item, names in missing.items() if not names]
     yield _share("Structural correctness", 1, whole, len(items) + given.rejected, "items came whole and were accepted")
-    citing = [item for item in items if item.strings("anchors") or "anchors" in missing_fields(item)]
+    citing = [item for item in items if item.strings("anchors") or "anchors" in missing[item.id]]
     sound = [item.id for item in citing if _cites_well(work, item)]
     yield _share("Citation compliance", 1, sound, len(citing), "items that need or give anchors have sound ones")
-    counted = {item.id for item in everything}
+    counted = {item.id for item in work.counted}
     reasons: dict[str, tuple[str, ...]] = {}
     for delta in given.deltas:
         if delta.target in counted and not reasons.get(delta.target):
@@ -244,3 +247,16 @@ def _warnings(work: Work, given: Contribution, found: Card) -> Iterator[str]:
         yield f"{added} hypotheses added, and none killed"
     if given.messages >= 5 and not work.kills and not any(item.state == "validated" for item in work.hypotheses):
         yield f"{given.messages} contributions, and no hypothesis is settled"
+    if len(given.sent) >= _FEWEST_FOR_A_TREND:
+        sent, half = [given.sent[seq] for seq in sorted(given.sent)], len(given.sent) // 2
+        early, late = _sound_share(work, sent[:half]), _sound_share(work, sent[-half:])
+        if early is not None and late is not None and early - late >= _FALL:
+            yield f"Falling quality: {early:.0%} of its earlier deltas were sound, and {late:.0%} of its later ones"
+
+
+def _sound_share(work: Work, messages: list[list[Delta | None]]) -> float | None:
+    """A sound delta was accepted, and adds nothing that is a copy, empty or incomplete."""
+    whole = {item.id for item in work.counted if not missing_fields(item)}
+    whole.update(item.id for item in work.artifact.items.values() if item.killed)
+    sound = [one is not None and (one.operation != "ADD" or one.target in whole) for sent in messages for one in sent]
+    return sum(sound) / len(sound) if sound else None

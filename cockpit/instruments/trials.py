@@ -6,6 +6,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from itertools import combinations
 
+from cockpit.instruments.substance import is_dressed_up
 from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.lifecycle import state_of
 from cockpit.protocol.links import key_id
@@ -17,6 +18,7 @@ RATIOS = (1.5, 4.0, 30.0, 100.0)
 # What a score counts as when it is missing or off its scale.
 ASSUMED_SCORE = 1
 
+_MOST_COMPARED = 50
 _TOKEN = re.compile(r"(?<!\w)[-−]?\d+(?:\.\d+)?|[^\W\d]+|\d+|[<>=≤≥≠↑↓+]")
 _NO_PREDICTION = re.compile(r"(?:indeterminate|no prediction)\b.*|unknown|unclear|any|either|n a|na|tbd|")
 
@@ -32,7 +34,17 @@ def expected(item: Item) -> dict[str, str]:
         hypothesis: _comparable(as_text(value.get("outcome", value) if isinstance(value, dict) else value))
         for hypothesis, value in written.items()
     }
-    return {hypothesis: outcome for hypothesis, outcome in outcomes.items() if outcome}
+    plain = _undressed(frozenset(outcomes.values()))
+    return {hypothesis: plain.get(outcome, outcome) for hypothesis, outcome in outcomes.items() if outcome}
+
+
+@lru_cache(maxsize=1024)
+def _undressed(outcomes: frozenset[str]) -> dict[str, str]:
+    """Keywords around an outcome don't make it another."""
+    shortest = sorted(outcomes, key=lambda one: (len(one), one))[:_MOST_COMPARED]
+    return {
+        one: plain for plain in reversed(shortest) for one in outcomes if plain in one and is_dressed_up(one, plain)
+    }
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,7 @@ import re
 
 from cockpit.instruments import trials
 from cockpit.instruments.sources import Sources
-from cockpit.instruments.substance import gist, originals, own_words, says
+from cockpit.instruments.substance import gist, is_reworded, originals, own_words, says
 from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.lifecycle import state_of
 from cockpit.protocol.links import dependents
@@ -37,6 +37,10 @@ class Work:
         self.camps = {item.id: trials.camps(item, self.ids) for item in (*self.predictions, *self.tests)}
         self.telling = [test for test in self.tests if self.separates(test) and trials.is_sound(test)]
         self.results = [test for test in artifact.live(TESTS) if _is_recorded(test)]
+        self._verdicts = {test.id: trials.verdicts(test) for test in self.results}
+        self._grounds: dict[str, list[str]] = {}
+        self.counted = [*self.hypotheses, *self.predictions, *self.tests, *self.assumptions]
+        self.counted += [*self.anomalies, *self.critiques]
         ordinary = [item for item in self.hypotheses if not is_third_alternative(item)]
         self._ordinary = {item.id for item in ordinary}
         usual = {own_words(item.text("mechanism")) for item in ordinary}
@@ -44,12 +48,23 @@ class Work:
             item
             for item in self.hypotheses
             if ordinary and item.id not in self._ordinary and says(item, "claim", "mechanism")
-            if own_words(item.text("mechanism")) not in usual
+            if own_words(item.text("mechanism")) not in usual and not self._echoes(item, ordinary)
         ]
         standing = {gist(item) for item in slate if not item.killed}
+        alive = [item for item in self.hypotheses if not item.killed]
         self.kills = [
-            item for item in self.hypotheses if item.killed and gist(item) not in standing and not self._is_straw(item)
+            item
+            for item in self.hypotheses
+            if item.killed and gist(item) not in standing and not self._is_straw(item) and not self._echoes(item, alive)
         ]
+
+    def _echoes(self, item: Item, others: list[Item]) -> bool:
+        """It rewords one of them, and nothing tells the two apart."""
+        return any(
+            not any(sum(item.id in camp or other.id in camp for camp in camps) > 1 for camps in self.camps.values())
+            for other in others
+            if is_reworded(item.text("claim"), other.text("claim"))
+        )
 
     def _is_straw(self, item: Item) -> bool:
         """Set up and knocked down in one message, having predicted nothing."""
@@ -75,13 +90,14 @@ class Work:
 
     def grounds(self, kill: Item) -> list[str]:
         """The results and the sources that a kill rests on."""
-        reason = kill.text("kill_reason")
-        named = {*ids_in(reason), kill.text("test_used")}
-        tests = [test.id for test in self.results if test.id in named or trials.verdicts(test).get(kill.id) is False]
-        return [*tests, *self.sources.real(reason)]
+        if kill.id not in self._grounds:
+            reason = kill.text("kill_reason")
+            named = {*ids_in(reason), kill.text("test_used"), *self.refuted_by(kill)}
+            self._grounds[kill.id] = [*(test for test in self._verdicts if test in named), *self.sources.real(reason)]
+        return self._grounds[kill.id]
 
     def refuted_by(self, hypothesis: Item) -> list[str]:
-        return [test.id for test in self.results if trials.verdicts(test).get(hypothesis.id) is False]
+        return [test for test, verdicts in self._verdicts.items() if verdicts.get(hypothesis.id) is False]
 
     def is_linked(self, assumption: Item) -> bool:
         return any(item.section in (HYPOTHESES, TESTS) for item in dependents(self.artifact, assumption))

@@ -4,7 +4,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from statistics import median
 
 from cockpit.instruments import confidence, information, quality, substance, trials
 from cockpit.instruments.arena import arena
@@ -33,6 +35,7 @@ _HOSTILE = (
     "(" * 3990 + "1 = 1",
     "x " * 24 + "1+" * 1970 + "? = 1",
     "a=1;" * 1000,
+    "x " * 24 + "1/2 h+5m+7B+1T+1 000+" * 25 + "? = 1",
     "1 s=" * 999 + "1",
 )
 
@@ -59,9 +62,16 @@ def run():
             for number in range(1, _THREADS):
                 _thread(lab, number)
         name = f"leaderboard of {_THREADS:,} threads"
-        yield f"{name}, nothing cached", _median(_rank, lab, None, runs=3), 2000, "ms"
+        # By the clock, since a second process shares the work.
+        yield f"{name}, nothing cached", median(_elapsed(_rank, lab, None) for _ in range(3)), 2000, "ms"
         yield f"{name}, one changed", _median(_rank, lab, usual, runs=5), 2000, "ms"
         lab.close()
+
+
+def _elapsed(action, *arguments):
+    start = time.perf_counter()
+    action(*arguments)
+    return (time.perf_counter() - start) * 1000
 
 
 def _thread(lab, number, *more):
@@ -88,6 +98,7 @@ def _opened(root):
     """With no fold and no remembered text, as in a new process."""
     substance.own_words.cache_clear()
     trials._comparable.cache_clear()
+    trials._undressed.cache_clear()
     scales._checked.cache_clear()
     confounding._load.cache_clear()
     return Lab(root)

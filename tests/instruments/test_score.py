@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cockpit.instruments import gates, rubric
+from cockpit.instruments import coverage, gates, rubric
 from cockpit.instruments.score import grade_of, score
 from cockpit.instruments.sources import Sources
 from cockpit.instruments.work import Work
@@ -59,6 +59,13 @@ def test_a_kill_earns_more_the_better_it_is_grounded(group):
     assert points(group) == [0, 8, 12, 0, 0, 0, 0]
 
 
+def test_a_reworded_rival_is_no_third_alternative_until_something_tells_them_apart(group):
+    group.say(fence("ADD", "hypotheses", claim="Really, it is the cache.", mechanism="Misses.", third_alternative=True))
+    assert points(group)[4] == 0
+    group.say(fence("EDIT", "tests", "T1", expected_outcomes={"H3": "the same"}))
+    assert points(group)[4] == 15
+
+
 def test_a_reason_counts_in_a_script_without_spaces(group):
     group.say(fence("KILL", "hypotheses", "H2", reason="同じディスクでも速かった"))
     assert points(group)[1] == 8
@@ -88,6 +95,16 @@ PADDING = {
     "a kill with no reason": [fence("KILL", "hypotheses", "H2", reason="Wrong, because it is incorrect.")],
     "a source that does not exist": [fence("EDIT", "research_thread", anchors=["§99", "EV-007"])],
     "an anomaly about nothing": [fence("ADD", "anomalies", observation="It rained.", conflicts_with=["H9"])],
+    "more of the protocol's keywords": [
+        fence("EDIT", "tests", "T1", potency_check="Not as assumed: it enables and prevents.", feasibility="Paradoxes!")
+    ],
+    "one outcome, with keywords": [
+        fence("ADD", "predictions", condition="Rain", predictions={"H1": "Up.", "H2": f"Up. {KEYWORDS}"})
+    ],
+    "a reworded copy, killed": [
+        fence("ADD", "hypotheses", name="Cache, again", claim="It is the cache (v2).", mechanism="Misses."),
+        fence("KILL", "hypotheses", "H3", reason="It repeats H1, see §1."),
+    ],
     "one outcome, respelled": [fence("ADD", "predictions", condition="Rain", predictions={"H1": "Up.", "H2": "up"})],
 }
 
@@ -187,6 +204,17 @@ def test_rubrics(agent, role, levels, total, maximum, full):
     data = rubric.card(work, rubric.Contribution(agent, role, deltas), []).to_json()
     assert [one["level"] for one in data["criteria"]] == levels
     assert (data["points"], data["max"], data["rubric_max"]) == (total, maximum, full)
+
+
+def test_operators_count_by_their_work_or_their_card_and_not_by_their_name():
+    group = Group()
+    group.say(sound_reply(), fence("EDIT", "research_thread", context="Recode, Amplify, Dephase, Cross-Domain, DIY."))
+    work = Work(group.artifact, SOURCES)
+    used = coverage.used(work, {})
+    assert list(used) == ["exclusion_test", "exception_quarantine", "materialize", "potency_check"]
+    assert coverage.warnings(work, used)[0].startswith("Under half of the operators used: 4 of 15.")
+    cards = {card: ["H1"] for card in ("recode", "amplify", "dephase", "level_split")}
+    assert coverage.warnings(work, coverage.used(work, cards)) == []
 
 
 def test_a_fault_is_laid_at_its_authors_door(group):

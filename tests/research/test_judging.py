@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from cockpit.threads.judging import leaderboard
+from cockpit.threads.judging import leaderboard, standing
 from cockpit.threads.judging.sheet import cut
 from tests.protocol.building import hypothesis, sound_reply
 from tests.research.acting import inbox, rivals_and_a_test, start
-from tests.support import fence, shared
+from tests.support import fence, shared, wait_for
 
 READINGS = ("score", "feedback", "leaderboard", "arena", "next-test", "prior", "confidence", "what-if", "calibration")
 STRONG = {"likelihood_ratio": 3, "cost": 3, "speed": 3, "ambiguity": 3}
@@ -152,12 +152,39 @@ def test_the_leaderboard_agrees_with_the_scores_as_threads_change(cockpit, lab, 
     path = lab.cache / "scores.json"
     path.write_text({"damaged": "{", "newer": path.read_text().replace('"1/', '"2/')}.get(cache, path.read_text()))
     cockpit.drop("BlueLake", "a.md", f"---\nthread_id: {OWN}\n---\n{sound_reply()}")
-    scored, standing = [], leaderboard._standing
-    monkeypatch.setattr(leaderboard, "_standing", lambda *given: scored.append(given[1]) or standing(*given))
+    scored = []
+    monkeypatch.setattr(leaderboard, "work_out", lambda *given: scored.extend(given[1]) or standing.work_out(*given))
     assert list(board().items()) == [(OWN, cockpit.json("score", "--thread-id", OWN)["total"]), (thread, 12)]
     assert scored == ([OWN] if cache == "kept" else [thread, OWN])
     (agent,) = cockpit.json("leaderboard", "--role", "generator")["agents"]
     assert (agent["agent"], agent["threads"], agent["disqualified"]) == ("BlueLake", 2, 1)
+
+
+def test_a_second_process_gives_the_same_standings(cockpit, lab, thread, monkeypatch):
+    rivals_and_a_test(cockpit)
+    start(cockpit)
+    threads, head, found = [thread, OWN], lab.ledger.head(), {}
+    alone = standing.work_out(lab, threads, head)
+    monkeypatch.setattr(standing, "WORTH_SHARING", 2)
+    monkeypatch.setattr(standing.os, "cpu_count", lambda: 2)
+    with standing._second_process(lab, threads, head) as arrived:
+        wait_for(lambda: found.update(arrived()) or len(found) == 2)
+    assert found == alone and list(found) == [OWN, thread]
+    monkeypatch.setattr(standing.sys, "executable", "/nowhere")
+    assert standing.work_out(lab, threads, head) == alone
+
+
+def test_falling_quality_is_warned_of(cockpit, thread):
+    def falling():
+        (card,) = (one for one in cockpit.json("score")["roles"] if one["agent"] == "BlueLake")
+        return [warning for warning in card["warnings"] if warning.startswith("Falling")]
+
+    for name in ("cache", "disk", "clock", "queue"):
+        cockpit.say("BlueLake", hypothesis(name, mechanism=f"The {name} stalls.", anchors=["inference"]))
+    assert falling() == []
+    cockpit.say("BlueLake", hypothesis("cache", mechanism="A copy.", anchors=["inference"]))
+    cockpit.say("BlueLake", fence("EDIT", "hypotheses", "H9", claim="There is none."))
+    assert falling() == ["Falling quality: 100% of its earlier deltas were sound, and 33% of its later ones"]
 
 
 def test_the_leaderboard_follows_a_new_transcript_and_a_redaction(cockpit, lab, thread, tmp_path):

@@ -18,13 +18,15 @@ _AXIS = 30
 
 def arena_sheet(found: Arena) -> Sheet:
     rows = [note(found.verdict, "")]
+    # Names take the room that missing tests leave.
+    width = min(36, 22 + 7 * max(0, _TESTS_A_BLOCK - len(found.tests)))
     for start in range(0, len(found.tests) or 1, _TESTS_A_BLOCK) if found.competitors else ():
         block = slice(start, start + _TESTS_A_BLOCK)
         names = "".join(f"{one.test.id:>7}" for one in found.tests[block])
-        rows += heading(f"{'':<22} {'Status':<10} Score Survived{names}")
+        rows += heading(f"{'':<{width}} {'Status':<10} Score Survived{names}")
         rows += [
             row(
-                f"{cut(f'{one.hypothesis.id} {one.hypothesis.title}', 22)} ",
+                f"{cut(f'{one.hypothesis.id} {one.hypothesis.title}', width)} ",
                 (f"{one.status:<10}", _STATUS_LOOKS[one.status]),
                 f" {one.score:>5g} {f'{one.survived} of {one.faced}':>8}",
                 *map(_cell, one.cells[block]),
@@ -38,7 +40,7 @@ def arena_sheet(found: Arena) -> Sheet:
     if rated := [(one, one.power) for one in found.tests if one.power is not None]:
         rows += heading("Pairs of rivals that each test tells apart, guessed from the wording")
         for one, power in rated:
-            name = cut(f"{one.test.id} {one.test.title}", 22)
+            name = cut(f"{one.test.id} {one.test.title}", width)
             flag = (f" ! {one.flag}" if one.flag else "", "warn")
             rows.append(row(f"{name} ", *bar(power, 10), f" {power:>4.0%}", flag, wrap=4, item=one.test.id))
     return Sheet("Arena", rows + _warnings(found.notes))

@@ -13,23 +13,11 @@ from cockpit.instruments.score import MAXIMUM, grade_of
 from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
-from cockpit.ledger.events import sha256_hex
 from cockpit.threads.directory import Directory
-from cockpit.threads.evidence import Pack
-from cockpit.threads.judging import scoring
-from cockpit.threads.state import ThreadState
+from cockpit.threads.judging.standing import Standing, work_out
 
 # Another release may score by other rules, so it starts the cache afresh.
 _FORMAT = f"1/{__version__}"
-
-
-class Standing(BaseModel):
-    """A thread's figures. They hold no free text, so there is nothing in them to redact."""
-
-    total: int
-    failed_gates: list[str]
-    # Agent, role, points, maximum, and whether it failed a gate.
-    agents: list[tuple[str, str, float, float, bool]]
 
 
 class _Cache(BaseModel):
@@ -98,33 +86,16 @@ def standings(lab: Lab) -> dict[str, Standing]:
     with suppress(OSError, ValueError):
         cache = _Cache.model_validate_json(path.read_bytes())
     threads, catalogue = list(ledger.fold(Directory).threads), ledger.fold(Catalogue)
-    is_ours = cache.format == _FORMAT and cache.digest == _digest(lab, cache.seq)
+    is_ours = cache.format == _FORMAT and cache.digest == ledger.mark(cache.seq)
     if is_ours and max(catalogue.seen, ledger.last_redaction()) <= cache.seq:
         changed = {record.thread for record in ledger.store.read(after=cache.seq, thread=None, kinds=None)}
         kept = {thread: one for thread, one in cache.threads.items() if thread not in changed}
     else:
         kept = {}
-    roles: dict[str, dict[str, str | None]] = {}
-    for agent in ledger.fold(Roster).agents.values():
-        for thread, role in agent.roles.items():
-            roles.setdefault(thread, {})[agent.name] = role
-    found = {one: kept.get(one) or _standing(lab, one, head, catalogue, roles.get(one, {})) for one in threads}
-    if len(kept) < len(found):
+    fresh = work_out(lab, [one for one in threads if one not in kept], head)
+    found = {one: kept.get(one) or fresh[one] for one in threads}
+    if fresh:
         # A lab that can't be written to is only slower.
         with suppress(OSError):
-            write_whole(path, _Cache(seq=head, digest=_digest(lab, head), threads=found).model_dump_json())
+            write_whole(path, _Cache(seq=head, digest=ledger.mark(head), threads=found).model_dump_json())
     return found
-
-
-def _standing(lab: Lab, thread: str, head: int, catalogue: Catalogue, roles: dict[str, str | None]) -> Standing:
-    """The folds are not kept, so a thousand threads take the memory of one."""
-    state, pack = lab.ledger.fold_until(ThreadState, thread, head), lab.ledger.fold_until(Pack, thread, head)
-    found = scoring.judge(state, pack, catalogue, roles)
-    rated = [card for card in found.cards if card.role and card.maximum]
-    agents = [(card.agent, card.role, card.points, card.maximum, bool(card.faults)) for card in rated]
-    return Standing(total=found.score.total, failed_gates=found.failed_gates, agents=agents)
-
-
-def _digest(lab: Lab, seq: int) -> str:
-    record = lab.ledger.store.get(seq)
-    return sha256_hex(record.envelope) if record else "none"

@@ -6,7 +6,7 @@ from cockpit.instruments.gates import GATES
 from cockpit.instruments.rubric import Card
 from cockpit.instruments.score import MAXIMUM, Scored
 from cockpit.threads.judging.leaderboard import Leaderboard
-from cockpit.threads.judging.scoring import Scorecard
+from cockpit.threads.judging.marking import Scorecard
 from cockpit.threads.judging.sheet import BLANK, Row, Sheet, bar, cut, heading, note, row, spoken
 
 _MOST_FAULTS = 20
@@ -25,6 +25,7 @@ def score_sheet(found: Scorecard) -> Sheet:
         for one in dimensions
     ]
     rows += [*heading("Worth most"), *_changes(found), *heading("Gates"), *_gates(found)]
+    rows += [row((f"! {warning}", "warn"), wrap=2, view=("operators", "")) for warning in found.warnings]
     rows += [line for one in dimensions for line in _reasons(one)]
     return Sheet(headline(found), rows + [line for card in found.cards for line in _card(card)])
 
@@ -73,7 +74,7 @@ def _card(card: Card) -> list[Row]:
         level = "unscored" if one.level is None else f"{one.level:.2g}/{one.top} ×{one.weight:g}"
         first = next(iter(one.items), "")
         rows.append(row(f"{one.name:<26}{level:<12}", (one.reason, "muted"), wrap=38, item=first))
-    return rows + [row((f"! {warning}", "warn")) for warning in card.warnings]
+    return rows + [row((f"! {warning}", "warn"), wrap=2) for warning in card.warnings]
 
 
 def leaderboard_sheet(board: Leaderboard) -> Sheet:

@@ -1,84 +1,26 @@
-"""A thread's score, its agents' rubrics and gates, and the feedback that follows from them."""
+"""A thread's scorecard as it stands, and the feedback that follows from it."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 from cockpit.agents.roster import Roster
 from cockpit.errors import Refused
-from cockpit.instruments import gates, rubric
-from cockpit.instruments.gates import GATES, Fault
-from cockpit.instruments.rubric import Card, Contribution
-from cockpit.instruments.score import MAXIMUM, Score, score
-from cockpit.instruments.sources import Sources
-from cockpit.instruments.work import Work
+from cockpit.instruments.score import MAXIMUM
 from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.threads import evidence, sending
 from cockpit.threads.directory import open_state
+from cockpit.threads.judging.marking import Scorecard, judge
+from cockpit.threads.method import applying
 from cockpit.threads.state import ThreadState
 
-_NOT_JSON = ("INVALID_JSON", "CUT_OFF", "TOO_DEEP")
 _MOST_FAULTS_SENT = 10
-
-
-@dataclass(frozen=True)
-class Scorecard:
-    thread: str
-    score: Score
-    cards: list[Card]
-    faults: list[Fault]
-
-    @property
-    def failed_gates(self) -> list[str]:
-        return [gate for gate in GATES if any(fault.gate == gate for fault in self.faults)]
-
-    def gates_json(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "name": gate,
-                "rule": rule,
-                "passed": gate not in self.failed_gates,
-                "faults": [fault._asdict() for fault in self.faults if fault.gate == gate],
-            }
-            for gate, rule in GATES.items()
-        ]
-
-    def to_json(self) -> dict[str, Any]:
-        rest = {"roles": [card.to_json() for card in self.cards], "gates": self.gates_json()}
-        return {"thread_id": self.thread, **self.score.to_json(), **rest}
 
 
 def scorecard(lab: Lab, state: ThreadState) -> Scorecard:
     roles = {agent.name: agent.roles[state.id] for agent in lab.ledger.fold(Roster).on(state.id)}
-    return judge(state, evidence.pack(lab, state.id), lab.ledger.fold(Catalogue), roles)
-
-
-def judge(state: ThreadState, pack: evidence.Pack, catalogue: Catalogue, roles: dict[str, str | None]) -> Scorecard:
-    transcript = frozenset(catalogue.transcript.sections) if catalogue.transcript else None
-    work = Work(state.artifact, Sources(transcript, evidence.anchors(pack.records.values()), catalogue.has_passage))
-    answered_at = {step.stamp.author: step.stamp.message for step in state.steps.values() if step.stamp.message}
-    unreadable = dict.fromkeys(
-        (remark.sender, remark.message)
-        for remark in state.rejections
-        if remark.about.code in _NOT_JSON and answered_at.get(remark.sender, 0) <= (remark.message or 0)
-    )
-    faults = gates.faults(work, unreadable)
-    cards = [rubric.card(work, given, faults) for given in _contributions(state, state.strangers | roles)]
-    return Scorecard(state.id, score(work), cards, faults)
-
-
-def _contributions(state: ThreadState, roles: dict[str, str | None]) -> list[Contribution]:
-    """Those with a role, and any other agent who has written: one that was since removed, say."""
-    given = {name: Contribution(name, role) for name, role in roles.items() if role}
-    for step in state.steps.values():
-        if not step.seed:
-            own = given.setdefault(step.stamp.author, Contribution(step.stamp.author, ""))
-            own.deltas += [delta for index, delta in enumerate(step.deltas) if index not in step.excluded]
-            own.messages += 1
-    for remark in state.rejections:
-        given.setdefault(remark.sender, Contribution(remark.sender, "")).rejected += 1
-    return [one for name, one in given.items() if name != OPERATOR]
+    found = judge(state, evidence.pack(lab, state.id), lab.ledger.fold(Catalogue), roles)
+    return replace(found, applied=applying.applied(lab, state.id))
 
 
 def send_feedback(lab: Lab, thread: str, actor: str, names: list[str]) -> list[str]:
