@@ -67,7 +67,8 @@ class Dialog(ModalScreen[R | None]):
         stack = self.app.screen_stack
         rows = stack[stack.index(self) - 1]._compositor.render_strips() if self in stack else []
         tint, blank = self.styles.background, Strip.blank(crop.right)
-        shown = ((rows[y] if y < len(rows) else blank).crop(*crop.column_span) for y in crop.line_range)
+        # Just after the terminal has grown, the screen below still has its old size.
+        shown = ((rows[y] if y < len(rows) else blank).crop_extend(*crop.column_span, None) for y in crop.line_range)
         return [
             Strip([Segment(text, _dimmed(style, tint)) for text, style, _ in row], row.cell_length) for row in shown
         ]

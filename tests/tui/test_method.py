@@ -1,6 +1,7 @@
 """The coach, the guided loop, the cards and debates, by keyboard."""
 
 import pytest
+from textual.geometry import Region
 
 from tests.research.acting import everyone, inbox, items, rivals_and_a_test
 from tests.tui.driving import running, until
@@ -24,6 +25,8 @@ async def test_the_hint_yields_to_a_notice_and_is_turned_off_in_two_keys(cockpit
         await until(lambda: "Everyone has answered" in ui.rows[row] and "Coach: A1" in ui.rows[row])
         await ui.choose("coach")
         await ui.see("it comes to 6,")
+        # A dialog is drawn before the screen below it has grown.
+        assert [row.cell_length for row in ui.app.screen.render_lines(Region(0, 0, 250, 30))] == [250] * 30
         await ui.press("o")
         await until(lambda: "Coach:" not in ui.text)
 
