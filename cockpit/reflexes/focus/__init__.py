@@ -1,0 +1,1 @@
+"""Focus: cuts long output to its relevant lines, verbatim."""

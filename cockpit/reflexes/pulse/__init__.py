@@ -1,0 +1,1 @@
+"""Pulse: notices work that goes round in circles."""

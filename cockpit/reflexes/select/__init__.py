@@ -1,0 +1,1 @@
+"""Select: chooses the tools, skills and method cards that a task needs."""

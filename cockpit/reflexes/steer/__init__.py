@@ -1,0 +1,1 @@
+"""Steer: tells an easy step from one that needs the primary model."""

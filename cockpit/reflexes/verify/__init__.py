@@ -1,0 +1,1 @@
+"""Verify: reads what a tool really reported, and holds claims against it."""
