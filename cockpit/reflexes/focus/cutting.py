@@ -46,10 +46,8 @@ def lines_of(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n")
 
 
-def cut(text: str, task: str, budget: int) -> Cut | None:
-    """None if the text is within `budget` characters. `task` is whatever says what the reader is after."""
-    if len(text) <= budget:
-        return None
+def cut(text: str, task: str, budget: int) -> Cut:
+    """To about `budget` characters. `task` is whatever says what the reader is after."""
     lines, kept, room = lines_of(text), set[int](), budget
 
     def keep(first: int, last: int) -> bool:

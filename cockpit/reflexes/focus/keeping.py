@@ -26,13 +26,13 @@ class OutputKept(Body):
     had_secrets: bool = False
 
 
-def keep(lab: Lab, agent: str, thread: str | None, source: str, text: str) -> int:
+def keep(lab: Lab, agent: str, thread: str | None, source: str, text: str, *, once: str | None = None) -> int:
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[:_MOST_CHARACTERS]}\n[{len(text) - _MOST_CHARACTERS} more characters were not kept]"
     safe = masked(text := text.encode(errors="replace").decode())
     with lab.ledger.transaction():
         kept = OutputKept(agent=agent, source=masked(source)[:200], text=safe, had_secrets=safe != text)
-        number = lab.ledger.append(kept, actor=COCKPIT, thread=thread).seq
+        number = lab.ledger.append(kept, actor=COCKPIT, thread=thread, once=once).seq
         if kept.had_secrets:
             write_whole(original_path(lab, number), text, private=True)
     return number

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 WINDOW = 20
+FAILURES = "failures"
 # Times, durations and addresses differ between two runs that are otherwise the same.
 _NOISE = re.compile(r"\d+:\d\d(?::\d\d)?(?:[.,]\d+)?|\d+(?:\.\d+)? ?(?:[mµn]?s|sec\w*)\b|0x[0-9a-f]+|PGID: \d+|/tmp/\S+")
 _WAITS = re.compile(r"\b(?:sleep|wait|watch)\b|fetch_inbox|get_status|(?i:bash|task)_?(?i:output)|write_stdin")
@@ -31,7 +32,7 @@ class Loop(NamedTuple):
 
 
 def fingerprint(text: str, *, exact: bool = False) -> str:
-    plain = text if exact else " ".join(_NOISE.sub("", text[:4000] + text[4000:][-4000:]).split())
+    plain = text if exact else " ".join(_NOISE.sub("", text).split())
     return hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:12]
 
 
@@ -47,7 +48,7 @@ def in_steps(steps: Sequence[Step], repeats: int) -> Loop | None:
             advice = "Read the error again, and test your idea of its cause before another try."
             return Loop(f"failure {last.action}", f"`{last.label}` has failed the same way {count} times", advice)
         if (count := len(_since(recent, [not one.failed for one in recent]))) >= 2 * repeats:
-            return Loop("failures", f"{count} tool calls in a row have failed", "Find what they have in common.")
+            return Loop(FAILURES, f"{count} tool calls in a row have failed", "Find what they have in common.")
         return None
     # The same write made again and again is a loop too, so only a different one starts afresh.
     same = _since(recent, [one.wrote and one.action != last.action for one in recent])

@@ -8,6 +8,7 @@ from cockpit.protocol.artifact import Artifact, Item, as_text
 from cockpit.protocol.deltas import Delta
 from cockpit.protocol.links import key_id
 from cockpit.protocol.schema import HYPOTHESES, TESTS
+from cockpit.reflexes.sanitize.credentials import masked
 from cockpit.reflexes.verify import results
 
 _NOW = r"(?:(?:all|now|still|are|is|have|has|was|were|both) )*"
@@ -38,20 +39,20 @@ class Run(NamedTuple):
     summary: str
 
 
-def about_runs(text: str, latest: Mapping[str, Run]) -> Iterator[str]:
-    """Only a contradiction counts. A run that was never seen may have been made some other way."""
-    sentences = _asserted(text)
+def about_runs(text: str, latest: Mapping[str, Run]) -> Iterator[tuple[str, str]]:
+    """By check. Only a contradiction counts. A run that was never seen may have been made some other way."""
+    sentences = _asserted(text) if latest else []
     for check, run in latest.items():
         claim = next((one for one in sentences if re.search(_CLAIMS[check], one, re.IGNORECASE)), None)
         if claim and run.outcome in ("failed", "empty"):
             what = "failed" if run.outcome == "failed" else "ran no test"
             shown = f": {run.summary}" if run.summary else ""
-            yield f"{claim[:120]!r}, but the last run, `{run.command[:120]}`, {what}{shown}"
+            yield check, f"{claim[:120]!r}, but the last run, `{run.command[:120]}`, {what}{shown}"
 
 
 def about_experiments(text: str, artifact: Artifact) -> Iterator[str]:
     """Such as "T2 passed", held against the run that the cockpit captured."""
-    for sentence in _asserted(text):
+    for sentence in _asserted(text) if re.search(_TEST_ID, text) else ():
         for found in re.finditer(_TEST_ID, sentence):
             test = artifact.items.get(f"T{found[1]}")
             if test and (problem := _misreported(sentence[found.end() :], test)):
@@ -100,10 +101,10 @@ def _misreported(after_its_id: str, test: Item) -> str:
     status = re.match(r"(?i) (?:exited|returned)(?: with)?(?: (?:exit )?(?:code|status))? (\d+)\b", after_its_id)
     said = (name for name, words in _SAID.items() if re.match(rf"(?i) {_NOW}(?:{words})\b(?! (?:to|its))", after_its_id))
     if next(said, actual) != actual or (status and int(status[1]) != run["exit_code"]):
-        return f"{test.id}'s recorded run {actual} ({as_text(run.get('summary'))[:120] or run['exit_code']})"
+        return f"{test.id}'s recorded run {actual} ({masked(as_text(run.get('summary')))[:120] or run['exit_code']})"
     return ""
 
 
 def _asserted(text: str) -> list[str]:
-    sentences = re.split(r"(?<=[.!?;])\s+|\n+", _FENCE.sub("", text[:_MOST]))
+    sentences = re.split(r"(?<=[.!?;])\s+|\n+", _FENCE.sub("", masked(text[:_MOST])))
     return [" ".join(one.replace("*", "").split()) for one in sentences if not _HEDGE.search(one)]

@@ -34,7 +34,7 @@ _CRASHED = (
 )
 _SHOWS_FILES = re.compile(r"\s*(?:cat|head|tail|less|sed|awk|grep|rg|git|journalctl)\b")
 _CUT = r"\[?\.\.\. ?\[?\d+ (?:lines|characters|chars) truncated|…\d+ (?:tokens|chars) truncated…|Output too large"
-_END = 20_000
+END = 20_000
 
 
 class Reading(NamedTuple):
@@ -51,7 +51,7 @@ class Reading(NamedTuple):
 def read(command: str, output: str, failed: bool | None, *, interrupted: bool = False) -> Reading:
     """`failed` is what the exit status says, if the CLI gives it. An honest failure needs no warning."""
     check = next((name for name, program in _CHECKS.items() if re.search(_PROGRAM.format(program), command)), "")
-    end = output[-_END:]
+    end = output[-END:]
     bad = _last_line(_FAILED[check], end) if check else ""
     good = _last_line(_PASSED[check], end) if check else ""
     crash = "" if good or _SHOWS_FILES.match(command) else _last_line(_CRASHED, end)
@@ -66,7 +66,7 @@ def read(command: str, output: str, failed: bool | None, *, interrupted: bool = 
         warnings.append(f"The output reports a failure, whatever status the pipe returned: {bad!r}.")
     if empty:
         warnings.append(f"No test ran, so this shows nothing about the code: {empty!r}.")
-    if re.search(_CUT, output[:_END] + end) and not _SHOWS_FILES.match(command):
+    if re.search(_CUT, end) and not _SHOWS_FILES.match(command):
         warnings.append("Part of this output was cut. Don't conclude that something is absent from it.")
     # In `pytest && git push`, the status may be the other command's.
     broken = bad or crash or interrupted or (failed and not good)

@@ -1,0 +1,51 @@
+"""Runs the reflexes on a prompt, on threads of their own, so that a judge or a restart holds up only that prompt."""
+
+import asyncio
+import logging
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from cockpit.agents.prompts import Prompt
+from cockpit.agents.roster import Agent
+from cockpit.lab.lab import Lab
+from cockpit.lab.settings import Mode, Settings
+
+
+class PromptReflexes:
+    def __init__(self, lab: Lab) -> None:
+        self._lab, self._own = lab, threading.local()
+        self._acting, self._shadowing = ThreadPoolExecutor(4, "prompt"), ThreadPoolExecutor(1, "prompt-shadow")
+        # By agent: the prompt and text that are ready for its present launch.
+        self._ready: dict[str, tuple[str, str, str]] = {}
+
+    def are_due(self, agent: Agent, prompt: Prompt) -> bool:
+        on_cheaper_model = bool(agent.launched and agent.launched.model)
+        wanted = self._any("active") or on_cheaper_model
+        return wanted and self._ready.get(agent.name) != (agent.launch, prompt.id, prompt.text)
+
+    async def act(self, agent: Agent, prompt: Prompt) -> None:
+        """Before it is typed. A reflex that fails is logged, and the prompt goes as it is."""
+        launch = agent.launch
+        text = await asyncio.wrap_future(self._acting.submit(self._review, self._lab.settings, prompt, "active"))
+        self._ready[agent.name] = launch, prompt.id, text
+
+    def shadow(self, prompt: Prompt) -> None:
+        """After it was typed."""
+        if self._any("shadow"):
+            self._shadowing.submit(self._review, self._lab.settings, prompt, "shadow")
+
+    def _any(self, mode: Mode) -> bool:
+        reflexes = self._lab.settings.reflexes
+        return mode in (reflexes.sanitize, reflexes.select, reflexes.cheaper_models and reflexes.steer)
+
+    def _review(self, settings: Settings, prompt: Prompt, mode: Mode) -> str:
+        from cockpit.threads.reflexes.outgoing import review
+
+        try:
+            if not hasattr(self._own, "lab"):
+                self._own.lab = Lab(self._lab.root)
+            self._own.lab.settings = settings
+            return review(self._own.lab, prompt.thread, prompt.id, mode)
+        except Exception:
+            logging.exception("The reflexes failed on %s.", prompt.id)
+            return prompt.text

@@ -1,0 +1,17 @@
+"""Puts a message in its readers' inboxes, by way of Sanitize. The operator's copy is always the original."""
+
+from collections.abc import Sequence
+
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR
+from cockpit.mail import messages
+from cockpit.mail.messages import Message
+
+
+def deliver(lab: Lab, message: Message, recipients: Sequence[str]) -> None:
+    agents, shown = [name for name in recipients if name != OPERATOR], None
+    if agents and lab.usable_settings.reflexes.sanitize != "off":
+        from cockpit.threads.reflexes import sanitizing
+
+        shown = sanitizing.for_inboxes(lab, message, agents)
+    messages.put_in_inboxes(lab, message, recipients, shown)
