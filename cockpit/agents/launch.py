@@ -66,11 +66,12 @@ def can_resume(lab: Lab, agent: Agent) -> str:
     return turn.session_id if turn and kept and lab.profiles.get(agent.spec.profile).launch.resume_args else ""
 
 
-def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "") -> None:
+def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "", model: str = "") -> None:
     """Open its pane, in place of any that it has. `resume` is the conversation to take up."""
     from panes.server import Process
 
     spec, profile = agent.spec, lab.profiles.get(agent.spec.profile)
+    spec = spec.model_copy(update={"model": model}) if model else spec
     launch = f"L{secrets.token_hex(6)}"
     env = {name: value for name, value in os.environ.items() if name not in profile.launch.unset_env}
     env |= profile.launch.env | kept_environment(lab, spec)
@@ -83,6 +84,7 @@ def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "") -> None:
         name=spec.name,
         launch=launch,
         resumed=bool(resume),
+        model=model,
         codex_home=str(folder / codex_home) if profile.replies.source == "codex-rollout" else "",
     )
     with locked(lab.run / "launch.lock", seconds=60):

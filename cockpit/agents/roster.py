@@ -33,6 +33,8 @@ class AgentLaunched(Body):
     launch: str
     resumed: bool = False
     codex_home: str = ""
+    # The model that this launch runs in place of the agent's own.
+    model: str = ""
 
 
 class AgentStopped(Body):

@@ -87,7 +87,20 @@ def _answer(arguments: list[str], as_json: bool) -> Answer | int:
         arguments = [f"{one} " if one[:1] == "-" and one[1:2].isalpha() and one != "-h" else one for one in arguments]
     args = _parser(words, found).parse_args([*leading, *arguments])
     args.json = as_json
-    return found.handler(Call(args, rest))
+    answer = found.handler(call := Call(args, rest))
+    return _for_an_agent(call, words, answer) if os.environ.get("COCKPIT_AGENT") else answer
+
+
+def _for_an_agent(call: Call, words: tuple[str, ...], answer: Answer | int) -> Answer | int:
+    """What a command prints in an agent's pane reaches the agent, whether or not its CLI has hooks."""
+    if isinstance(answer, int) or "lab" not in vars(call) or call.lab.usable_settings.reflexes.sanitize == "off":
+        return answer
+    from cockpit.threads.reflexes import sanitizing
+
+    part = "data" if call.args.json else "text"
+    shown = sanitizing.for_reply(call.lab, call.caller, f"`cockpit {' '.join(words)}`", getattr(answer, part))
+    setattr(answer, part, shown)
+    return answer
 
 
 def _split_leading(arguments: list[str]) -> tuple[list[str], list[str]]:

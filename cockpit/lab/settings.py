@@ -78,6 +78,12 @@ class ReflexSettings(Table):
     judge: str = ""
     judge_seconds: float = Field(default=5, gt=0, le=30)
     judge_calls: int = Field(default=200, ge=0)
+    focus_characters: int = Field(default=8000, ge=2000)
+    pulse_repeats: int = Field(default=3, ge=2, le=10)
+    pulse_rounds: int = Field(default=2, ge=1)
+    # By profile.
+    cheaper_models: dict[str, str] = {}
+    switch_models: bool = False
 
     def mode(self, reflex: str) -> Mode:
         mode: Mode = getattr(self, reflex)

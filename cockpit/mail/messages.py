@@ -3,9 +3,9 @@
 import errno
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -19,10 +19,14 @@ from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import Body, BodyRedacted, Event, timestamp
 from cockpit.mail import attachments
 from cockpit.mail.attachments import Attachment
+from corpus.decoding import decode
+from corpus.errors import Unreadable
 
 MAX_MESSAGE_BYTES = 4 * MIB
 IMPORTANCES = ("low", "normal", "high", "urgent")
 URGENT = ("high", "urgent")
+# Given the name of a part of a message and its text, what an agent is to see of it.
+Shown = Callable[[str, str], str]
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -141,16 +145,21 @@ def own_folder(mail: Path, relative: str) -> str:
     return folder
 
 
-def put_in_inboxes(lab: Lab, message: Message, recipients: Iterable[str]) -> None:
+def put_in_inboxes(lab: Lab, message: Message, recipients: Iterable[str], shown: Shown | None = None) -> None:
     """Safe to repeat: the file is named by the message's id. An inbox that can't be written is tried again later."""
     folder = f"attachments/{message.id:08d}"
     files = [attachments.safe_name(file.name) for file in message.sent.attachments]
-    text, failed = _as_file(message, [f"../{folder}/{file}" for file in files]), False
+    attached, failed = [f"../{folder}/{file}" for file in files], False
+    original = _as_file(message, attached)
+    for_agents = original if shown is None or (seen := _as_shown(message, shown)) is message else _as_file(seen, attached)
     for name in recipients:
+        text = original if name == OPERATOR else for_agents
         try:
             for place, file in enumerate(files):
                 with suppress(BodyRedacted):
                     data = attachments.content(lab, message.id, place)
+                    if shown and name != OPERATOR:
+                        data = _file_as_shown(file, data, shown)
                     write_whole(f"{own_folder(lab.mail, f'{name}/{folder}')}/{file}", data)
             write_whole(f"{own_folder(lab.mail, f'{name}/inbox')}/{message.id:08d}-{message.sender}.md", text)
         except OSError:
@@ -160,6 +169,20 @@ def put_in_inboxes(lab: Lab, message: Message, recipients: Iterable[str]) -> Non
     else:
         with suppress(FileNotFoundError):
             os.unlink(f"{_unfiled(lab)}/{message.id}")
+
+
+def _as_shown(message: Message, shown: Shown) -> Message:
+    parts = {name: getattr(message.sent, name) for name in ("subject", "topic", "body")}
+    changed = {name: seen for name, text in parts.items() if text and (seen := shown(name, text)) != text}
+    return replace(message, sent=message.sent.model_copy(update=changed)) if changed else message
+
+
+def _file_as_shown(name: str, data: bytes, shown: Shown) -> bytes:
+    try:
+        text = decode(data)
+    except Unreadable:
+        return data
+    return data if (seen := shown(f"attachment {name}", text)) == text else seen.encode(errors="replace")
 
 
 def _as_file(message: Message, attached: list[str]) -> bytes:
@@ -180,7 +203,7 @@ def _as_file(message: Message, attached: list[str]) -> bytes:
     return f"---\n{lines}---\n{sent.body}".encode(errors="replace")
 
 
-def file_stragglers(lab: Lab) -> None:
+def file_stragglers(lab: Lab, put: Callable[[Lab, Message, Sequence[str]], None]) -> None:
     """Put in the inboxes what a killed process recorded and did not put there."""
     if not (numbers := unfiled(lab)):
         return
@@ -192,7 +215,7 @@ def file_stragglers(lab: Lab) -> None:
                 mark.unlink(missing_ok=True)
             elif mark.exists():
                 message = Message.of(event)
-                put_in_inboxes(lab, message, message.inboxes)
+                put(lab, message, message.inboxes)
 
 
 def unfiled(lab: Lab) -> list[int]:

@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from cockpit import __version__
 from cockpit.errors import CockpitError
-from cockpit.mcp import tools
+from cockpit.mcp import reflexes, tools
 from cockpit.mcp.caller import Caller
 from cockpit.mcp.pages import Page, as_json
 from cockpit.mcp.toolbox import Group, Tool, closest
@@ -57,7 +57,8 @@ def build(caller: Caller | None) -> Server[Any]:
                     worker.submit(lambda: caller.lab.close())
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_listed(one) for one in offered.values()])
+        unlisted = reflexes.unlisted(caller.lab) if caller else set()
+        return types.ListToolsResult(tools=[_listed(one) for one in offered.values() if one.name not in unlisted])
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         if caller is None:
@@ -99,7 +100,7 @@ def _answer(
             )
             raise CockpitError("UNKNOWN_TOOL", f"There is no tool {name[:80]!r}.{fix}")
         caller.catch_up()
-        return _result(caller.pages.first(offered[name].call(caller, arguments)))
+        return _result(caller.pages.first(reflexes.screened(caller, name, offered[name].call(caller, arguments))))
     except Exception as error:
         return _result(caller.pages.first({"error": _explained(error)}), failed=True)
 

@@ -11,6 +11,7 @@ from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import Sighting
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
+from cockpit.supervisor.prompt_reflexes import PromptReflexes
 from panes.deliver import UNCONFIRMED, Delivery, Outcome, obstacle
 from panes.errors import PaneError
 from panes.framing import to_paste
@@ -44,6 +45,7 @@ class Courier:
     def __init__(self, lab: Lab, wake: Callable[[], None]) -> None:
         self._lab, self._wake = lab, wake
         self.typing: dict[str, asyncio.Task[None]] = {}
+        self._reflexes = PromptReflexes(lab)
 
     def serve(
         self, agent: Agent, conversation: Conversation, tracker: Tracker | None, sighting: Sighting, now: float
@@ -69,7 +71,9 @@ class Courier:
             return reported_by
         if reason is None:
             assert tracker
-            self.typing[agent.name] = asyncio.create_task(self._deliver(agent, first, tracker))
+            due = self._reflexes.are_due(agent, first)
+            work = self._review(agent, first) if due else self._deliver(agent, first, tracker)
+            self.typing[agent.name] = asyncio.create_task(work)
             return None
         in_due_course = sighting.state in ("starting", "working") or agent.name in self.typing
         # One reason for all the ways of being busy, or each flicker of a screen would be an event.
@@ -80,6 +84,14 @@ class Courier:
                 for prompt in news:
                     queue.give_receipt(self._lab, prompt.thread, prompt.id, status, reason)
         return None
+
+    async def _review(self, agent: Agent, prompt: Prompt) -> None:
+        """The prompt is then judged afresh, since its agent's screen may have changed meanwhile."""
+        try:
+            await self._reflexes.act(agent, prompt)
+        finally:
+            del self.typing[agent.name]
+            self._wake()
 
     async def _deliver(self, agent: Agent, prompt: Prompt, tracker: Tracker) -> None:
         lab, text, profile, frame = self._lab, prompt.text, tracker.profile, tracker.frame
@@ -125,6 +137,7 @@ class Courier:
                 lab.ledger.append(PromptWithdrawn(id=prompt.id), actor=COCKPIT, thread=prompt.thread)
             if current().status == "delivered":
                 tracker.took_prompt()
+                self._reflexes.shadow(prompt)
             # The next prompt must be judged on a frame from after this one.
             await asyncio.sleep(_RETRY_SECONDS)
         except Exception:

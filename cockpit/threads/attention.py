@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cockpit.agents.prompts import ASKS_FOR_DELTAS, Conversation
 from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import Sighting
+from cockpit.reflexes.calls import Calls
 from cockpit.threads.state import Round
 
 # A CLI passes through screens that no rule knows while it redraws.
@@ -19,7 +20,7 @@ class Need(NamedTuple):
     reason: str
 
 
-def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, current: Round) -> Need | None:
+def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, current: Round, calls: Calls | None = None) -> Need | None:
     state, name = sighting.state, agent.name
     if agent.stopped:
         return None
@@ -38,6 +39,8 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
         return Need("stalled", "is stalled: it is working, but its screen shows no progress")
     if uncertain := next((prompt for prompt in conversation.unseen if prompt.status == "uncertain"), None):
         return Need("uncertain", f"may not have got {uncertain.id}: {uncertain.reason}")
+    if standing := calls and calls.about(name):
+        return Need(f"reflex {standing[-1].decision}", standing[-1].reason)
     if sighting.draft and state == "idle" and conversation.queue and conversation.queue[0].waiting:
         return Need("draft", "has half-typed text in its input box, which holds its queue")
     if state not in ("idle", "external") or conversation.queue:

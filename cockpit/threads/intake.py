@@ -20,6 +20,7 @@ from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import profile_of
 from cockpit.errors import CockpitError
 from cockpit.lab.files import locked, write_whole
+from cockpit.threads.mail import filing
 from cockpit.lab.lab import Lab
 from cockpit.mail import messages, outbox
 from cockpit.mail.letters import read_letter
@@ -98,7 +99,7 @@ class Intake:
         lab, taken = self._lab, Taken()
         self._renamed.update(renamed)
         with locked(lab.run / "intake.lock", seconds=lock_seconds):
-            messages.file_stragglers(lab)
+            messages.file_stragglers(lab, filing.deliver)
             try:
                 self._work(taken, most, last_chance)
             except BaseException:

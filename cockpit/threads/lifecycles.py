@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Item, as_text
@@ -46,7 +47,14 @@ def kill(
         if item.section is HYPOTHESES or item.killed:
             _target(item, "kill")
         payload = _with_real_ids(state, {"reason": author.rationale, "test_used": test})
-        return change(lab, thread, author, [delta("KILL", item.section, item.id, payload)])
+        changed = change(lab, thread, author, [delta("KILL", item.section, item.id, payload)])
+        agent = lab.ledger.fold(Roster).find(author.name)
+        if agent and thread in agent.roles and lab.usable_settings.reflexes.verify != "off":
+            from cockpit.threads.reflexes import verifying
+
+            step = next(reversed(open_state(lab, thread).steps.values()))
+            verifying.hold_to_the_record(lab, thread, agent, "", step.deltas, step.stamp.seq)
+        return changed
 
 
 def move(

@@ -15,6 +15,7 @@ from cockpit.protocol import reading
 from cockpit.protocol.deltas import Rejection
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import compose, interventions, sending
+from cockpit.threads.mail import filing
 from cockpit.threads.directory import GENERAL_THREAD, Directory, session_names, state_of
 from cockpit.threads.events import MessageRead, ThreadOpened
 from cockpit.threads.mail import addressing
@@ -43,7 +44,7 @@ def receive(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
             message = Message.of(earlier)
         else:
             message = _enter(lab, sender, letter, origin)
-        lab.ledger.after_commit(lambda: messages.put_in_inboxes(lab, message, message.inboxes))
+        lab.ledger.after_commit(lambda: filing.deliver(lab, message, message.inboxes))
     return message
 
 
@@ -169,6 +170,10 @@ def _read(
         from cockpit.threads.memory import warning
 
         warning.warn(lab, state.id, agent, found.deltas, setting.round)
+    if agent and sent.source != "import" and not state.closed and lab.usable_settings.reflexes.verify != "off":
+        from cockpit.threads.reflexes import verifying
+
+        verifying.hold_to_the_record(lab, state.id, agent, sent.body, found.deltas, message.id)
 
 
 def _withdraw_repairs(lab: Lab, message: Message) -> None:

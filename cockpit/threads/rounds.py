@@ -10,6 +10,7 @@ from cockpit.lab.names import COCKPIT
 from cockpit.mail import messages
 from cockpit.protocol.status import convergence
 from cockpit.threads import compose, interventions, sending
+from cockpit.threads.mail import filing
 from cockpit.threads.directory import Directory, open_state, state_of
 from cockpit.threads.events import PolicySet, RoundPolicy, RoundRevealed, RoundsStopped
 from cockpit.threads.opening import open_round
@@ -69,18 +70,23 @@ def advance(lab: Lab, thread: str, actor: str, *, note: str = "", force: str = "
             interventions.record(lab, thread, actor, "decision_override", force, target=f"round {state.round.number}")
         if state.round.sealed:
             reveal(lab, state, "the next round was opened")
-        number = state.round.number + 1
+        number, nudge = state.round.number + 1, ""
+        if lab.usable_settings.reflexes.pulse != "off":
+            from cockpit.threads.reflexes import pulsing
+
+            nudge = pulsing.between_rounds(lab, state, members(lab, thread))
         open_round(lab, thread, number, actor)
         for agent in members(lab, thread):
-            prompt_for_round(lab, thread, agent, actor, note)
+            prompt_for_round(lab, thread, agent, actor, note, nudge)
     return number
 
 
-def prompt_for_round(lab: Lab, thread: str, agent: Agent, actor: str, note: str = "") -> None:
+def prompt_for_round(lab: Lab, thread: str, agent: Agent, actor: str, note: str = "", nudge: str = "") -> None:
     state, conversation = state_of(lab, thread), lab.ledger.fold(Prompts, thread).of(agent.name)
     to = sending.addressee(lab, agent, thread)
     briefed = any(one.queued.purpose in ("kickoff", "brief") for one in conversation.sent)
     text = compose.next_round(lab, state, to, note) if briefed else compose.brief(lab, state, to, wants_answer=True)
+    text += nudge and f"\n{nudge}\n"
     subject = f"ROUND {state.round.number}: [{thread}]"
     purpose = "round" if briefed else "kickoff"
     sending.prompt(lab, thread, agent, text, actor, subject=subject, purpose=purpose, round=state.round.number)
@@ -158,7 +164,7 @@ def reveal(lab: Lab, state: ThreadState, why: str) -> None:
     # The inboxes come first: writing them again is harmless, and a kill in between must not strand them.
     for message in messages.in_thread(lab, state.id, after=state.round.seq):
         if message.sent.withheld:
-            messages.put_in_inboxes(lab, message, message.sent.recipients)
+            filing.deliver(lab, message, message.sent.recipients)
     lab.ledger.append(RoundRevealed(reason=why), actor=COCKPIT, thread=state.id)
 
 

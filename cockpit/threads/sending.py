@@ -15,6 +15,7 @@ from cockpit.lab.lab import Lab
 from cockpit.mail import messages
 from cockpit.mail.messages import Message, MessageSent
 from cockpit.threads.compose import Addressee
+from cockpit.threads.mail import filing
 from cockpit.threads.directory import open_state
 from cockpit.threads.roles import role_named
 
@@ -50,12 +51,17 @@ def prompt(lab: Lab, thread: str, agent: Agent, text: str, actor: str, *, subjec
     """Queue one prompt. With a subject, or for an agent with no pane, it is mail too. Returns its id."""
     with lab.ledger.transaction():
         prompt_id = queue.enqueue(lab, thread, agent.name, text, actor, **details)
+        # What is typed in a pane meets the reflexes in the supervisor.
+        if not agent.spec.pane and lab.usable_settings.reflexes.select == "active":
+            from cockpit.threads.reflexes import selecting
+
+            text += selecting.for_prompt(lab, agent, lab.ledger.fold(Prompts, thread).all[prompt_id], may_judge=False)
         if subject or not agent.spec.pane:
             sent = MessageSent(
                 to=[agent.name], subject=subject_line(subject or text), body=text, source="cockpit", prompt=prompt_id
             )
             message = messages.record(lab, thread, actor, sent)
-            lab.ledger.after_commit(lambda: messages.put_in_inboxes(lab, message, [agent.name]))
+            lab.ledger.after_commit(lambda: filing.deliver(lab, message, [agent.name]))
         if not agent.spec.pane:
             queue.give_receipt(lab, thread, prompt_id, "delivered", "in its inbox")
     return prompt_id
@@ -72,7 +78,7 @@ def post(lab: Lab, thread: str, names: Sequence[str], subject: str, text: str, a
         for agent in agents:
             if agent.spec.pane:
                 queue.enqueue(lab, thread, agent.name, text, actor, round=number)
-        lab.ledger.after_commit(lambda: messages.put_in_inboxes(lab, message, sent.to))
+        lab.ledger.after_commit(lambda: filing.deliver(lab, message, sent.to))
     return message
 
 

@@ -12,6 +12,7 @@ from cockpit.lab.names import OPERATOR
 from cockpit.mail import messages
 from cockpit.mail.messages import MAX_MESSAGE_BYTES, MessageSent
 from cockpit.threads import evidence, interventions, predictions, review, rounds, staffing
+from cockpit.threads.mail import filing
 from cockpit.threads.directory import open_state, state_of
 from cockpit.threads.events import (
     ArtifactInherited,
@@ -99,7 +100,7 @@ def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence
         message = messages.record(lab, thread, actor, sent)
         # Before the commit: if the file can't be written, no version is recorded.
         kept = write_output(path, text, previous=previous)
-    messages.put_in_inboxes(lab, message, message.inboxes)
+    filing.deliver(lab, message, message.inboxes)
     proofs.attest(lab, published, path, actor)
     return Publication(version, path, message.id, report.summary, kept, remembered)
 

@@ -8,6 +8,7 @@ from cockpit.lab.names import check_name
 from cockpit.mail import messages
 from cockpit.mail.messages import Message, MessageSent
 from cockpit.threads import sending
+from cockpit.threads.mail import filing
 from cockpit.threads.directory import open_state
 
 
@@ -20,5 +21,5 @@ def share(lab: Lab, thread: str, names: Sequence[str], subject: str, text: str, 
         open_state(lab, thread)
         sent = MessageSent(to=to, subject=sending.subject_line(subject), body=text, source="cockpit")
         message = messages.record(lab, thread, actor, sent)
-        lab.ledger.after_commit(lambda: messages.put_in_inboxes(lab, message, to))
+        lab.ledger.after_commit(lambda: filing.deliver(lab, message, to))
     return message

@@ -19,6 +19,7 @@ from cockpit.threads import review, rounds
 from cockpit.threads.attention import Need, need_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.mail import alerts
+from cockpit.reflexes.calls import Calls
 from cockpit.threads.state import ThreadState
 from cockpit.threads.tribunal import docket
 from panes.classify import Verdict
@@ -105,7 +106,7 @@ class ThreadStatus:
 def agent_statuses(lab: Lab, thread: str) -> list[AgentStatus]:
     agents, state = lab.ledger.fold(Roster).on(thread), state_of(lab, thread)
     sightings, prompts = observe(lab, agents), lab.ledger.fold(Prompts, thread)
-    answered = rounds.answered(lab, state) | state.round.answered
+    answered, calls = rounds.answered(lab, state) | state.round.answered, lab.ledger.fold(Calls, thread)
     return [
         AgentStatus(
             agent,
@@ -113,7 +114,7 @@ def agent_statuses(lab: Lab, thread: str) -> list[AgentStatus]:
             sightings[agent.name],
             agent.name in answered,
             list(prompts.of(agent.name).queue),
-            need_of(agent, sightings[agent.name], prompts.of(agent.name), state.round),
+            need_of(agent, sightings[agent.name], prompts.of(agent.name), state.round, calls),
             _about_to_work(prompts.of(agent.name)),
         )
         for agent in agents

@@ -4,7 +4,7 @@ import importlib
 
 from cockpit.mcp.toolbox import TOOLS, Group, Tool
 
-MODULES = ("research", "agent_mail", "search", "reservations", "mail", "memory", "workgroup", "paging")
+MODULES = ("research", "agent_mail", "search", "reservations", "mail", "memory", "workgroup", "reflexes", "paging")
 
 
 def load() -> dict[str, Tool | Group]:

@@ -1,6 +1,7 @@
 """Puts a message in its readers' inboxes, by way of Sanitize. The operator's copy is always the original."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
@@ -13,5 +14,5 @@ def deliver(lab: Lab, message: Message, recipients: Sequence[str]) -> None:
     if agents and lab.usable_settings.reflexes.sanitize != "off":
         from cockpit.threads.reflexes import sanitizing
 
-        shown = sanitizing.for_inboxes(lab, message, agents)
+        shown = partial(sanitizing.for_inbox, lab, message, agents)
     messages.put_in_inboxes(lab, message, recipients, shown)

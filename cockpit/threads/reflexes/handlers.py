@@ -20,7 +20,13 @@ from panes.tool_hooks import ToolCall
 # A reflex named here must also be in `settings.HOOKED`, which decides whether a CLI is given the hook at all.
 HANDLERS: dict[Moment, dict[str, str]] = {
     "before": {},
-    "after": {},
+    "after": {
+        "verify": "cockpit.threads.reflexes.verifying:after_tool",
+        "pulse": "cockpit.threads.reflexes.pulsing:after_tool",
+        # Before Focus, whose cut could fall inside a secret.
+        "sanitize": "cockpit.threads.reflexes.sanitizing:after_tool",
+        "focus": "cockpit.threads.reflexes.focusing:after_tool",
+    },
 }
 
 
