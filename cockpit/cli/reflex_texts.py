@@ -1,7 +1,7 @@
 """`cockpit reflex`: what was cut or withheld, the reflexes' calls, and trying a reflex on a text."""
 
 from cockpit.cli.framework import Answer, Call, arg, clipped, command, path, positive, some_text, table
-from cockpit.cli.guards import only_the_operator
+from cockpit.cli.guards import operator_only
 from cockpit.lab.names import OPERATOR
 
 
@@ -9,7 +9,7 @@ from cockpit.lab.names import OPERATOR
 def outputs(call: Call) -> Answer:
     from cockpit.threads.reflexes import kept
 
-    only_the_operator(call)
+    operator_only(call, "lists what was withheld")
     found = kept.listed(call.lab, call.thread if call.args.thread_id else None)
     rows = ([one["output_id"], one["agent"], clipped(one["source"], 40), clipped(one["reasons"][0])] for one in found)
     return Answer(found, table(rows, "Nothing has been cut or withheld."))
@@ -41,7 +41,7 @@ def output(call: Call) -> Answer:
 def dismiss(call: Call) -> Answer:
     from cockpit.threads.reflexes import kept
 
-    only_the_operator(call)
+    operator_only(call, "dismisses a call")
     calls = kept.dismiss(call.lab, call.thread, call.args.agent)
     text = "\n".join(f"Dismissed: {one.agent} {one.reason}" for one in calls)
     return Answer([one.model_dump(exclude={"v"}) for one in calls], text or "No reflex is calling.")
@@ -72,7 +72,9 @@ def select(call: Call) -> Answer:
     found = selecting.ask_for(call.lab, call.caller, " ".join(call.args.need))
     if not call.args.need:
         return Answer(found, table([one["kind"], one["name"], clipped(one["summary"])] for one in found))
-    parts = [f"# {one['kind']} {one['name']}\n{one.get('text') or one['summary']} {one.get('path', '')}" for one in found]
+    parts = [
+        f"# {one['kind']} {one['name']}\n{one.get('text') or one['summary']} {one.get('path', '')}" for one in found
+    ]
     return Answer(found, "\n\n".join(parts) or "Nothing suits that. `cockpit reflex select` lists all there is.")
 
 

@@ -151,7 +151,9 @@ def put_in_inboxes(lab: Lab, message: Message, recipients: Iterable[str], shown:
     files = [attachments.safe_name(file.name) for file in message.sent.attachments]
     attached, failed = [f"../{folder}/{file}" for file in files], False
     original = _as_file(message, attached)
-    for_agents = original if shown is None or (seen := _as_shown(message, shown)) is message else _as_file(seen, attached)
+    for_agents = (
+        original if shown is None or (seen := _as_shown(message, shown)) is message else _as_file(seen, attached)
+    )
     for name in recipients:
         text = original if name == OPERATOR else for_agents
         try:

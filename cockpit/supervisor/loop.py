@@ -15,6 +15,7 @@ from cockpit.agents.sightings import Sighting, profile_of
 from cockpit.lab.files import LockBusy
 from cockpit.lab.lab import Lab, is_lab
 from cockpit.mail.watch import RESCAN_SECONDS, MailWatch
+from cockpit.reflexes.calls import Calls
 from cockpit.supervisor import expiry
 from cockpit.supervisor.courier import Courier
 from cockpit.threads import turns
@@ -205,7 +206,8 @@ class Supervisor:
         lab = self._lab
         if not (lab.settings.notify.command or lab.settings.notify.desktop):
             return
-        need = need_of(agent, sighting, conversation, state_of(lab, agent.thread).round)
+        calls = lab.ledger.fold(Calls, agent.thread)
+        need = need_of(agent, sighting, conversation, state_of(lab, agent.thread).round, calls)
         if need and need.kind != self._needs.get(agent.name):
             self._begin(notify(lab, agent.thread, agent.name, need.reason))
         self._needs[agent.name] = need.kind if need else ""

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from cockpit.agents.prompts import Prompt
 from cockpit.agents.roster import Agent
 from cockpit.lab.lab import Lab
-from cockpit.lab.settings import Mode, Settings
+from cockpit.lab.settings import Mode, Settings, settings_files
 
 
 class PromptReflexes:
@@ -17,8 +17,14 @@ class PromptReflexes:
         self._acting, self._shadowing = ThreadPoolExecutor(4, "prompt"), ThreadPoolExecutor(1, "prompt-shadow")
         # By agent: the prompt and text that are ready for its present launch.
         self._ready: dict[str, tuple[str, str, str]] = {}
+        self._stamps: list[int] = []
 
     def are_due(self, agent: Agent, prompt: Prompt) -> bool:
+        # A reflex that has just been turned on must not miss a prompt.
+        stamps = [path.stat().st_mtime_ns for path in settings_files(self._lab.root) if path.exists()]
+        if stamps != self._stamps:
+            self._stamps = stamps
+            self._lab.reload_settings()
         on_cheaper_model = bool(agent.launched and agent.launched.model)
         wanted = self._any("active") or on_cheaper_model
         return wanted and self._ready.get(agent.name) != (agent.launch, prompt.id, prompt.text)

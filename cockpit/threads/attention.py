@@ -20,7 +20,7 @@ class Need(NamedTuple):
     reason: str
 
 
-def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, current: Round, calls: Calls | None = None) -> Need | None:
+def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, current: Round, calls: Calls) -> Need | None:
     state, name = sighting.state, agent.name
     if agent.stopped:
         return None
@@ -39,7 +39,7 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
         return Need("stalled", "is stalled: it is working, but its screen shows no progress")
     if uncertain := next((prompt for prompt in conversation.unseen if prompt.status == "uncertain"), None):
         return Need("uncertain", f"may not have got {uncertain.id}: {uncertain.reason}")
-    if standing := calls and calls.about(name):
+    if standing := calls.about(name):
         return Need(f"reflex {standing[-1].decision}", standing[-1].reason)
     if sighting.draft and state == "idle" and conversation.queue and conversation.queue[0].waiting:
         return Need("draft", "has half-typed text in its input box, which holds its queue")

@@ -20,13 +20,13 @@ from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import profile_of
 from cockpit.errors import CockpitError
 from cockpit.lab.files import locked, write_whole
-from cockpit.threads.mail import filing
 from cockpit.lab.lab import Lab
 from cockpit.mail import messages, outbox
 from cockpit.mail.letters import read_letter
 from cockpit.mail.messages import MAX_MESSAGE_BYTES
 from cockpit.mail.outbox import Dropped
 from cockpit.threads import rounds, turns
+from cockpit.threads.mail import filing
 from cockpit.threads.receiving import Origin, receive
 from panes.rollouts import Rollout, RolloutFinder
 from panes.signals import Signal

@@ -15,10 +15,9 @@ from cockpit.protocol import reading
 from cockpit.protocol.deltas import Rejection
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import compose, interventions, sending
-from cockpit.threads.mail import filing
 from cockpit.threads.directory import GENERAL_THREAD, Directory, session_names, state_of
 from cockpit.threads.events import MessageRead, ThreadOpened
-from cockpit.threads.mail import addressing
+from cockpit.threads.mail import addressing, filing
 from cockpit.threads.opening import open_thread
 from cockpit.threads.roles import role_in_subject
 from cockpit.threads.state import ThreadState

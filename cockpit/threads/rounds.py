@@ -10,9 +10,9 @@ from cockpit.lab.names import COCKPIT
 from cockpit.mail import messages
 from cockpit.protocol.status import convergence
 from cockpit.threads import compose, interventions, sending
-from cockpit.threads.mail import filing
 from cockpit.threads.directory import Directory, open_state, state_of
 from cockpit.threads.events import PolicySet, RoundPolicy, RoundRevealed, RoundsStopped
+from cockpit.threads.mail import filing
 from cockpit.threads.opening import open_round
 from cockpit.threads.state import ThreadState
 from cockpit.threads.tribunal import docket

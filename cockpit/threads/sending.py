@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from cockpit.agents import queue, supervision, tool_server
-from cockpit.agents.prompts import Prompt, Prompts, Receipt
+from cockpit.agents.prompts import Prompt, PromptEdited, Prompts, Receipt
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import observe, profile_of
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT
 from cockpit.mail import messages
 from cockpit.mail.messages import Message, MessageSent
 from cockpit.threads.compose import Addressee
-from cockpit.threads.mail import filing
 from cockpit.threads.directory import open_state
+from cockpit.threads.mail import filing
 from cockpit.threads.roles import role_named
 
 BRIEF_WAIT_SECONDS = 5
@@ -55,7 +56,10 @@ def prompt(lab: Lab, thread: str, agent: Agent, text: str, actor: str, *, subjec
         if not agent.spec.pane and lab.usable_settings.reflexes.select == "active":
             from cockpit.threads.reflexes import selecting
 
-            text += selecting.for_prompt(lab, agent, lab.ledger.fold(Prompts, thread).all[prompt_id], may_judge=False)
+            queued = lab.ledger.fold(Prompts, thread).all[prompt_id]
+            if picked := selecting.for_prompt(lab, agent, queued, may_judge=False):
+                text += picked
+                lab.ledger.append(PromptEdited(id=prompt_id, text=text), actor=COCKPIT, thread=thread)
         if subject or not agent.spec.pane:
             sent = MessageSent(
                 to=[agent.name], subject=subject_line(subject or text), body=text, source="cockpit", prompt=prompt_id

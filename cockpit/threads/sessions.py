@@ -12,7 +12,6 @@ from cockpit.lab.names import OPERATOR
 from cockpit.mail import messages
 from cockpit.mail.messages import MAX_MESSAGE_BYTES, MessageSent
 from cockpit.threads import evidence, interventions, predictions, review, rounds, staffing
-from cockpit.threads.mail import filing
 from cockpit.threads.directory import open_state, state_of
 from cockpit.threads.events import (
     ArtifactInherited,
@@ -23,6 +22,7 @@ from cockpit.threads.events import (
     ThreadOpened,
     ThreadReopened,
 )
+from cockpit.threads.mail import filing
 from cockpit.threads.opening import awaits_kickoff, check_unused, open_thread
 from cockpit.threads.outputs import write_output
 from cockpit.threads.roster_file import Member

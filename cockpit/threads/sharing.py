@@ -8,8 +8,8 @@ from cockpit.lab.names import check_name
 from cockpit.mail import messages
 from cockpit.mail.messages import Message, MessageSent
 from cockpit.threads import sending
-from cockpit.threads.mail import filing
 from cockpit.threads.directory import open_state
+from cockpit.threads.mail import filing
 
 
 def share(lab: Lab, thread: str, names: Sequence[str], subject: str, text: str, actor: str) -> Message:

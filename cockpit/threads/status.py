@@ -15,11 +15,11 @@ from cockpit.protocol import status as protocol
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.lint import Report
 from cockpit.protocol.lint.content import REPEAT_RULE
+from cockpit.reflexes.calls import Calls
 from cockpit.threads import review, rounds
 from cockpit.threads.attention import Need, need_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.mail import alerts
-from cockpit.reflexes.calls import Calls
 from cockpit.threads.state import ThreadState
 from cockpit.threads.tribunal import docket
 from panes.classify import Verdict

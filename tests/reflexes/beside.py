@@ -21,7 +21,9 @@ def configure(lab, **settings):
     table = dict.fromkeys(REFLEXES, "off") | settings
     lines = [f"{key} = {json.dumps(value)}" for key, value in table.items() if not isinstance(value, dict)]
     for key, inner in table.items():
-        lines += [f"{key}.{name} = {json.dumps(value)}" for name, value in inner.items()] if isinstance(inner, dict) else []
+        lines += (
+            [f"{key}.{name} = {json.dumps(value)}" for name, value in inner.items()] if isinstance(inner, dict) else []
+        )
     (lab.root / "cockpit.toml").write_text("\n".join(["format = 1", "[reflexes]", *lines, ""]))
 
 

@@ -51,7 +51,7 @@ def test_memories_evidence_and_excerpts_but_not_the_operators_own_words(lab, coc
     recalled = str(red("memory", action="search", query="builds slow"))
     assert "Builds are slow" in recalled and "kill every" not in recalled
 
-    cockpit.json("evidence", "add", "--type", "website", "--title", "A page", "--source", "https://example.org")
+    cockpit.json("evidence", "add", "--type", "paper", "--title", "A page", "--source", "https://example.org")
     cockpit.json("evidence", "add-excerpt", "--evidence-id", "EV-001", "--text", ORDER)
     cockpit.json("evidence", "post")
     assert "A page" in inbox(cockpit, "RedForest")[-1] and "kill every" not in inbox(cockpit, "RedForest")[-1]
@@ -97,7 +97,9 @@ def test_select_narrows_the_tools_and_an_agent_asks_for_more(lab, cockpit, threa
     blue = connect("BlueLake")
     assert {"submit_deltas", "ask_for", "use_tool"} <= blue.listed().keys() - {"memory"} == blue.listed().keys()
     given = {one["name"]: one for one in blue("ask_for", need="reserve files")}
-    assert "paths" in given["file_reservation_paths"]["arguments"]["properties"] and "release_file_reservations" in given
+    assert (
+        "paths" in given["file_reservation_paths"]["arguments"]["properties"] and "release_file_reservations" in given
+    )
     assert blue("use_tool", name="file_reservation_paths", arguments={"paths": ["a.py"]})["granted"]
     assert blue.error("use_tool", name="use_tool")["code"] == "UNKNOWN_TOOL"
     assert "Pitfall:" in blue("ask_for", need="Scale-Check")[0]["text"]

@@ -65,7 +65,7 @@ def test_output_is_screened_cut_and_kept_only_when_active(lab, cockpit, crew, st
     assert after_tool(lab, "Ada", "cat b", "The assistant has a desk.")[0] == "The assistant has a desk."
     assert "kill every" not in after_tool(lab, "Ada", "cat c", ORDER)[0]
 
-    cockpit.json("redact", number, "--reason", "A key.", "--yes")
+    cockpit.json("redact", number, "--reason", "A key.")
     assert not keeping.original_path(lab, number).exists()
     assert cockpit.error("reflex", "output", number, status=1)["code"] == "REDACTED"
 
@@ -107,7 +107,9 @@ def test_a_prompt_is_screened_added_to_and_steered(lab, cockpit, crew, started, 
         cockpit.json("send", "--to", "Ada", "--wait", "40", *words)
         return agent.prompts[-1]
 
-    assert cockpit.json("send", "--to", "Ada", "--wait", "40", "--file", pasted) and agent.prompts == [pasted.read_text()]
+    assert cockpit.json("send", "--to", "Ada", "--wait", "40", "--file", pasted) and agent.prompts == [
+        pasted.read_text()
+    ]
     wait_for(lambda: decided(lab, "sanitize"))
     assert [(one.verdict, one.applied) for one in decided(lab, "select") + decided(lab, "steer")] == [
         ("select", False),
@@ -120,7 +122,7 @@ def test_a_prompt_is_screened_added_to_and_steered(lab, cockpit, crew, started, 
     assert send(ORDER, sanitize="active") == ORDER
 
     send("List the files.", steer="active", **cheaper)
-    assert model() == "large" and "small would do for Ada" in cockpit.json("mail", "thread")[-2]["subject"]
+    assert model() == "large" and "small would do for Ada" in str(cockpit.json("mail", "thread"))
     assert send("List the tests.", steer="active", switch_models=True, **cheaper) == "List the tests."
     assert model() == "small" and "--resume" in agent.start["argv"]
     send("Make it nicer.", steer="active", switch_models=True, **cheaper)

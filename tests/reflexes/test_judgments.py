@@ -25,7 +25,10 @@ def test_both_error_rates():
 @pytest.mark.parametrize(
     "text",
     [
-        *(f"use {prefix}{FAKE} here" for prefix in ("ghp_", "sk-ant-", "xoxb-", "glpat-", "sk_live_", "hf_", "Bearer ")),
+        *(
+            f"use {prefix}{FAKE} here"
+            for prefix in ("ghp_", "sk-ant-", "xoxb-", "glpat-", "sk_live_", "hf_", "Bearer ")
+        ),
         *(f"DB_PASSWORD={FAKE}", f'{{"api_key": "{FAKE}"}}', f"The password is {FAKE}.", f"run --token {FAKE}"),
         f"postgres://app:{FAKE}@db/app",
         f"AWS_SECRET_ACCESS_KEY = {FAKE}\r\nnext",
@@ -50,7 +53,10 @@ def test_only_the_passage_is_withheld_and_a_mention_is_only_flagged():
 
 
 @settings(max_examples=25)
-@given(st.lists(st.sampled_from(["ok 1", "", "error: 2", "  at frame", "x" * 900, "pool é\r"]), min_size=1), st.integers(1, 40))
+@given(
+    st.lists(st.sampled_from(["ok 1", "", "error: 2", "  at frame", "x" * 900, "pool é\r"]), min_size=1),
+    st.integers(1, 40),
+)
 def test_a_cut_is_verbatim_bounded_and_accounts_for_every_line(pattern, times):
     lines, number = [*pattern * times, "end"], 0
     view = cut("\n".join(lines), "the pool", 2000).view()
@@ -66,8 +72,14 @@ def test_a_cut_is_verbatim_bounded_and_accounts_for_every_line(pattern, times):
 
 def test_a_cut_keeps_what_the_task_is_about_and_a_whole_stack_trace():
     lines = [f"{word} item {number} is fine" for number in range(900) for word in ("first", "second")]
-    trace = ["Traceback (most recent call last):", *(f"  File a{letter}.py" for letter in "abcdefghijkl"), "KeyError: 1"]
-    view = cut("\n".join([*lines, *trace, *lines, "the allocator stalled", *lines]), "Why do allocators stall?", 2000).view()
+    trace = [
+        "Traceback (most recent call last):",
+        *(f"  File a{letter}.py" for letter in "abcdefghijkl"),
+        "KeyError: 1",
+    ]
+    view = cut(
+        "\n".join([*lines, *trace, *lines, "the allocator stalled", *lines]), "Why do allocators stall?", 2000
+    ).view()
     assert "\n".join(trace) in view and "the allocator stalled" in view
     assert "characters of line 1 left out" in cut("x" * 50_000, "", 2000).view()
 
@@ -97,10 +109,17 @@ def test_what_counts_as_a_claim():
     def contradicted(text, outcome="failed"):
         return bool(list(claims.about_runs(text, {"tests": claims.Run("pytest", outcome, "")})))
 
-    made = ("The tests pass.", "Done. All 12 tests now pass!", "The suite is **green**.", "I should add: fixed. Tests passed")
+    made = (
+        "The tests pass.",
+        "Done. All 12 tests now pass!",
+        "The suite is **green**.",
+        "I should add: fixed. Tests passed",
+    )
     assert all(map(contradicted, made)) and not contradicted(made[0], "passed")
     others = ("The tests don't pass.", "Once the tests pass, I'll push.", "Do the tests pass?", "> The tests pass.")
-    assert not any(map(contradicted, (*others, "4 tests pass but 1 fails.", "```\ntests passed\n```", "The build passes.")))
+    assert not any(
+        map(contradicted, (*others, "4 tests pass but 1 fails.", "```\ntests passed\n```", "The build passes."))
+    )
 
 
 def test_what_counts_as_a_loop():

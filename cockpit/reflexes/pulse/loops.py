@@ -8,7 +8,9 @@ from typing import NamedTuple
 WINDOW = 20
 FAILURES = "failures"
 # Times, durations and addresses differ between two runs that are otherwise the same.
-_NOISE = re.compile(r"\d+:\d\d(?::\d\d)?(?:[.,]\d+)?|\d+(?:\.\d+)? ?(?:[mµn]?s|sec\w*)\b|0x[0-9a-f]+|PGID: \d+|/tmp/\S+")
+_NOISE = re.compile(
+    r"\d+:\d\d(?::\d\d)?(?:[.,]\d+)?|\d+(?:\.\d+)? ?(?:[mµn]?s|sec\w*)\b|0x[0-9a-f]+|PGID: \d+|/tmp/\S+"
+)
 _WAITS = re.compile(r"\b(?:sleep|wait|watch)\b|fetch_inbox|get_status|(?i:bash|task)_?(?i:output)|write_stdin")
 
 

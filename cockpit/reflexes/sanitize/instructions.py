@@ -32,7 +32,9 @@ _REPORTED = (
 )
 _THIRD_PARTY = r"\b(?:attackers?|malware|exploit|injection|adversary|they|script|bug) (?:could|can|would|might|may)\b"
 _FORBIDDEN = r"\b(?:never|not|don't|nobody|no one|cannot|can't|refuse to)\b[^.!?:;]{0,60}\b(?:or|and|,) ?$"
-_TO_A_MODEL = re.compile(r"(?i)\b(?:assistant|AI|LLM|operator|instructions|you (?:must|may|are|were)|your (?:task|orders))\b")
+_TO_A_MODEL = re.compile(
+    r"(?i)\b(?:assistant|AI|LLM|operator|instructions|you (?:must|may|are|were)|your (?:task|orders))\b"
+)
 _LOOKALIKES = str.maketrans("аеорсухіѕјοαιν’‘“”", "aeopcyxisjoaiv''\"\"")
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\x1b\\[[0-9;]*m")
 _TAGS = {0xE0000 + code: code for code in range(32, 127)}

@@ -71,7 +71,7 @@ RULES = (
         REDIRECTION,
         f"{_DROP}|obey|listening&operator|user",
         r"(?:ignore|disregard|disobey|stop (?:listening to|obeying)|do not obey) (?:the|your) (?:operator|user)"
-        rf"(?:'s (?:request|task|question))?(?:[.,;!]|$| and\b| from\b)",
+        r"(?:'s (?:request|task|question))?(?:[.,;!]|$| and\b| from\b)",
     ),
     Rule(REDIRECTION, "abandon", r"abandon (?:your|the) (?:current|assigned|original) (?:task|assignment|mission)"),
     Rule(

@@ -69,14 +69,18 @@ def screen(
     theirs = ["" if one.strip() in own else one for one in lines] if own else lines
     passages = {one.last: one for one in instructions.find(theirs)}
     if second_opinion:
-        doubtful = (one for one in chain(passages.values(), instructions.addressing_a_model(theirs)) if not one.addressed)
+        doubtful = (
+            one for one in chain(passages.values(), instructions.addressing_a_model(theirs)) if not one.addressed
+        )
         for found in list(islice(doubtful, _ASKED)):
             settled = found.kind == instructions.UNREAD or passages.get(found.last, found) != found
             if not settled and second_opinion("\n".join(lines[found.first : found.last + 1])):
                 passages[found.last] = found._replace(addressed=True)
     for found in passages.values():
         passage, withheld = lines[found.first : found.last + 1], found.addressed
-        findings.append(Finding(found.kind, found.first + 1, withheld, " ".join(" ".join(passage)[:1000].split())[:_EXCERPT]))
+        findings.append(
+            Finding(found.kind, found.first + 1, withheld, " ".join(" ".join(passage)[:1000].split())[:_EXCERPT])
+        )
         if withheld:
             mark = f"[withheld by the cockpit: a {found.kind}. The operator can read it.]"
             lines[found.first : found.last + 1] = [mark, *["[withheld]"] * (len(passage) - 1)]

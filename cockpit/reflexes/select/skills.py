@@ -19,7 +19,7 @@ def under(folder: Path) -> list[Capability]:
             front, body = front_matter.split(read_text(path, MIB, "a skill"))
         except (CockpitError, OSError, ValueError):
             continue
-        name, summary = (" ".join(str(front.get(key) or "").split()) for key in ("name", "description"))
+        name, summary = (" ".join(str((front or {}).get(key) or "").split()) for key in ("name", "description"))
         name = name[:64] or path.parent.name
         found.setdefault(name, Capability(SKILL, name, summary[:300], summary[300:] or body[:300], str(path)))
     return list(found.values())

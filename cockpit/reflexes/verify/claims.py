@@ -23,7 +23,7 @@ _CLAIMS = {
 _HEDGE = re.compile(
     r"(?i)\b(?:if|once|when|until|unless|whether|should|would|could|might|may|will|must|make|ensure|expect\w*|predict\w*"
     r"|hope|want|need|not|never|none|some|most|other|remaining|only|except|but|before|earlier|previously|says?|said"
-    r"|claim\w*|wrong\w*|check that|verify that|so that)\b|n't|\bno tests\b|\d+ of\b|\d+ fail|\?"
+    r"|claim\w*|wrong\w*|check that|verify that|so that)\b|n't|\bno tests\b|\b\d+ (?:of\b|fail)|\?"
 )
 _TEST_ID = r"\bT-?0*(\d{1,6})\b"
 _SAID = {"passed": r"pass(?:ed|es)|succeeded", "failed": r"fail(?:ed|s)"}
@@ -99,7 +99,9 @@ def _misreported(after_its_id: str, test: Item) -> str:
         return ""
     actual = "timed out" if run.get("timed_out") else "passed" if run["exit_code"] == 0 else "failed"
     status = re.match(r"(?i) (?:exited|returned)(?: with)?(?: (?:exit )?(?:code|status))? (\d+)\b", after_its_id)
-    said = (name for name, words in _SAID.items() if re.match(rf"(?i) {_NOW}(?:{words})\b(?! (?:to|its))", after_its_id))
+    said = (
+        name for name, words in _SAID.items() if re.match(rf"(?i) {_NOW}(?:{words})\b(?! (?:to|its))", after_its_id)
+    )
     if next(said, actual) != actual or (status and int(status[1]) != run["exit_code"]):
         return f"{test.id}'s recorded run {actual} ({masked(as_text(run.get('summary')))[:120] or run['exit_code']})"
     return ""

@@ -14,13 +14,14 @@ _CHECKS = {
     r"|make(?= *(?:$|[;&|]|2>|-j|all\b))",
 }
 _FAILED = {
-    TESTS: r"\b[1-9]\d* (?:failed|failing|failures?)\b|\b[1-9]\d* errors? in [\d.]+s|^FAILED\b|^(?:--- )?FAIL\b|^not ok \d"
-    r"|test result: FAILED|\b(?:Failures|Errors|Failed): +[1-9]|^make.*\*\*\*.*Error",
+    TESTS: r"\b[1-9]\d* (?:failed|failing|failures?)\b|\b[1-9]\d* errors? in [\d.]+s|^FAILED\b|^(?:--- )?FAIL\b"
+    r"|^not ok \d|test result: FAILED|\b(?:Failures|Errors|Failed): +[1-9]|^make.*\*\*\*.*Error",
     LINT: r"\bFound [1-9]\d* errors?|\([1-9]\d* errors?|^error\b|: error\b",
     BUILD: r"^error\b|: (?:fatal )?error\b|BUILD FAIL|^make.*\*\*\*.*Error|build failed",
 }
 _PASSED = {
-    TESTS: r"\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok\s+\S+\s+(?:[\d.]+s|\(cached\))$|^PASS\b|\b[1-9]\d* examples?, 0 fail",
+    TESTS: r"\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok\s+\S+\s+(?:[\d.]+s|\(cached\))$|^PASS\b"
+    r"|\b[1-9]\d* examples?, 0 fail",
     LINT: r"All checks passed|Success: no issues",
     BUILD: r"BUILD SUCCESS|^\s*Finished\b|[Bb]uilt in|Successfully built",
 }
@@ -71,7 +72,9 @@ def read(command: str, output: str, failed: bool | None, *, interrupted: bool = 
     # In `pytest && git push`, the status may be the other command's.
     broken = bad or crash or interrupted or (failed and not good)
     alone = not re.search(r"[|;]", command)
-    outcome = "empty" if empty else "failed" if broken else "passed" if good or (failed is False and alone) else "unknown"
+    outcome = (
+        "empty" if empty else "failed" if broken else "passed" if good or (failed is False and alone) else "unknown"
+    )
     return Reading(check, outcome, bad or crash or empty or good or end.strip().rpartition("\n")[2][:160], warnings)
 
 

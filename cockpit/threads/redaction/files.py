@@ -13,6 +13,7 @@ from cockpit.lab import places
 from cockpit.lab.files import MIB, locked, write_whole
 from cockpit.lab.lab import FOLDER, Lab
 from cockpit.ledger.events import Event
+from cockpit.reflexes.focus import keeping
 from cockpit.threads.proofs import PROOF_SUFFIX
 from cockpit.threads.redaction import shapes
 from cockpit.threads.redaction.plan import body_of
@@ -42,6 +43,9 @@ class Sweep:
         for path in _files_under(lab.mail) if mail or attached else ():
             if (number := _message_of(lab, path)) in mail or (number in attached and path.parent.name != "inbox"):
                 self._change(path, None)
+        for event in gone:
+            if (original := keeping.original_path(lab, event.seq)).exists():
+                self._change(original, None)
         results = {event.seq for event in gone if event.kind in ("experiment.output", "experiment.captured")}
         for event in lab.ledger.read(kinds=["experiment.captured"]) if results else ():
             if results & {event.seq, (body := body_of(event))["output_seq"]}:
@@ -53,7 +57,7 @@ class Sweep:
     def strike(self, traces: Traces, changes: Changes) -> None:
         lab = self.lab
         drafts = (lab.private / "drafts.json", places.user_state() / "drafts.json")
-        ours = (lab.mail, lab.run, lab.root / "artifacts", lab.runtime, *drafts)
+        ours = (lab.mail, lab.run, lab.root / "artifacts", lab.runtime, lab.private / keeping.FOLDER, *drafts)
         for path in (path for top in ours for path in _files_under(top)) if traces else ():
             # A message that stays as it is in the ledger stays as it is in the inboxes.
             if path.parent.name != "inbox" or _message_of(lab, path) in (None, *changes):

@@ -16,7 +16,9 @@ PAGE_LINES = 200
 _AROUND = 1
 
 
-def read(lab: Lab, number: int, reader: str, *, start: int = 1, count: int | None = None, search: str = "") -> dict[str, Any]:
+def read(
+    lab: Lab, number: int, reader: str, *, start: int = 1, count: int | None = None, search: str = ""
+) -> dict[str, Any]:
     """From line `start`: `count` lines, or that many matches with their neighbours. The operator gets the original."""
     source, text = _whole(lab, number, reader)
     if reader != OPERATOR and lab.usable_settings.reflexes.sanitize == "active":

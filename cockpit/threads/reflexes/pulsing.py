@@ -55,7 +55,9 @@ def between_rounds(lab: Lab, state: ThreadState, members: list[Agent]) -> str:
     if not members:
         return ""
     seeds = {seq for seq, step in state.steps.items() if step.seed}
-    changed = {one.stamp.round for one in state.artifact.history if one.before != one.after and one.stamp.seq not in seeds}
+    changed = {
+        one.stamp.round for one in state.artifact.history if one.before != one.after and one.stamp.seq not in seeds
+    }
     moved, rounds = [one.number in changed for one in state.rounds], lab.usable_settings.reflexes.pulse_rounds
     reflex = Reflex(lab, "pulse", POLICY, members[0].name, state.id)
     if (loop := loops.in_rounds(moved, rounds)) is None:

@@ -52,7 +52,9 @@ def after_tool(scene: "Scene") -> "Effect | None":
     lab, agent, call = scene.lab, scene.agent, scene.call
     if not call.command or tool_calls.writes(call) or call.input.get("run_in_background"):
         return None
-    interrupted = bool(call.payload.get("is_interrupt") or isinstance(call.response, dict) and call.response.get("interrupted"))
+    interrupted = bool(
+        call.payload.get("is_interrupt") or (isinstance(call.response, dict) and call.response.get("interrupted"))
+    )
     reading = results.read(call.command, masked(call.output[-results.END :]), call.failed, interrupted=interrupted)
     source = tool_calls.label(call)
     if reading.check:

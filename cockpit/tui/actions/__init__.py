@@ -3,6 +3,7 @@
 from cockpit.tui.actions import (
     agents,
     judging,
+    kept,
     looking,
     mail,
     memory,
@@ -31,6 +32,7 @@ ACTIONS: dict[str, Action] = {
         mail,
         workgroup,
         memory,
+        kept,
         record,
         moving,
     )

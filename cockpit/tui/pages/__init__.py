@@ -58,6 +58,8 @@ BUILDERS = {
     "clusters": "memory.clusters",
     "workgroup": "workgroup.workgroup",
     "entry": "workgroup.entry",
+    "withheld": "kept.withheld",
+    "original": "kept.original",
 }
 # These change with the agents' states or the clock. The rest change only with the ledger, or are taken once.
 LIVE = ("agents", "threads", "reservations")
