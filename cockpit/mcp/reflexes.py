@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from cockpit.lab.lab import Lab
+from cockpit.lab.settings import Settings
 from cockpit.mcp.caller import Caller
 from cockpit.mcp.pages import Listing
 
@@ -11,9 +11,9 @@ from cockpit.mcp.pages import Listing
 _SCREENED = ("read_more", "read_output")
 
 
-def unlisted(lab: Lab) -> set[str]:
+def unlisted(settings: Settings) -> set[str]:
     """They can still be called."""
-    reflexes = lab.usable_settings.reflexes
+    reflexes = settings.reflexes
     hidden = set() if reflexes.focus == "active" else {"read_output"}
     if reflexes.select != "active":
         return hidden | {"ask_for", "use_tool"}

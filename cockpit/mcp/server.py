@@ -57,7 +57,7 @@ def build(caller: Caller | None) -> Server[Any]:
                     worker.submit(lambda: caller.lab.close())
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        unlisted = reflexes.unlisted(caller.lab) if caller else set()
+        unlisted = reflexes.unlisted(caller.lab.usable_settings) if caller else set()
         return types.ListToolsResult(tools=[_listed(one) for one in offered.values() if one.name not in unlisted])
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
