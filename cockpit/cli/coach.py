@@ -9,10 +9,10 @@ from cockpit.cli.sheets import sheet_answer
 from cockpit.instruments import quality
 from cockpit.instruments.coach import PROMOTION
 from cockpit.instruments.starters import starters
+from cockpit.lab.names import check_operator
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.changes import find_item
 from cockpit.threads.directory import Directory
-from cockpit.threads.judging.access import check_operator
 from cockpit.threads.judging.sheet import BLANK, Sheet, note
 from cockpit.threads.method import coaching, sheets
 

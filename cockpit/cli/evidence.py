@@ -2,6 +2,7 @@
 
 from cockpit.cli import items
 from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, flag, names, path, table, warn
+from cockpit.cli.guards import operator_only
 from cockpit.cli.items import ids
 from cockpit.errors import Refused
 from cockpit.lab.files import write_whole
@@ -56,6 +57,7 @@ def add_excerpt(call: Call) -> Answer:
 
 @command("evidence verify", "Mark a source as checked", _WHICH, arg("--notes", "how it was checked"), SENDER)
 def verify(call: Call) -> Answer:
+    operator_only(call, "marks a source as verified")
     record = evidence.verify(call.lab, call.thread, call.actor, call.args.evidence_id, call.args.notes)
     return Answer(record.to_json(), f"{record.id} is verified.")
 

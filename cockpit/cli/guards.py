@@ -1,4 +1,4 @@
-"""What the commands on the record share: who may run them, and how a passphrase is given."""
+"""What several commands share: who may run them, and how a passphrase is given."""
 
 import argparse
 import os

@@ -20,6 +20,7 @@ from cockpit.cli.framework import (
     usage_error,
     warn,
 )
+from cockpit.cli.guards import operator_only
 from cockpit.cli.mail_parts import (
     AGENT,
     CONTENT,
@@ -27,7 +28,6 @@ from cockpit.cli.mail_parts import (
     acting,
     letter_of,
     named_thread,
-    operator_only,
     page_answer,
     rows,
     sent_answer,

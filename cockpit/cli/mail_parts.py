@@ -39,11 +39,6 @@ def acting(call: Call) -> str:
     return name
 
 
-def operator_only(call: Call, what: str) -> None:
-    if call.caller != OPERATOR:
-        raise Refused("OPERATOR_ONLY", f"Only the operator {what}. Run this outside an agent's pane.")
-
-
 def named_thread(call: Call) -> str | None:
     """For a command that covers every thread unless it is given one."""
     return call.thread if call.args.thread_id else None

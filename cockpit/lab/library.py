@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cockpit.errors import CockpitError, Refused
+from cockpit.errors import CockpitError
 from cockpit.lab import indexing
 from cockpit.lab.catalogue import Catalogue, DocumentAdded, DocumentText, FolderAdded, SourcesRemoved
 from cockpit.lab.indexing import Progress, quietly
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import OPERATOR
+from cockpit.lab.names import OPERATOR, check_operator
 from corpus.documents import Document
 from corpus.errors import Unreadable
 from corpus.files import as_document, fingerprint, read_file, source_name, walk
@@ -65,7 +65,8 @@ def add(
     if missing := next((path for path in (*paths, transcript) if path and not os.path.lexists(path)), None):
         raise CockpitError("UNREADABLE", f"{missing} does not exist. Check the path.")
     if transcript:
-        _check_operator(actor, "name the transcript")
+        # An agent must not choose what its own quotations are held against.
+        check_operator(actor, "name the transcript")
     if transcript and transcript.is_dir():
         raise CockpitError("NOT_A_TRANSCRIPT", f"{transcript} is a folder. Give --transcript one file.")
     given = labels or Labels()
@@ -111,7 +112,7 @@ def sync(lab: Lab, actor: str, *, progress: Progress = quietly) -> Changes:
 
 def remove(lab: Lab, names: Sequence[str], actor: str) -> list[str]:
     """Files and folders leave the search. Their texts stay in the ledger, for the citations that exist."""
-    _check_operator(actor, "remove a source")
+    check_operator(actor, "remove a source")
     with lab.ledger.transaction():
         catalogue = lab.ledger.fold(Catalogue)
         places = [place for name in names for place in _places_named(catalogue, name)]
@@ -128,12 +129,6 @@ def document_named(lab: Lab, name: str) -> DocumentAdded:
     if found := catalogue.current.get(_places_named(catalogue, name)[0]):
         return found
     raise CockpitError("UNKNOWN_DOCUMENT", f"{name} is a folder. `cockpit corpus list` shows its files.")
-
-
-def _check_operator(actor: str, act: str) -> None:
-    """An agent must not choose what its own quotations are held against."""
-    if actor != OPERATOR:
-        raise Refused("OPERATOR_ONLY", f"Only the operator can {act}. Ask by mail.")
 
 
 def _places_named(catalogue: Catalogue, name: str) -> list[str]:

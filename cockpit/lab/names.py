@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused
 
 OPERATOR = "operator"
 # The author of what the cockpit does by itself.
@@ -12,6 +12,11 @@ COCKPIT = "cockpit"
 
 _NAME = re.compile(r"[^\W_][\w.-]{0,79}")
 _RULE = "Use up to 80 letters, digits, '.', '_' and '-', and start with a letter or a digit."
+
+
+def check_operator(actor: str, deed: str) -> None:
+    if actor != OPERATOR:
+        raise Refused("OPERATOR_ONLY", f"Only the operator may {deed}. Ask them by mail, or run it outside the pane.")
 
 
 def is_name(text: str) -> bool:

@@ -116,7 +116,7 @@ def rejected(mail: Path) -> list[Path]:
 
 
 def is_ignored(name: str) -> bool:
-    return name.startswith(".") or name.lower().endswith(".tmp")
+    return name.startswith(".") or name.lower().endswith((".tmp", "~"))
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

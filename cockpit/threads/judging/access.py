@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from cockpit.errors import Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.threads import rounds
@@ -14,8 +13,3 @@ def check_may_survey(lab: Lab, reader: str, threads: Iterable[str] | None = None
     if reader != OPERATOR:
         for thread in lab.ledger.fold(Directory).open() if threads is None else threads:
             rounds.check_may_look(lab, thread, reader)
-
-
-def check_operator(actor: str, what: str) -> None:
-    if actor != OPERATOR:
-        raise Refused("OPERATOR_ONLY", f"Only the operator may {what}. Run this outside {actor}'s pane.")

@@ -8,6 +8,7 @@ from cockpit.instruments import confidence, trials
 from cockpit.instruments.beliefs import LEAST_PRIOR, MOST_PRIOR, Contest
 from cockpit.instruments.confidence import Effect, Outlook
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import check_operator
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import Item
@@ -15,7 +16,6 @@ from cockpit.protocol.schema import HYPOTHESES, TESTS
 from cockpit.threads import predictions
 from cockpit.threads.changes import Author, Changed, change, delta, find_item
 from cockpit.threads.directory import open_state, state_of
-from cockpit.threads.judging.access import check_operator
 from cockpit.threads.state import ThreadState
 
 

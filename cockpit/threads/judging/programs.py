@@ -9,11 +9,10 @@ from typing import Any
 from cockpit.errors import CockpitError, Refused
 from cockpit.instruments.portfolio import Concern, Happening, Portfolio, portfolio
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import spelled
+from cockpit.lab.names import check_operator, spelled
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.threads.directory import Directory, choose, state_of
-from cockpit.threads.judging.access import check_operator
 from cockpit.threads.judging.scoring import scorecard
 
 STATUSES = ("active", "paused", "completed", "abandoned")

@@ -8,13 +8,13 @@ from cockpit.agents.roster import Agent, Roster
 from cockpit.errors import CockpitError
 from cockpit.instruments.operators import Card, card_named, cards
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import check_operator
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import Item
 from cockpit.threads import compose, sending
 from cockpit.threads.compose import Addressee
 from cockpit.threads.directory import open_state
-from cockpit.threads.judging.access import check_operator
 from cockpit.threads.method.subjects import check_shareable, live_item
 from cockpit.threads.state import ThreadState
 

@@ -14,7 +14,7 @@ from cockpit.instruments.loop import STEPS
 from cockpit.instruments.quality import check_wording
 from cockpit.instruments.starters import Starter, starters
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import OPERATOR
+from cockpit.lab.names import OPERATOR, check_operator
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import Item
@@ -22,7 +22,6 @@ from cockpit.protocol.schema import TESTS, snake
 from cockpit.threads import lifecycles, predictions, rounds
 from cockpit.threads.changes import Author, Changed, change
 from cockpit.threads.directory import Directory, state_of
-from cockpit.threads.judging.access import check_operator
 from cockpit.threads.method import applying, confounding, guiding, scales
 from cockpit.threads.state import ThreadState
 from cockpit.threads.tribunal import docket

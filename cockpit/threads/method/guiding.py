@@ -9,13 +9,13 @@ from cockpit.instruments import loop as rules
 from cockpit.instruments.loop import STEPS, Product, Question
 from cockpit.instruments.operators import cards
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import check_operator
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import lifecycles
 from cockpit.threads.changes import Author, change, delta
 from cockpit.threads.directory import open_state
-from cockpit.threads.judging.access import check_operator
 from cockpit.threads.method import applying
 from cockpit.threads.method.subjects import live_item
 from cockpit.threads.state import ThreadState

@@ -8,11 +8,11 @@ from cockpit.errors import CockpitError, Refused
 from cockpit.instruments import debates as formats
 from cockpit.instruments.personas import PERSONAS, Persona
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import check_operator
 from cockpit.protocol.schema import snake
 from cockpit.threads import roles
 from cockpit.threads.directory import open_state
 from cockpit.threads.intake import take_in
-from cockpit.threads.judging.access import check_operator
 from cockpit.threads.method.subjects import check_shareable, live_item
 from cockpit.threads.tribunal import docket, seating, turns
 from cockpit.threads.tribunal.docket import DebateOpened, Seat, Slot

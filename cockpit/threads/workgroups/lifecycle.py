@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import OPERATOR
+from cockpit.lab.names import OPERATOR, check_operator
 from cockpit.memory.drafts import MAX_TEXT_BYTES, read_note
 from cockpit.memory.events import Source
 from cockpit.memory.operations import capture, review
 from cockpit.threads.workgroups import handoffs
-from cockpit.threads.workgroups.scene import check_operator, holding, view_of
+from cockpit.threads.workgroups.scene import holding, view_of
 from cockpit.workgroup import keeping, members
 from cockpit.workgroup.context import check_budget
 from cockpit.workgroup.drafts import check_not_closed

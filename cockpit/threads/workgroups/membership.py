@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import COCKPIT, OPERATOR, check_name, spelled
+from cockpit.lab.names import COCKPIT, OPERATOR, check_name, check_operator, spelled
 from cockpit.ledger.events import timestamp
 from cockpit.threads.directory import Directory
-from cockpit.threads.workgroups.scene import Seats, check_operator, holding, view_of
+from cockpit.threads.workgroups.scene import Seats, holding, view_of
 from cockpit.workgroup import keeping, members
 from cockpit.workgroup.drafts import check_not_closed
 from cockpit.workgroup.events import Json, MemberJoined, MemberLeft

@@ -5,13 +5,13 @@ from dataclasses import replace as changed
 from cockpit.agents import launch
 from cockpit.agents.roster import Agent, Roster
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import OPERATOR, check_name
+from cockpit.lab.names import OPERATOR, check_name, check_operator
 from cockpit.ledger.events import timestamp
 from cockpit.mail import reservations
 from cockpit.threads import roster_file, sending, staffing
 from cockpit.threads.intake import take_in
 from cockpit.threads.workgroups import handoffs, membership
-from cockpit.threads.workgroups.scene import check_operator, holding
+from cockpit.threads.workgroups.scene import holding
 from cockpit.workgroup.drafts import check_not_closed
 from cockpit.workgroup.events import Json
 

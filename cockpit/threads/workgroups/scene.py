@@ -41,11 +41,6 @@ def acting_as(caller: str, member: str | None) -> str:
     return name
 
 
-def check_operator(actor: str, deed: str) -> None:
-    if actor != OPERATOR:
-        raise Refused("OPERATOR_ONLY", f"Only the operator may {deed}. Ask them by mail.")
-
-
 def view_of(lab: Lab, thread: str, reader: str) -> View:
     """Refused unless the reader is an active member."""
     group = group_of(lab, thread)
