@@ -45,13 +45,6 @@ class Watcher(ABC):
         self._relist = True
         self._wake.set()
 
-    def glance(self) -> None:
-        """Fill `frames` at once, for a first picture. Whatever goes wrong here, `run` reports."""
-        hurried = replace(self._tmux, timeout=_GLANCE_SECONDS)
-        with suppress(PaneError):
-            for frame in hurried.frames(list(self._mine(hurried.panes())))[1]:
-                self._keep(frame)
-
     async def run(self) -> None:
         try:
             while True:
@@ -94,6 +87,14 @@ def watch(
     """`gap` is the least time between two captures of one pane."""
     poll = backend == "poll" or _control_crashes(tmux, insisted=backend == "control")
     return (PollingWatcher if poll else ControlWatcher)(tmux, changed, thread=thread, gap=gap)
+
+
+def glance(tmux: Tmux) -> list[Frame]:
+    """Every agent's pane as it is now, or nothing if tmux is not quick to say."""
+    hurried = replace(tmux, timeout=_GLANCE_SECONDS)
+    with suppress(PaneError):
+        return hurried.frames(ids)[1] if (ids := [pane.id for pane in hurried.panes()]) else []
+    return []
 
 
 def _control_crashes(tmux: Tmux, *, insisted: bool) -> bool:

@@ -1,4 +1,9 @@
-"""A lab: a folder that holds `.cockpit/`."""
+"""A lab: a folder that holds `.cockpit/`.
+
+Its ledger, settings and profiles are imported when first used: they need pydantic, which the first frame can't await.
+"""
+
+from __future__ import annotations
 
 import json
 import os
@@ -11,13 +16,12 @@ from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab import places
 from cockpit.lab.files import locked, write_whole
 from cockpit.lab.names import COCKPIT, OPERATOR
-from cockpit.lab.settings import FILE_NAME, Settings, load_settings
-from cockpit.ledger.ledger import Ledger
-from cockpit.ledger.sqlite import SqliteStore
 from panes.tmux import Tmux
 
 if TYPE_CHECKING:
     from cockpit.lab.profiles import Profiles
+    from cockpit.lab.settings import Settings
+    from cockpit.ledger.ledger import Ledger
 
 FOLDER = ".cockpit"
 LAB_FORMAT = 1
@@ -57,13 +61,16 @@ class Lab:
     @classmethod
     def create(cls, root: Path) -> Self:
         """Safe to run again. The marker is written last, so a half-made lab is finished by the next try."""
+        from cockpit.ledger.ledger import Ledger
+        from cockpit.ledger.sqlite import SqliteStore
+
         folder = root / FOLDER
         with locked(folder / "run" / "init.lock", seconds=30):
             if not is_lab(root):
                 (folder / "mail").mkdir(exist_ok=True)
                 write_whole(folder / ".gitignore", "*\n")
-                if not (root / FILE_NAME).exists():
-                    write_whole(root / FILE_NAME, _STARTER_SETTINGS)
+                if not (root / places.SETTINGS_FILE).exists():
+                    write_whole(root / places.SETTINGS_FILE, _STARTER_SETTINGS)
                 store = SqliteStore(folder / "ledger.db", folder / "run")
                 Ledger(store, places.user_keys()).begin(OPERATOR)
                 store.close()
@@ -82,6 +89,9 @@ class Lab:
 
     @cached_property
     def ledger(self) -> Ledger:
+        from cockpit.ledger.ledger import Ledger
+        from cockpit.ledger.sqlite import SqliteStore
+
         path = self.folder / "ledger.db"
         if not path.exists() or not path.stat().st_size:
             raise CockpitError("LEDGER_MISSING", f"The ledger {path} is missing or empty. Restore it from a backup.")
@@ -89,7 +99,7 @@ class Lab:
         return Ledger(SqliteStore(path, self.runtime), places.user_keys(), partial(_seal_hourly, weakref.ref(self)))
 
     @cached_property
-    def profiles(self) -> "Profiles":
+    def profiles(self) -> Profiles:
         from cockpit.lab.profiles import Profiles
 
         return Profiles(self.folder)
@@ -100,11 +110,15 @@ class Lab:
 
     @cached_property
     def settings(self) -> Settings:
+        from cockpit.lab.settings import load_settings
+
         return load_settings(self.root)
 
     @property
     def usable_settings(self) -> Settings:
         """For watching and stopping agents, which broken settings must not prevent."""
+        from cockpit.lab.settings import Settings
+
         try:
             return self.settings
         except CockpitError:
@@ -112,6 +126,8 @@ class Lab:
 
     def reload_settings(self) -> str:
         """For what must keep running: broken settings give way to the last good ones. Returns the problem."""
+        from cockpit.lab.settings import Settings, load_settings
+
         try:
             self.settings = load_settings(self.root)
         except CockpitError as error:
@@ -138,7 +154,7 @@ class Lab:
             raise CockpitError("BAD_LAB", f"{path} is damaged. {fix}") from error
 
 
-def _seal_hourly(held: "weakref.ref[Lab]") -> None:
+def _seal_hourly(held: weakref.ref[Lab]) -> None:
     from cockpit.lab.record.sealing import seal
 
     if lab := held():

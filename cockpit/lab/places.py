@@ -9,12 +9,18 @@ from platformdirs.unix import Unix
 
 from cockpit.errors import CockpitError
 
+SETTINGS_FILE = "cockpit.toml"
 _XDG = Unix("brenner-cockpit")
 _PACKAGE = Path(__file__).parent.parent
 
 
 def user_config() -> Path:
     return _XDG.user_config_path
+
+
+def settings_files(lab_root: Path | None) -> list[Path]:
+    """The user's, then the lab's."""
+    return [folder / SETTINGS_FILE for folder in (user_config(), lab_root) if folder]
 
 
 def user_keys() -> Path:

@@ -10,13 +10,13 @@ from cockpit.errors import CockpitError
 from cockpit.lab import places
 from cockpit.lab.tomlfile import TomlFile, describe, overlay
 
-FILE_NAME = "cockpit.toml"
-
 Mode = Literal["off", "shadow", "active"]
 Moment = Literal["before", "after"]
 REFLEXES = ("gate", "sanitize", "verify", "select", "focus", "pulse", "steer")
 # The reflexes that run before and after each tool call. With all of a moment's off, a CLI is not given that hook.
 HOOKED: dict[Moment, tuple[str, ...]] = {"before": ("gate",), "after": ("sanitize", "verify", "focus", "pulse")}
+
+FILE_NAME, settings_files = places.SETTINGS_FILE, places.settings_files
 
 
 class Table(BaseModel):
@@ -119,13 +119,9 @@ class Settings(Table):
     snippets: dict[str, str] = {}
 
 
-def settings_files(lab_root: Path | None) -> list[Path]:
-    return [folder / FILE_NAME for folder in (places.user_config(), lab_root) if folder]
-
-
 def load_settings(lab_root: Path | None) -> Settings:
     data: dict[str, Any] = {}
-    for path in settings_files(lab_root):
+    for path in places.settings_files(lab_root):
         if path.exists():
             file = TomlFile.read(path)
             file.validate(Settings)

@@ -28,4 +28,6 @@ def run(root: Path, thread: str | None, *, guide: Guide | None = None) -> int:
         app.run()
     finally:
         app.runs.stop_all(wait=True)
+    if app.failure:
+        raise app.failure
     return app.return_code or 0

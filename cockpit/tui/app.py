@@ -1,30 +1,36 @@
 """The app: which screen is up, and what all screens share."""
 
+from __future__ import annotations
+
+import asyncio
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App
 from textual.filter import LineFilter
 
 from cockpit.errors import CockpitError
-from cockpit.lab.lab import Lab, is_lab
-from cockpit.threads.directory import Directory, choose
-from cockpit.tui import Guide, loading
+from cockpit.tui import Guide, loading, opening
 from cockpit.tui.glyphs import AsciiOnly
 from cockpit.tui.main import MainScreen
 from cockpit.tui.model import FAULTS
-from cockpit.tui.preferences import Preferences
 from cockpit.tui.runs import Runs
 from cockpit.tui.text import clean
 from cockpit.tui.themes import Paint
 from cockpit.tui.type_ahead import TypeAhead
 from panes.watch import wait_for
 
+if TYPE_CHECKING:
+    from cockpit.tui.actions.table import Action
+    from cockpit.tui.preferences import Preferences
+
 _RELOAD_SECONDS = 1
+_DRAW_SECONDS = 1
 _START_SECONDS = 20
 
 
@@ -32,15 +38,20 @@ class CockpitApp(App[None], inherit_bindings=False):
     TITLE = "Brenner Cockpit"
     CSS_PATH = "cockpit.tcss"
     ENABLE_COMMAND_PALETTE = False
+    preferences: Preferences
+    look: opening.Look
 
     def __init__(self, root: Path, thread: str | None = None, *, guide: Guide | None = None) -> None:
         self._ascii = AsciiOnly(enabled=False)
         # With the terminal's own colours, NO_COLOR removes them; otherwise Textual would turn them grey.
         super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.animation_level = "none"
-        self.root, self._guide = root, guide
-        self._thread, self._several = _first_thread(root, thread)
-        self.preferences = Preferences(root)
+        self.root, self._named, self._guide = root, thread, guide
+        # Empty until everything is loaded. Keys wait for that.
+        self.actions: Mapping[str, Action] = {}
+        self._is_open = asyncio.Event()
+        # Why it could not open, if that showed only after the first picture.
+        self.failure: CockpitError | None = None
         self.main: MainScreen | None = None
         self.runs: Runs = Runs(root, self._run_ended)
         # These hold across a switch of thread.
@@ -49,7 +60,11 @@ class CockpitApp(App[None], inherit_bindings=False):
         # The latest line from the guide.
         self.guidance = ""
         self._chosen_theme, self._themes_made = "", 0
-        self._apply_theme()
+        self._glimpse = opening.glimpse(root, thread)
+        if self._glimpse:
+            self._use(self._glimpse.look)
+        else:
+            self._adopt(loading.load(root, thread))
         self.type_ahead = TypeAhead(self, super().on_event, self._started, self.is_ready)
 
     async def on_event(self, event: events.Event) -> None:
@@ -60,6 +75,7 @@ class CockpitApp(App[None], inherit_bindings=False):
 
     async def _started(self) -> None:
         """The panes are drawn before any key has a meaning, and on a slow machine well before."""
+        await self._is_open.wait()
         if self.main and not self.main.model.has_read.is_set():
             await wait_for(self.main.model.has_read, _START_SECONDS)
 
@@ -70,10 +86,39 @@ class CockpitApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.run_worker(self.type_ahead.run(), group="model")
-        if self._thread:
+        if self._glimpse:
+            self.main = MainScreen(self, self._glimpse.thread, frames=self._glimpse.frames)
+            self.push_screen(self.main)
+            self.run_worker(self._load_behind(self.main), group="model")
+        else:
+            self._open()
+
+    async def _load_behind(self, main: MainScreen) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_DRAW_SECONDS):
+                await main.drawn()
+        try:
+            self._adopt(await asyncio.to_thread(loading.load, self.root, self._named))
+        except CockpitError as error:
+            self.failure = error
+            self.exit()
+        else:
+            self._open()
+
+    def _adopt(self, loaded: loading.Loaded) -> None:
+        self.actions, self.preferences, self._thread, self._several = loaded
+        self.restyle()
+
+    def _open(self) -> None:
+        if self.main and (self._thread, self._several) == (self.main.thread, False):
+            self.main.start()
+            self.main.redraw()
+        elif self._thread:
             self.show_thread(self._thread, overview=self._several)
+            self.earlier_thread = ""
         else:
             self.ask_for_thread()
+        self._is_open.set()
         self.set_interval(_RELOAD_SECONDS, self.reload_preferences)
         if self._guide:
             threading.Thread(target=self._follow, args=[self._guide], daemon=True).start()
@@ -100,19 +145,13 @@ class CockpitApp(App[None], inherit_bindings=False):
 
     def use_theme(self, name: str) -> None:
         self._chosen_theme = name
-        self._apply_theme()
-        if self.main:
-            self.main.preferences_changed(layouts_too=False)
+        self.restyle()
 
     def reload_preferences(self) -> None:
-        preferences = self.preferences
-        layouts, chosen = preferences.layouts, preferences.settings.ui.layout
-        if preferences.reload():
-            self._apply_theme()
+        if self.preferences.reload():
+            self.restyle()
             if self.main:
-                self.main.preferences_changed(
-                    layouts_too=(layouts, chosen) != (preferences.layouts, preferences.settings.ui.layout)
-                )
+                self.main.settings_changed()
 
     def alert(self, message: str) -> None:
         """Someone has just come to need the operator. The supervisor sends the desktop's notification."""
@@ -126,10 +165,15 @@ class CockpitApp(App[None], inherit_bindings=False):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *([self._ascii] if self._ascii.enabled else [])]
 
-    def _apply_theme(self) -> None:
-        themes, ui = self.preferences.themes, self.preferences.settings.ui
-        theme = themes.get(self._chosen_theme) or themes.get(ui.theme) or themes["dark"]
-        self.paint, self._ascii.enabled = Paint(theme, colourless=self.no_color), ui.ascii
+    def restyle(self) -> None:
+        old, look = getattr(self, "look", None), self.preferences.look(self._chosen_theme)
+        if look != old:
+            self._use(look)
+            if self.main and old:
+                self.main.look_changed(layouts_too=(old.layouts, old.layout) != (look.layouts, look.layout))
+
+    def _use(self, look: opening.Look) -> None:
+        self.look, self.paint, self._ascii.enabled = look, Paint(look.theme, colourless=self.no_color), look.ascii
         # Under a new name each time, since Textual restyles only when the name changes.
         self._themes_made += 1
         self.register_theme(self.paint.for_textual(name := f"cockpit-{self._themes_made}"))
@@ -158,19 +202,3 @@ class CockpitApp(App[None], inherit_bindings=False):
             guide(say)
         except FAULTS as error:
             say(str(error))
-
-
-def _first_thread(root: Path, named: str | None) -> tuple[str | None, bool]:
-    """The thread to open with, if there is any; and whether it was only the newest of several."""
-    if not is_lab(root):
-        return None, False
-    lab = Lab(root)
-    try:
-        return choose(lab, named), False
-    except CockpitError as error:
-        if error.code not in ("NO_THREAD", "WHICH_THREAD") or named:
-            raise
-        directory = lab.ledger.fold(Directory)
-        return next(reversed(directory.open() or list(directory.threads)), None), True
-    finally:
-        lab.close()

@@ -40,7 +40,7 @@ class Arrangement:
 
     @classmethod
     def of(cls, name: str, layout: Node) -> "Arrangement":
-        return cls(name, layout.model_copy(deep=True), [Slot(Ref(leaf.panel or "pane")) for leaf in layout.leaves()])
+        return cls(name, deepcopy(layout), [Slot(Ref(leaf.panel or "pane")) for leaf in layout.leaves()])
 
     @property
     def focused(self) -> Slot:
@@ -96,7 +96,7 @@ class Arrangement:
 
     def as_layout(self) -> Node:
         """With each slot's present view, where a layout can name it."""
-        tree = self.tree.model_copy(deep=True)
+        tree = deepcopy(self.tree)
         for leaf, slot in zip(tree.leaves(), self.slots, strict=True):
             kind = (slot.stands_in_for or slot.ref).kind
             leaf.panel = kind if kind in PANELS else leaf.panel

@@ -2,42 +2,31 @@
 
 import json
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
-from typing import Literal, Self
+from typing import Any
 
-from pydantic import Field, field_validator, model_validator
 from textual.geometry import Region
-
-from cockpit.lab.settings import Table
-from cockpit.tui.page import PANELS
 
 _LEAST_SHARE = 0.1
 _LEAST_TILE = (30, 6)
 
 
-class Node(Table):
+@dataclass
+class Node:
     """A panel, or a split into parts. `size` is its share of its parent."""
 
     panel: str | None = None
-    split: Literal["rows", "columns"] | None = None
-    size: float = Field(default=1, gt=0, le=10_000)
-    parts: list["Node"] = Field(default=[], max_length=8)
+    split: str | None = None
+    size: float = 1
+    parts: list["Node"] = field(default_factory=list)
     description: str = ""
 
-    @field_validator("panel")
     @classmethod
-    def _known(cls, panel: str | None) -> str | None:
-        if panel is not None and panel not in PANELS:
-            raise ValueError(f"there is no panel {panel!r}. Use one of: {', '.join(PANELS)}")
-        return panel
-
-    @model_validator(mode="after")
-    def _one_or_the_other(self) -> Self:
-        if (self.panel is None) != bool(self.split and self.parts) or (self.panel and (self.split or self.parts)):
-            raise ValueError("give either a panel, or a split and its parts")
-        return self
+    def of(cls, table: Mapping[str, Any]) -> "Node":
+        own = {key: table[key] for key in ("panel", "split", "size", "description") if key in table}
+        return cls(**own, parts=[cls.of(part) for part in table.get("parts", ())])
 
     def leaves(self) -> list["Node"]:
         return [leaf for part in self.parts for leaf in part.leaves()] or [self]

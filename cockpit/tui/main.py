@@ -22,7 +22,7 @@ from cockpit.tui.prompt_box import PromptBox
 from cockpit.tui.rows import Rows
 from cockpit.tui.text import spans, width_of, wrapped
 from cockpit.tui.workspace import JUMP_LABELS, Workspace
-from panes.watch import wait_for
+from panes.screen import Frame
 
 if TYPE_CHECKING:
     from cockpit.tui.actions.table import Action
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
 
 SMALLEST = (40, 12)
 _WARM_UP_SECONDS = 0.3
-# How long the rest of the screen waits for the panes.
-_PANES_SECONDS = 0.5
 _BARS = ("header", "roster", "next-test", "notice", "prompt", "footer")
 _KEY_WORDS = {"escape": "esc", "down": "↓", "up": "↑"}
 _ALWAYS = (("broadcast", "broadcast"), ("approvals", "approvals"), ("review", "review"), ("search", "search"))
@@ -51,22 +49,31 @@ _IF_ROOM = (
 
 
 class MainScreen(Navigator, inherit_bindings=False):
-    def __init__(self, app: CockpitApp, thread: str, agent: str = "", *, overview: bool = False) -> None:
+    def __init__(
+        self,
+        app: CockpitApp,
+        thread: str,
+        agent: str = "",
+        *,
+        overview: bool = False,
+        frames: dict[str, Frame] | None = None,
+    ) -> None:
         super().__init__()
-        self.thread, self.paint, self.preferences = thread, app.paint, app.preferences
-        self.model = Model(app.root, thread, self._snapshot_changed, self._panes_changed)
+        self.thread, self.paint = thread, app.paint
+        self.model = Model(app.root, thread, self._snapshot_changed, self._panes_changed, frames or {})
         self.drafts = Drafts(self.model.lab.private / "drafts.json")
         self.prompt_box = PromptBox(self)
         self.attended = agent
-        # Empty until they are loaded. Keys wait for that.
-        self.actions: Mapping[str, Action] = {}
-        self._panes_seen = asyncio.Event()
         self.notices: list[Notice] = []
         self._coach: Coach | None = None
         self._overview, self._keyboard = overview, keyboard.Keyboard(self.model.lab.tmux)
         self._needs: set[tuple[str, str]] | None = None
         self._bars = {name: Bar(self.paint, id=name) for name in _BARS}
         self._too_small = Rows(self.paint, id="too-small")
+
+    @property
+    def actions(self) -> Mapping[str, Action]:
+        return self.cockpit.actions
 
     @property
     def is_ready(self) -> bool:
@@ -85,19 +92,20 @@ class MainScreen(Navigator, inherit_bindings=False):
         if self._overview:
             self.split(Ref("threads"), Ref("agents"))
         self.redraw()
-        self.run_worker(self.model.watcher.run(), group="model")
-        self.run_worker(self._run(), group="model")
+        if self.actions:
+            self.start()
 
-    async def _run(self) -> None:
-        if not self.preferences.keys and any(agent.has_pane for agent in self.model.snapshot.agents):
-            await wait_for(self._panes_seen, _PANES_SECONDS)
-            self.call_after_refresh((drawn := asyncio.Event()).set)
-            await wait_for(drawn, _PANES_SECONDS)
-        self.actions = await asyncio.to_thread(loading.load_the_rest)
-        self.preferences.bind({action.id: action.keys for action in self.actions.values()})
-        self.redraw()
+    async def drawn(self) -> None:
+        """Returns once its panels have been placed and painted."""
+        while not (hasattr(self, "workspace") and self.workspace.shown and self.workspace.shown[-1][1].size):
+            await asyncio.sleep(0.005)
+        self.call_after_refresh((painted := asyncio.Event()).set)
+        await painted.wait()
+
+    def start(self) -> None:
+        """Once the app has loaded everything."""
+        self.run_worker(self.model.run(), group="model")
         self.set_timer(_WARM_UP_SECONDS, self._warm_up)
-        await self.model.run()
 
     def _warm_up(self) -> None:
         """Import the dialogs and make the broadcast box after the first frame, so that neither is waited for."""
@@ -110,7 +118,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         self.run_worker(self._coach.run(), group="model")
 
     def key_for(self, action: str) -> str:
-        key = next(iter(self.preferences.keys.get(action, ())), "")
+        key = next(iter(self.preferences.keys[action]), "")
         return _KEY_WORDS.get(key, key)
 
     def with_keys(self, text: str) -> str:
@@ -211,11 +219,14 @@ class MainScreen(Navigator, inherit_bindings=False):
         self.go_home(even_if_there=False)
         self.redraw()
 
-    def preferences_changed(self, *, layouts_too: bool) -> None:
+    def look_changed(self, *, layouts_too: bool) -> None:
         self.paint = self.workspace.paint = self.cockpit.paint
         for widget in self.query(Rows):
             widget.repaint(self.paint)
         self.go_home(even_if_there=layouts_too)
+        self.redraw()
+
+    def settings_changed(self) -> None:
         self.model.settings_changed()
         if self._coach:
             self._coach.settings_changed()
@@ -239,7 +250,6 @@ class MainScreen(Navigator, inherit_bindings=False):
 
     def _panes_changed(self) -> None:
         self.workspace.update_panes()
-        self._panes_seen.set()
 
     def redraw(self) -> None:
         if not self.is_attached or not hasattr(self, "workspace"):

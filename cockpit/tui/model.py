@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -20,6 +19,7 @@ from cockpit.tui.ledger_state import LedgerState
 from cockpit.tui.page import Ref
 from cockpit.tui.snapshot import Snapshot, outline
 from panes.errors import PaneError
+from panes.screen import Frame
 from panes.watch import Watcher, wait_for, watch
 
 if TYPE_CHECKING:
@@ -44,21 +44,19 @@ def explained(error: Exception) -> str:
 class Model:
     """`changed` is called when there is a new snapshot, and `drew` when a pane has a new frame."""
 
-    def __init__(self, root: Path, thread: str, changed: Callable[[], None], drew: Callable[[], None]) -> None:
+    def __init__(
+        self, root: Path, thread: str, changed: Callable[[], None], drew: Callable[[], None], frames: dict[str, Frame]
+    ) -> None:
         self.lab = Lab(root)
-        self.lab.reload_settings()
-        self.snapshot: Snapshot = Snapshot(thread)
-        with suppress(CockpitError):  # the first reading meets it too, and says what it is
-            self.snapshot = outline(self.lab, thread)
+        self.snapshot: Snapshot = outline(thread, frames)
         self.problems: dict[str, str] = {}
-        self.watcher: Watcher = watch(
-            self.lab.tmux, self.lab.settings.panes.watch, drew, thread=thread, gap=_FRAME_SECONDS
-        )
-        if any(agent.has_pane for agent in self.snapshot.agents):
-            self.watcher.glance()
+        self._watch = partial(watch, self.lab.tmux, changed=drew, thread=thread, gap=_FRAME_SECONDS)
+        # This one only holds the first frames. Which kind may run is for the settings to say.
+        self.watcher: Watcher = self._watch("poll")
+        self.watcher.frames = frames
         self._thread, self._changed = thread, changed
         self._wanted: frozenset[Ref] = frozenset()
-        self._reading_lab, self._intake_lab = self._open(), self._open()
+        self._reading_lab, self._intake_lab = Lab(root), Lab(root)
         self._reading, self._taking, self._working = ThreadPoolExecutor(1), ThreadPoolExecutor(1), ThreadPoolExecutor(4)
         self._stale, self._mail, self._caught_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self.has_read = asyncio.Event()
@@ -98,16 +96,19 @@ class Model:
             self.refresh()
 
     async def run(self) -> None:
-        """All but the watching of panes, which starts earlier."""
         from cockpit.mail.watch import MailWatch
 
+        self.lab.reload_settings()
+        self._reading_lab.settings = self._intake_lab.settings = self.lab.settings
+        frames, self.watcher = self.watcher.frames, self._watch(self.lab.settings.panes.watch)
+        self.watcher.frames = frames
         unsubscribe = self.lab.ledger.store.subscribe(self._ledger_changed)
         checking = asyncio.get_running_loop().call_later(_CHECK_AFTER_SECONDS, self.ledger.start)
         mail = MailWatch(self.lab.mail, self._mail.set)
         self._note("watch", mail.problem)
         try:
             async with asyncio.TaskGroup() as group:
-                for task in (self._read(), self._take_in(mail)):
+                for task in (self.watcher.run(), self._read(), self._take_in(mail)):
                     group.create_task(task)
         finally:
             checking.cancel()
@@ -118,11 +119,6 @@ class Model:
     def _ledger_changed(self) -> None:
         self.refresh()
         self.ledger.ledger_changed()
-
-    def _open(self) -> Lab:
-        lab = Lab(self.lab.root)
-        lab.settings = self.lab.settings
-        return lab
 
     async def _read(self) -> None:
         """Also looks now and then with no bell, which catches a supervisor that has died, or a missed bell."""

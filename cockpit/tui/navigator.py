@@ -8,11 +8,11 @@ from cockpit.tui.dialog_host import DialogHost
 from cockpit.tui.layouts import Node
 from cockpit.tui.page import Line, Ref
 from cockpit.tui.panels import PagePanel
-from cockpit.tui.preferences import Preferences
 from cockpit.tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from cockpit.tui.app import CockpitApp
+    from cockpit.tui.preferences import Preferences
 
 _SPLIT = "review"
 _ROOMY = (120, 30)
@@ -35,7 +35,6 @@ _LINKED = (
 
 class Navigator(DialogHost, inherit_bindings=False):
     workspace: Workspace
-    preferences: Preferences
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,6 +44,10 @@ class Navigator(DialogHost, inherit_bindings=False):
     @property
     def cockpit(self) -> "CockpitApp":
         return cast("CockpitApp", self.app)
+
+    @property
+    def preferences(self) -> "Preferences":
+        return self.cockpit.preferences
 
     @property
     def page(self) -> PagePanel | None:
@@ -76,13 +79,9 @@ class Navigator(DialogHost, inherit_bindings=False):
 
     def home(self) -> Arrangement:
         """The layout that was chosen; else the one in the settings; else the one that suits the terminal."""
-        layouts, (width, height) = self.preferences.layouts, self.app.size
+        layouts, (width, height) = self.cockpit.look.layouts, self.app.size
         suited = "supervise" if width >= _ROOMY[0] and height >= _ROOMY[1] else "narrow"
-        name = next(
-            name
-            for name in (self.cockpit.chosen_layout, self.preferences.settings.ui.layout, suited)
-            if name in layouts
-        )
+        name = next(name for name in (self.cockpit.chosen_layout, self.cockpit.look.layout, suited) if name in layouts)
         return Arrangement.of(name, layouts[name])
 
     def go_home(self, *, even_if_there: bool) -> None:

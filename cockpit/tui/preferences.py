@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from textual.keys import Keys
 
@@ -11,36 +11,28 @@ from cockpit.errors import CockpitError
 from cockpit.lab import places
 from cockpit.lab.files import write_whole
 from cockpit.lab.names import check_name
-from cockpit.lab.settings import Settings, Table, load_settings, settings_files
+from cockpit.lab.settings import Settings, Table, load_settings
 from cockpit.lab.tomlfile import TomlFile, overlay
+from cockpit.tui.formats import KeyFile, LayoutFile, ThemeFile
 from cockpit.tui.layouts import Node
+from cockpit.tui.opening import Look
 from cockpit.tui.themes import Theme
 
-T = TypeVar("T", bound=Table)
 _NAMED_KEYS = {key.value for key in Keys} | {"space", "shift+tab"}
 
 
-class _KeyFile(Table):
-    keys: dict[str, str | list[str]] = {}
-
-
 class Preferences:
-    def __init__(self, lab_root: Path) -> None:
-        self._root = lab_root
-        self._default_keys: Mapping[str, tuple[str, ...]] = {}
+    """`default_keys` are each action's keys, by its id."""
+
+    def __init__(self, lab_root: Path, default_keys: Mapping[str, tuple[str, ...]]) -> None:
+        self._root, self._default_keys = lab_root, default_keys
         self._stamps: list[tuple[Path, int, int]] | None = None
         self.settings = Settings()
         self.themes: dict[str, Theme] = {}
         self.layouts: dict[str, Node] = {}
-        self.keys: dict[str, tuple[str, ...]] = {}
+        self.keys = dict(default_keys)
         self.problems: list[str] = []
         self.reload()
-
-    def bind(self, default_keys: Mapping[str, tuple[str, ...]]) -> None:
-        """Give each action's keys, by its id. Until then there are none, and the user's are not read."""
-        if not self._default_keys:
-            self._default_keys = default_keys
-            self.keys = self._load_keys(places.user_config() / "keys.toml")
 
     def reload(self) -> bool:
         """False if no file has changed."""
@@ -49,7 +41,7 @@ class Preferences:
             *_files(config / "themes"),
             *_files(config / "layouts"),
             config / "keys.toml",
-            *settings_files(self._root),
+            *places.settings_files(self._root),
         ]
         stamps = [(path, status.st_mtime_ns, status.st_size) for path in files if (status := _status(path))]
         if stamps == self._stamps:
@@ -60,8 +52,9 @@ class Preferences:
         except CockpitError as error:
             self.problems.append(f"{error} The last good settings are in use.")
         # A user's theme need only name the colours that differ from the dark one's.
-        self.themes = self._load("themes", Theme, TomlFile.read(places.shipped("themes") / "dark.toml").data)
-        self.layouts = self._load("layouts", Node, {})
+        dark = TomlFile.read(places.shipped("themes") / "dark.toml").data
+        self.themes = {name: Theme.of(table) for name, table in self._load("themes", ThemeFile, dark).items()}
+        self.layouts = {name: Node.of(table) for name, table in self._load("layouts", LayoutFile, {}).items()}
         self.keys = self._load_keys(config / "keys.toml")
         for kind, name, known in (
             ("theme", self.settings.ui.theme, [*self.themes]),
@@ -73,25 +66,31 @@ class Preferences:
                 )
         return True
 
+    def look(self, chosen_theme: str) -> Look:
+        ui, themes = self.settings.ui, self.themes
+        return Look(
+            themes.get(chosen_theme) or themes.get(ui.theme) or themes["dark"], ui.ascii, self.layouts, ui.layout
+        )
+
     def save_layout(self, name: str, layout: Node) -> Path:
         path = places.user_config() / "layouts" / f"{check_name(name, 'a layout').lower()}.toml"
         write_whole(path, layout.to_toml())
         self.reload()
         return path
 
-    def _load(self, folder: str, model: type[T], base: dict[str, object]) -> dict[str, T]:
+    def _load(self, folder: str, model: type[Table], base: dict[str, object]) -> dict[str, dict[str, Any]]:
         loaded = {}
         for path in (*_files(places.shipped(folder)), *_files(places.user_config() / folder)):
             try:
                 file = TomlFile.read(path)
-                loaded[path.stem.lower()] = file.validate(model, overlay(base, file.data))
+                loaded[path.stem.lower()] = file.validate(model, overlay(base, file.data)).model_dump()
             except CockpitError as error:
                 self.problems.append(f"{error} The default is in use.")
         return loaded
 
     def _load_keys(self, path: Path) -> dict[str, tuple[str, ...]]:
         try:
-            chosen = _read_keys(TomlFile.read(path), self._default_keys) if self._default_keys and path.exists() else {}
+            chosen = _read_keys(TomlFile.read(path), self._default_keys) if path.exists() else {}
         except CockpitError as error:
             self.problems.append(f"{error} The default keys are in use.")
             chosen = {}
@@ -104,7 +103,7 @@ class Preferences:
 
 def _read_keys(file: TomlFile, known: Mapping[str, object]) -> dict[str, tuple[str, ...]]:
     chosen: dict[str, tuple[str, ...]] = {}
-    for action, written in file.validate(_KeyFile).keys.items():
+    for action, written in file.validate(KeyFile).keys.items():
         if action not in known:
             raise file.error(["keys", action], "is not an action. The help screen lists their ids")
         keys = tuple(

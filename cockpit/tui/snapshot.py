@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
-from cockpit.agents.roster import Agent, Roster
-from cockpit.lab.lab import Lab
 from cockpit.tui.page import Page, Ref
 from cockpit.tui.text import Spans, spans
 
 if TYPE_CHECKING:
     from cockpit.agents.approvals import Approval
+    from cockpit.agents.roster import Agent
     from cockpit.threads.attention import Need
+    from panes.screen import Frame
 
 Receipts = tuple[tuple[str, str], ...]
 
@@ -73,7 +74,11 @@ def kind_of(agent: Agent) -> str:
     return "scripted" if agent.spec.scripted else agent.spec.profile
 
 
-def outline(lab: Lab, thread: str) -> Snapshot:
-    """Only who is on the thread: enough to show their panes while the rest is loaded and read."""
-    agents = lab.ledger.fold(Roster).on(thread)
-    return Snapshot(thread, agents=tuple(AgentView.of(agent, thread, spans(("…", "muted"))) for agent in agents))
+def outline(thread: str, frames: Mapping[str, Frame]) -> Snapshot:
+    """Only whose panes these are: enough to show them while the rest is loaded and read."""
+    unknown = spans(("…", "muted"))
+    agents = (
+        AgentView(name, thread, "", "", True, False, one.pane.launch, unknown, False, None)
+        for name, one in frames.items()
+    )
+    return Snapshot(thread, agents=tuple(agents))

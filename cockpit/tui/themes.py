@@ -1,10 +1,9 @@
 """Themes: a few named colours, from which every style on screen is made."""
 
-import re
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated, NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import AfterValidator
 from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
@@ -12,44 +11,39 @@ from rich.terminal_theme import TerminalTheme
 from textual.strip import Strip
 from textual.theme import Theme as TextualTheme
 
-from cockpit.lab.settings import Table
 from cockpit.tui.text import Spans
 from panes.ansi import Colour, Pen
 
-
-def _hex(colour: str) -> str:
-    if not re.fullmatch(r"#[0-9a-fA-F]{6}", colour):
-        raise ValueError("use a colour such as #c792ea")
-    return colour
-
-
-Hex = Annotated[str, AfterValidator(_hex)]
 # The sixteen colours that a pane's program may name.
 _ANSI = (
     "1d1f24 e0605c 62bf6e dbb657 5c9cf0 c07be0 4fb9c2 cfd3da 6b7280 ff837f 86e093 f5d67b 85b8ff dba0f7 79dbe3 ffffff"
 )
 
 
-class Colours(Table):
-    background: Hex
-    surface: Hex
-    selection: Hex
-    border: Hex
-    text: Hex
-    muted: Hex
-    accent: Hex
-    good: Hex
-    warn: Hex
-    bad: Hex
-    info: Hex
-    pane_background: Hex
-    pane_text: Hex
+class Colours(NamedTuple):
+    background: str
+    surface: str
+    selection: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    good: str
+    warn: str
+    bad: str
+    info: str
+    pane_background: str
+    pane_text: str
 
 
-class Theme(Table):
-    description: str = ""
-    dark: bool = True
+class Theme(NamedTuple):
+    description: str
+    dark: bool
     colours: Colours
+
+    @classmethod
+    def of(cls, table: Mapping[str, Any]) -> "Theme":
+        return cls(table["description"], table["dark"], Colours(**table["colours"]))
 
 
 class Edge(NamedTuple):
@@ -112,7 +106,7 @@ class Paint:
             if name == "match":
                 style += Style(color=colours.warn, reverse=True, bold=True)
             else:
-                style += Style(color=getattr(colours, name)) if name in Colours.model_fields else Style.parse(name)
+                style += Style(color=getattr(colours, name)) if name in Colours._fields else Style.parse(name)
         return style
 
 

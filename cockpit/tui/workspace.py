@@ -127,7 +127,10 @@ class Workspace(Widget):
                 ("ctrl+] stops typing", "bold warn")
             )
         below = (agent.need.reason, "warn") if agent.need else (agent.role.replace("_", " "), "muted")
-        return (*spans((agent.name, "bold"), (f" · {agent.kind} · ", "muted")), *agent.state), spans(below)
+        return (
+            *spans((agent.name, "bold"), (f" · {agent.kind} · " if agent.kind else " ", "muted")),
+            *agent.state,
+        ), spans(below)
 
     def _enough(self, pool: list[P], kind: type[P], count: int) -> list[P]:
         """Panels are kept and moved about, because mounting is slow enough to be felt."""

@@ -80,7 +80,7 @@ def test_files_enter_by_modification_time_and_then_name_and_drafts_are_ignored(c
     for sender, name, moment in [("BlueLake", "c", 10), ("RedForest", "b", 20), ("GreenValley", "a", 20)]:
         os.utime(cockpit.drop(sender, f"{name}.md", name), (moment, moment))
     cockpit.drop("BlueLake", "again.md", "c")
-    drafts = [cockpit.drop("BlueLake", name, "draft") for name in (".hidden.md", "half.md.tmp")]
+    drafts = [cockpit.drop("BlueLake", name, "draft") for name in (".hidden.md", "half.md.tmp", "saved.md~")]
     assert bodies(cockpit) == ["c", "a", "b", "c"]
     assert all(draft.exists() for draft in drafts)
 

@@ -18,9 +18,7 @@ def configure(relative, text, encoding="utf-8"):
 
 
 def preferences(root):
-    loaded = Preferences(root)
-    loaded.bind({action.id: action.keys for action in ACTIONS.values()})
-    return loaded
+    return Preferences(root, {action.id: action.keys for action in ACTIONS.values()})
 
 
 def widths(ui):

@@ -1,11 +1,30 @@
 import subprocess
 import sys
 
+from cockpit.tui.app import CockpitApp
+from tests.tui.driving import add_pane, running, until
+
 _LIST = "import sys, cockpit.cli.dispatch, cockpit.cli.setup, cockpit.tui.app; print(*sys.modules)"
 
 
-def test_the_first_frame_needs_no_feature_code():
+def test_the_first_frame_needs_no_ledger_and_no_feature():
     loaded = subprocess.run([sys.executable, "-c", _LIST], capture_output=True, text=True, check=True).stdout.split()
-    heavy = ("cockpit.tui.actions", "cockpit.tui.pages", "cockpit.protocol.lint", "cockpit.mail", "cockpit.instruments")
+    heavy = ("pydantic", "cryptography", "watchdog", "cockpit.ledger", "cockpit.threads", "cockpit.tui.actions")
     assert "cockpit.tui.main" in loaded
-    assert [name for name in loaded if name.startswith((*heavy, "cockpit.threads.status", "tantivy", "watchdog"))] == []
+    assert [name for name in loaded if name.startswith(heavy)] == []
+
+
+async def test_a_first_picture_of_the_wrong_thread_is_corrected(cockpit, thread):
+    add_pane(cockpit, "Echo", "ready\\n")
+    cockpit.json("session", "start", "--thread-id", "Later", "--question", "And?", "--agent", "Ann=external:critic")
+    async with running(cockpit.root) as ui:
+        await ui.see("Threads")
+        assert (ui.app._glimpse.thread, ui.main.thread, ui.app.earlier_thread) == (thread, "Later", "")
+
+
+async def test_a_fault_that_shows_only_after_the_first_picture_is_kept_for_the_command_to_print(lab, cockpit, thread):
+    add_pane(cockpit, "Echo", "ready\\n")
+    (lab.folder / "ledger.db").rename(lab.folder / "elsewhere")
+    app = CockpitApp(lab.root)
+    async with app.run_test():
+        assert (await until(lambda: app.failure)).code == "LEDGER_MISSING"

@@ -100,6 +100,7 @@ async def layout(main: MainScreen) -> None:
 async def save_layout(main: MainScreen) -> None:
     if name := await main.ask("Save this layout as", "layout"):
         path = main.preferences.save_layout(name.strip(), main.workspace.arrangement.as_layout())
+        main.cockpit.restyle()
         main.use_layout(path.stem)
         main.say(f"Saved {path}. Set ui.layout to start with it.")
 
