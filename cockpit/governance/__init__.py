@@ -1,0 +1,1 @@
+"""Governed learning: corrections become rules only with evidence, a named person, a test and a signed release."""

@@ -1,0 +1,78 @@
+"""Comparing texts by their words: the kind of an override, whether an answer follows one, and a rule's identity."""
+
+import re
+import unicodedata
+
+from cockpit.errors import CockpitError
+from cockpit.governance.events import Kind
+
+MAX_RULE_CHARACTERS = 2000
+_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_NEGATIONS = frozenset(("no", "not", "never", "none", "nor", "without", "cannot"))
+_FILLER = re.compile(
+    r"an?|the|is|are|was|were|be|been|it|its|this|that|of|to|in|on|at|for|and|as|by|with|we|i|so|s|do|does|very|really"
+    r"|quite|just|basically|actually"
+)
+_LEAD = re.compile(r"\Aon '[^']*': ", re.IGNORECASE)
+_UNSHOWN = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_QUOTED_WORDS = 6
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(re.sub("n['’]t\\b", " not", unicodedata.normalize("NFKC", text).casefold()))
+
+
+def _terms(text: str) -> set[str]:
+    plain = (word for word in words(text) if not _FILLER.fullmatch(word))
+    return {re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$", "", word) for word in plain}
+
+
+def kind_of(draft: str, final: str) -> Kind:
+    """Refining keeps all that the draft said. Dropping a word of substance, or negating, reaches another decision."""
+    before, after = _terms(draft), _terms(final)
+    return "substituting" if before - after or (after - before) & _NEGATIONS else "refining"
+
+
+def follows(answer: str, draft: str, final: str, reason: str) -> bool:
+    """Whether an answer makes the correction: most of what it added or kept is there, and of what it removed is not.
+
+    A review comment has no final, so its own words stand for what should be added.
+    """
+    given, before = _terms(answer), _terms(draft)
+    after = _terms(final) if final else before | _terms(reason)
+    added, removed = after - before, before - after
+    if not (added or removed):
+        return answer.split() == final.split()
+    wanted = added or after
+    return 2 * len(wanted & given) >= len(wanted) and (not removed or 2 * len(removed & given) < len(removed))
+
+
+def gist(text: str) -> str:
+    """What is left when letter case, punctuation and the tag that the dream puts first are set aside."""
+    return " ".join(words(_LEAD.sub("", text)))
+
+
+def repeats(text: str, earlier: str) -> bool:
+    new, old = gist(text), gist(earlier)
+    return new == old or (old.count(" ") + 1 >= _QUOTED_WORDS and f" {old} " in f" {new} ")
+
+
+def one_line(text: str) -> str:
+    """A rule is one line of a prompt, so it can't pose as another part of it, nor hide anything from its reviewer."""
+    return " ".join(_UNSHOWN.sub(" ", unicodedata.normalize("NFC", text)).split())
+
+
+def rule_text(written: str) -> str:
+    if not words(text := one_line(written)):
+        raise CockpitError("EMPTY_RULE", "The rule has no words. Say what an agent should do.")
+    if len(text) > MAX_RULE_CHARACTERS:
+        raise CockpitError("TOO_LARGE", f"The rule is over the limit of {MAX_RULE_CHARACTERS} characters. Shorten it.")
+    return text
+
+
+def label(written: str, what: str) -> str:
+    """A tag or a task family."""
+    text = "-".join(one_line(written).lower().lstrip("#").split())
+    if not re.fullmatch(r"\w[\w.:/+-]{0,79}", text):
+        raise CockpitError("BAD_NAME", f"{written[:100]!r} can't be {what}. Use up to 80 letters, digits, '_' and '-'.")
+    return text

@@ -1,0 +1,61 @@
+"""Governed learning. The dialogs are in `cockpit.tui.dawn`, which is imported when one is first needed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cockpit.tui.actions.table import Group
+from cockpit.tui.page import Ref
+
+if TYPE_CHECKING:
+    from cockpit.tui.main import MainScreen
+
+actions = Group("Rules")
+
+
+def _chosen(main: MainScreen) -> Ref | None:
+    """The rule or the request that is open, or that the cursor's line leads to."""
+    refs = (main.workspace.arrangement.focused.ref, *(main.line.targets if main.line else ()))
+    return next((ref for ref in refs if ref.kind in ("rule", "request") and ref.arg), None)
+
+
+@actions.add("rules", "", "Rules: review what your corrections have taught")
+def show(main: MainScreen) -> None:
+    main.split(Ref("rules"), Ref("rule"))
+
+
+@actions.add("rules_dream", "", "Dream: mine your corrections for candidate rules")
+async def dream(main: MainScreen) -> None:
+    from cockpit.lab.names import OPERATOR
+    from cockpit.threads.rules import learning
+
+    if dreamt := await main.attempt(lambda lab: learning.mine(lab, OPERATOR), "Dreaming"):
+        main.say(f"Overrides read: {dreamt.read}. New candidates: {len(dreamt.candidates)}.")
+        show(main)
+
+
+@actions.add("rules_decide", "D", "Decide on this rule, or sign this request", _chosen, "decide")
+async def decide(main: MainScreen) -> None:
+    from cockpit.tui import dawn
+
+    if ref := _chosen(main):
+        await (dawn.decide if ref.kind == "rule" else dawn.sign)(main, ref.arg)
+
+
+@actions.add("rules_eval", "", "Test the promoted rules on your corrections")
+async def evaluate(main: MainScreen) -> None:
+    from cockpit.tui import dawn
+
+    await dawn.evaluate(main)
+
+
+@actions.add("rules_release", "", "Release the promoted rules, or roll back")
+async def release(main: MainScreen) -> None:
+    from cockpit.tui import dawn
+
+    await dawn.release(main)
+
+
+@actions.add("rules_status", "", "Status of the rules: releases, and files that have changed")
+def status(main: MainScreen) -> None:
+    main.open(Ref("rules_status"))
