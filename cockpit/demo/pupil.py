@@ -26,6 +26,7 @@ class Pupil(Script):
             "procedure": f"Build twice, and time the second build.{control}",
             "discriminates": "A cold cache against a slow compiler",
             "expected_outcomes": {},
+            "potency_check": control.strip() or "None.",
         }
         delta = {"operation": "ADD", "section": "discriminative_tests", "target_id": None, "payload": payload}
         return f"```delta\n{json.dumps(delta)}\n```"

@@ -93,7 +93,7 @@ async def sign(main: MainScreen, request_id: str) -> None:
         return
     able, sheet = found
     choices = {"s": "Sign", "x": "Cancel the request"}
-    if (key := await main.tell(sheet.title, lines_of(sheet.rows), choices, guarded=True)) == "x":
+    if (key := await main.tell(sheet.title, lines_of(sheet.rows), choices)) == "x":
         await main.attempt(lambda lab: approvals.cancel(lab, OPERATOR, request_id))
     if key != "s":
         return
