@@ -22,7 +22,7 @@ class PromptQueued(Body):
     id: str
     agent: str
     text: str
-    # kickoff, round, operator, debate, repair, warning, recovery, brief, mail or message
+    # kickoff, round, operator, debate, repair, warning, recovery, brief, recall, mail or message
     purpose: str = "message"
     round: int = 0
     # Shared by the prompts of one broadcast.
@@ -122,12 +122,21 @@ class Prompt:
     def in_flight(self) -> bool:
         return self.status in ("queued", "held") and self.attempted_at is not None
 
+    def governed_by(self) -> dict[str, Any]:
+        """The release and the rules that it carries. Until there is a release, a prompt has no such fields."""
+        extra = self.queued.model_extra or {}
+        if "rules" not in extra:
+            return {}
+        fields = {name: extra[name] for name in ("release", "shadow_rules") if name in extra}
+        # An edit or a recall may have taken one out.
+        return fields | {"rules": [one for one in extra["rules"] if one in self.text]}
+
     def receipt_json(self) -> dict[str, Any]:
         return {"agent": self.queued.agent, "status": self.status, "reason": self.reason, "prompt_id": self.id}
 
     def to_json(self) -> dict[str, Any]:
         own = {"thread_id": self.thread, "time": self.time, "purpose": self.queued.purpose, "text": self.text}
-        return self.receipt_json() | own
+        return self.receipt_json() | own | self.governed_by()
 
 
 @dataclass

@@ -105,7 +105,7 @@ def resend(lab: Lab, prompt_id: str, actor: str) -> Prompt:
             raise Refused("NOT_RESENDABLE", f"{old.id} is {old.status}. Only an uncertain or failed prompt is resent.")
         if old.reason.startswith(_RESENT):
             raise Refused("NOT_RESENDABLE", f"{old.id} was already {old.reason}. Send a new prompt to repeat it.")
-        details = old.queued.model_dump(include={"purpose", "round", "batch", "raw"})
+        details = old.queued.model_dump(include={"purpose", "round", "batch", "raw"}) | old.governed_by()
         agent = lab.ledger.fold(Roster).get(old.queued.agent, old.thread)
         new = enqueue(lab, old.thread, agent.name, old.text, actor, typed=old.typed, **details)
         lab.ledger.append(

@@ -80,6 +80,7 @@ COMMANDS = {
         "comment": ("comment", "Gather review comments, and send them to the authors"),
         "undo": ("delta", "Take back the last change made by a command"),
         "redo": ("delta", "Put it back"),
+        "rules": ("rules", "Turn your corrections into tested, signed rules, and recall them"),
         "intervention": ("delta", "List the times the operator stepped in"),
     },
     "The record": {

@@ -80,8 +80,10 @@ def override(call: Call) -> Answer:
             raise usage_error(f"Give the {name} once: a file with --{name}, or its words with --{name}-text.")
         texts[name] = unix_lines(text if file is None else read_text(file, MIB, f"a {name}"))
     made = overrides.record(
-        *(call.lab, call.caller),
-        **texts,
+        call.lab,
+        call.caller,
+        draft=texts["draft"],
+        final=texts["final"],
         reason=args.reason,
         tags=[tag for given in args.tag for tag in given.split(",") if tag.strip()],
         family=capture.family_named(args.task_family),

@@ -22,9 +22,9 @@ _LINE_SECONDS = 0.18
 
 
 class Terminal:
-    def __init__(self, name: str, hook: str, pace: float) -> None:
+    def __init__(self, name: str, hook: str, pace: float, script: Script | None = None) -> None:
         self._name, self._hook, self._pace = name, hook, pace
-        self._script = Script(name)
+        self._script = script or Script(name)
         self._accent = _COLOURS.get(name, 36)
         self._said = [(f"1;{self._accent}", f"{name}, a scripted agent"), ("2", "No model is behind it.")]
         self._draft, self._working = "", False

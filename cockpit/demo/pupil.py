@@ -1,4 +1,4 @@
-"""The scripted agent of the rules demo. It leaves the control out of a test unless a rule in its prompt asks for one."""
+"""The rules demo's scripted agent. It leaves the control out of a test unless a rule in its prompt asks for one."""
 
 import json
 import os

@@ -86,7 +86,8 @@ class Rulebook(Fold):
     """Signatures are checked here, so an act that was appended without them has no effect."""
 
     READS = (
-        *(LabCreated, KeyRevoked, e.CandidateProposed, e.CandidateReworded, e.EvalRun, *e.ACTS.values()),
+        *(LabCreated, KeyRevoked, e.CandidateProposed, e.CandidateReworded, e.EvalRun),
+        *(e.Decided, e.Released, e.Recalled, e.ConsentSet, e.RegisterChanged),
         *(e.Requested, e.RequestSigned, e.RequestCancelled, e.RecallAnnounced),
     )
 

@@ -33,7 +33,7 @@ class Suite:
     proposed: list[Active]
     cases: list[Case]
 
-    def binding(self) -> dict[str, str]:
+    def binding(self) -> dict[str, Any]:
         return {
             "current": active.digest(one.entry for one in self.current),
             "proposed": active.digest(one.entry for one in self.proposed),
@@ -86,7 +86,7 @@ def measure(found: Suite, passes: Callable[[Case, list[Active]], bool], repeats:
                 trial.after += passes(case, found.proposed)
         except RunFailed as error:
             return {"repeats": repeats, "trials": trials[:-1], "error": f"on {trial.case}, {error}"}
-    rates = {}
+    rates: dict[str, Rates] = {}
     for half in HALVES:
         own = [one for one in trials if one.half == half]
         before, after, runs = sum(one.before for one in own), sum(one.after for one in own), len(own) * repeats

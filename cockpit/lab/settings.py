@@ -54,6 +54,14 @@ class MemorySettings(Table):
     kickoff: bool = True
 
 
+class RuleSettings(Table):
+    min_overrides: int = Field(default=3, ge=1)
+    consent: Literal["operator", "named"] = "operator"
+    repeats: int = Field(default=3, ge=1)
+    max_cases: int = Field(default=20, ge=2)
+    allow_attested: bool = True
+
+
 class CoachSettings(Table):
     level: Literal["auto", "beginner", "intermediate", "advanced", "off"] = "auto"
 
@@ -111,6 +119,7 @@ class Settings(Table):
     mail: MailSettings = Field(default_factory=MailSettings)
     mcp: McpSettings = Field(default_factory=McpSettings)
     memory: MemorySettings = Field(default_factory=MemorySettings)
+    rules: RuleSettings = Field(default_factory=RuleSettings)
     coach: CoachSettings = Field(default_factory=CoachSettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)
     reflexes: ReflexSettings = Field(default_factory=ReflexSettings)

@@ -23,6 +23,8 @@ from cockpit.threads.roles import role_named
 BRIEF_WAIT_SECONDS = 5
 _SUBJECT_CHARACTERS = 120
 _LOOK_SECONDS = 0.02
+# The purposes of the prompts that set an agent to work, or brief it anew.
+_CARRY_RULES = ("kickoff", "round", "brief", "recovery", "operator", "debate")
 
 
 def addressee(lab: Lab, agent: Agent, thread: str) -> Addressee:
@@ -51,6 +53,11 @@ def recipients(lab: Lab, thread: str, names: Sequence[str]) -> list[Agent]:
 def prompt(lab: Lab, thread: str, agent: Agent, text: str, actor: str, *, subject: str = "", **details: Any) -> str:
     """Queue one prompt. With a subject, or for an agent with no pane, it is mail too. Returns its id."""
     with lab.ledger.transaction():
+        if details.get("purpose") in _CARRY_RULES and lab.ledger.store.last("rules.released") >= 0:
+            from cockpit.threads.rules import carrying
+
+            text, carried = carrying.attach(lab, thread, agent, text, actor)
+            details |= carried
         prompt_id = queue.enqueue(lab, thread, agent.name, text, actor, **details)
         # What is typed in a pane meets the reflexes in the supervisor.
         if not agent.spec.pane and lab.usable_settings.reflexes.select == "active":

@@ -40,6 +40,7 @@ PANELS = {
     "quality": "Whether each hypothesis is fit to test",
     "tribunal": "The personas worth hearing now, and past debates",
     "debate": "The latest debate, turn by turn",
+    "rules": "Candidate rules to review, and those that are promoted",
     "workgroup": "Who holds what, and where they disagree",
 }
 

@@ -8,7 +8,19 @@ from pathlib import Path
 
 from tests.support import isolated_environment, link_tools, stop_servers
 
-MODULES = ("screen", "panes", "research", "corpus", "mail", "memory", "instruments", "workgroup", "mcp", "ledger")
+MODULES = (
+    "screen",
+    "panes",
+    "research",
+    "corpus",
+    "mail",
+    "memory",
+    "instruments",
+    "workgroup",
+    "mcp",
+    "rules",
+    "ledger",
+)
 
 
 def main(names):

@@ -60,7 +60,7 @@ def test_the_operators_steps_are_overrides_until_they_are_taken_back(cockpit, la
     add("Cache")
     message = add("Disk")
     cockpit.json("delta", "exclude", message, "--reason", "Off topic.")
-    cockpit.json("comment", "add", "--item", "H1", "Say by how much.")
+    cockpit.json("comment", "add", "H1", "Say by how much.")
     cockpit.json("hypothesis", "refine", "H1", "--statement", "Cache is warm", "--reason", "Check the log. #sources")
     for request, choice in (("a", "No, and say why"), ("b", "Yes"), ("c", "No")):
         answered = ApprovalDecided(agent="RedForest", request_id=request, request="rm -rf out", key="1", choice=choice)

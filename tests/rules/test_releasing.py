@@ -134,7 +134,7 @@ def test_rollback_goes_further_back_each_time(cockpit, lab):
     assert refused(cockpit, lab, "rollback", "9.9.9", *ADA, status=2) == "UNKNOWN_RELEASE"
     assert [one["id"] for one in cockpit.json("rules", "rollback", *ADA)["rules"]] == [first]
     assert cockpit.json("rules", "rollback", *ADA)["rules"] == []
-    cockpit.json("session", "advance", "--force")
+    cockpit.json("session", "advance", "--force", "No answer is coming.")
     assert "None of the rules" in lab.ledger.fold(Prompts, "T").of("Amber").sent[-1].text
     cockpit.json("rules", "recall", first, "--reason", "Wrong.", *ADA)
     assert [one["id"] for one in cockpit.json("rules", "rollback", "0.2.0", *ADA)["rules"]] == [second]
@@ -161,12 +161,12 @@ def test_changes_around_the_rules_are_flagged_until_they_are_locked(cockpit, lab
     (lab.root / "GEMINI.md").write_text("Be kind.\n")
     released(cockpit)
     (lab.root / "GEMINI.md").write_bytes(b"Be kind.\r\n")
-    locked = (".cockpit/templates/test_designer.md", ".cockpit/profiles/own.toml", ".cockpit/gate.toml")
+    locked = (".cockpit/templates/test_designer.md", ".cockpit/profiles/own.toml", "gate.toml")
     for name in (*locked, "CLAUDE.md", "src/AGENTS.md", ".claude/skills/x/SKILL.md"):
         (lab.root / name).parent.mkdir(parents=True, exist_ok=True)
         (lab.root / name).write_text("# New")
     status = cockpit.json("rules", "status")
-    assert status["harness_changes"] == {name.replace(".cockpit", "lab"): "added" for name in locked}
+    assert status["harness_changes"] == {"lab/" + name.removeprefix(".cockpit/"): "added" for name in locked}
     assert status["instruction_changes"] == {
         "CLAUDE.md": "changed",
         "src/AGENTS.md": "added",
@@ -185,6 +185,7 @@ def test_a_recall_reaches_those_who_had_the_rule_and_it_never_returns(cockpit, l
     reader.lab.close()
     kickoff(cockpit, lab, "T")
     cockpit.drop("Amber", "a.md", fence("ADD", "hypothesis_slate", name="Cold", claim="It is cold", mechanism="m"))
+    cockpit.json("session", "status", "--thread-id", "T")
     lab.ledger.append(AgentAdded(name="Slow", profile="generic", pane=True), actor="operator", thread="T")
     slow = lab.ledger.fold(Roster).get("Slow")
     waiting, failed = (sending.prompt(lab, "T", slow, "Begin.", "operator", purpose="kickoff") for _ in range(2))

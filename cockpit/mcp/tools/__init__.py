@@ -4,7 +4,18 @@ import importlib
 
 from cockpit.mcp.toolbox import TOOLS, Group, Tool
 
-MODULES = ("research", "agent_mail", "search", "reservations", "mail", "memory", "workgroup", "reflexes", "paging")
+MODULES = (
+    "research",
+    "agent_mail",
+    "search",
+    "reservations",
+    "mail",
+    "memory",
+    "workgroup",
+    "reflexes",
+    "rules",
+    "paging",
+)
 
 
 def load() -> dict[str, Tool | Group]:

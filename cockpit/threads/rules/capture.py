@@ -88,7 +88,7 @@ class _Reader:
         for event, comment in steps.comments.values():
             item = state_of(self._lab, event.thread or "").artifact.items.get(comment.item)
             draft = comment.quote or (item.text(item.section.main) if item else comment.about)
-            tag = "-".join(filter(None, ("comment", item and item.section.noun, comment.field)))
+            tag = "-".join(filter(None, ("comment", item.section.noun if item else None, comment.field)))
             yield self._made(event, "comment", comment.addressee, "refining", tag, (draft, ""), comment.text)
         for event, refusal in steps.refusals.values():
             asked = refusal.exact or refusal.request

@@ -36,6 +36,7 @@ def harness(lab: Lab) -> dict[str, str]:
     for owner, folder in (("user", places.user_config()), ("lab", lab.folder)):
         own = (*folder.glob("templates/[!.]*.md"), *folder.glob("profiles/[!.]*.[tT][oO][mM][lL]"))
         files |= {f"{owner}/{path.relative_to(folder)}": path for path in own}
+    files |= {"user/gate.toml": places.user_config() / "gate.toml", "lab/gate.toml": lab.root / "gate.toml"}
     return {name: _hash(path) for name, path in sorted(files.items()) if path.is_file()}
 
 

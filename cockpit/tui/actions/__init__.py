@@ -13,6 +13,7 @@ from cockpit.tui.actions import (
     reading,
     record,
     research,
+    rules,
     testing,
     workgroup,
 )
@@ -33,6 +34,7 @@ ACTIONS: dict[str, Action] = {
         workgroup,
         memory,
         kept,
+        rules,
         record,
         moving,
     )
