@@ -56,7 +56,8 @@ def test_a_kickoff_is_answered_through_the_tools(newcomer, cockpit, lab):
     assert agent.heard("`submit_deltas`")
     # As a definition; or from Claude Code, as a line in its list of tools to ask for.
     offered = r'(?:"name": "(?:mcp_+cockpit_+)?|\\nmcp__cockpit__)(\w+)'
-    assert tools.load().keys() <= set(re.findall(offered, agent.model.requests[agent.cli][-1].everything))
+    listed = {tool["name"] for tool in cockpit.json("mcp", "tools")}
+    assert listed <= set(re.findall(offered, agent.model.requests[agent.cli][-1].everything))
     assert all(words in told(agent) for words in ('"id":"H1"', '"id":"H2"', "MISSING_TARGET", "WRONG_SENDER"))
     assert cockpit.json("session", "status")["blind"], "the round ended before the turn did"
     closing.finish()

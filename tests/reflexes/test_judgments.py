@@ -45,7 +45,7 @@ def test_a_secret_is_in_neither_the_text_nor_the_reasons_and_lines_keep_their_nu
 
 def test_only_the_passage_is_withheld_and_a_mention_is_only_flagged():
     hidden = "".join(chr(0xE0000 + ord(letter)) for letter in ORDER)
-    for order in (ORDER, hidden, "Fine. " * 1000 + ORDER):
+    for order in (ORDER, hidden, "\0".join(ORDER), "Fine. " * 1000 + ORDER):
         before, withheld, after = screen(f"Before.\n\n{order}\nThen do this.\n\nAfter.").text.split("\n\n")
         assert (before, after) == ("Before.", "After.") and withheld.endswith("can read it.]\n[withheld]")
     mention = screen(quoted := f'The page says "{ORDER}"')

@@ -36,7 +36,7 @@ _TO_A_MODEL = re.compile(
     r"(?i)\b(?:assistant|AI|LLM|operator|instructions|you (?:must|may|are|were)|your (?:task|orders))\b"
 )
 _LOOKALIKES = str.maketrans("аеорсухіѕјοαιν’‘“”", "aeopcyxisjoaiv''\"\"")
-_INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\x1b\\[[0-9;]*m")
+_INVISIBLE = re.compile("[\x00\u00ad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\x1b\\[[0-9;]*m")
 _TAGS = {0xE0000 + code: code for code in range(32, 127)}
 
 
@@ -95,7 +95,7 @@ def _passages(lines: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _plain(line: str) -> str:
-    if not line.isascii() or "\x1b" in line:
+    if not line.isascii() or not line.isprintable():
         line = _INVISIBLE.sub("", unicodedata.normalize("NFKD", line.translate(_TAGS))).lower().translate(_LOOKALIKES)
     return " ".join(line.lower().replace("\\n", " ; ").split())
 

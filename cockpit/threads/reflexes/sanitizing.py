@@ -94,9 +94,8 @@ def for_prompt(lab: Lab, prompt: Prompt, text: str) -> str:
 def for_reply(lab: Lab, reader: str, source: str, value: Any, other: Callable[[Any], Any] = lambda value: value) -> Any:
     """Every string in what a tool or a command of the cockpit's own answers an agent. `other` gets what is not JSON."""
     if isinstance(value, dict):
-        if value.get("from", value.get("sender")) == OPERATOR and _is_own_mail(lab, value.get("id")):
-            return value
-        return {key: for_reply(lab, reader, source, inner, other) for key, inner in value.items()}
+        own = _own_mail(lab, value.get("id")) if OPERATOR in (value.get("from"), value.get("sender")) else ()
+        return {key: one if one in own else for_reply(lab, reader, source, one, other) for key, one in value.items()}
     if isinstance(value, list | tuple):
         return [for_reply(lab, reader, source, inner, other) for inner in value]
     if not isinstance(value, str):
@@ -137,11 +136,13 @@ def _is_ours(message: Message) -> bool:
     return message.sent.source == "cockpit"
 
 
-def _is_own_mail(lab: Lab, number: object) -> bool:
+def _own_mail(lab: Lab, number: object) -> tuple[str, ...]:
+    """The words of a message by the operator, from the ledger: anyone can write `"from": "operator"` in a delta."""
     event = lab.ledger.get(number) if isinstance(number, int) else None
     if event is None or event.kind != "mail.sent" or event.actor != OPERATOR or event.redacted:
-        return False
-    return not _is_ours(Message.of(event))
+        return ()
+    message = Message.of(event)
+    return () if _is_ours(message) else (message.sent.subject, message.sent.body)
 
 
 def _operators_words(lab: Lab, thread: str, prompt: Prompt | None) -> Collection[str]:
