@@ -18,6 +18,7 @@ MODULES = (
     "instruments",
     "workgroup",
     "mcp",
+    "screening",
     "rules",
     "ledger",
 )
