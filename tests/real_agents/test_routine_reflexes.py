@@ -13,7 +13,8 @@ def test_the_model_gets_output_cut_and_screened_and_the_operator_all_of_it(newco
     lines[350] = f"ERROR: {FAKE_KEY} was refused"
     (lab.root / "server.log").write_text("\n".join(lines))
     agent = newcomer.add()
-    agent.script(run_command(agent, "cat server.log"), "Read it.")
+    # Gemini can lose all but the first 4 KiB from a command that exits at once.
+    agent.script(run_command(agent, "cat server.log; sleep 1"), "Read it.")
     agent.send("Read the log.")
     agent.until(lambda: agent.replies() or cockpit.json("approvals"))
     for request in cockpit.json("approvals"):
