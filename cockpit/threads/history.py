@@ -42,6 +42,8 @@ _SUMMARIES = {
     "memory.reviewed": "reviewed {memory}: {decision}",
     "memory.task_moved": "moved the task {memory}: {status}",
     "memory.context_lost": "had its conversation {how}",
+    "rules.override": "recorded a correction: {reason}",
+    "rules.served": "read the rules of release {release}",
     "priors.set": "set the priors: {priors}",
     "operator.applied": "applied {card} to {item}",
     "loop.entered": "took up the guided loop on {hypothesis}",

@@ -92,7 +92,7 @@ async def test_a_candidate_is_edited_promoted_and_signed_on_the_screen(cockpit, 
     async with running(cockpit.root, (160, 40), thread) as ui:
         await ui.choose("Rules: review")
         await ui.see("To review 1", "+ Run it with a control.", "Name a [bold]control[/bold].")
-        await ui.press("D")
+        await ui.press("h")
         for answer in ("edit", " Always.", "Agreed.", "human:ada"):
             await ui.answer(answer)
         await ui.see("0 of 1 signatures")

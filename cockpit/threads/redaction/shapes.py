@@ -21,6 +21,7 @@ _STRUCTURE = {
     *("type", "severity", "forked_from", "replay_of", "test", "hypothesis", "outcome", "author", "item", "addressee"),
     *("anchor", "access_method", "imported_by", "result_id", "thread_id", "test_id", "schema_version", "path"),
     *("capture_mode", "created_at", "imported_at", "locked_at", "started_at", "finished_at"),
+    *("rules", "shadow_rules", "release"),
 }
 _OF_DEBATES = {"format", "position", "persona", "stage", "kind"}
 # Under these, the keys are someone's words too.

@@ -34,7 +34,7 @@ async def dream(main: MainScreen) -> None:
         show(main)
 
 
-@actions.add("rules_decide", "D", "Decide on this rule, or sign this request", _chosen, "decide")
+@actions.add("rules_decide", "h", "Decide on this rule, or sign this request", _chosen, "decide")
 async def decide(main: MainScreen) -> None:
     from cockpit.tui import dawn
 
