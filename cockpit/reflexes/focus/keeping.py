@@ -3,6 +3,7 @@
 The ledger gets it with its secrets masked. If it had any, the text as it was lies in the user's own state folder.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from cockpit.errors import CockpitError
@@ -24,14 +25,27 @@ class OutputKept(Body):
     source: str
     text: str
     had_secrets: bool = False
+    # The lines, from 1, that were withheld. Those of a judge's could not be found again by rule.
+    withheld: list[int] = []
 
 
-def keep(lab: Lab, agent: str, thread: str | None, source: str, text: str, *, once: str | None = None) -> int:
+def keep(
+    lab: Lab,
+    agent: str,
+    thread: str | None,
+    source: str,
+    text: str,
+    *,
+    once: str | None = None,
+    withheld: Sequence[int] = (),
+) -> int:
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[:_MOST_CHARACTERS]}\n[{len(text) - _MOST_CHARACTERS} more characters were not kept]"
     safe = masked(text := text.encode(errors="replace").decode())
     with lab.ledger.transaction():
-        kept = OutputKept(agent=agent, source=masked(source)[:200], text=safe, had_secrets=safe != text)
+        kept = OutputKept(
+            agent=agent, source=masked(source)[:200], text=safe, had_secrets=safe != text, withheld=list(withheld)
+        )
         number = lab.ledger.append(kept, actor=COCKPIT, thread=thread, once=once).seq
         if kept.had_secrets:
             write_whole(original_path(lab, number), text, private=True)

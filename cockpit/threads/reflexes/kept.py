@@ -20,10 +20,11 @@ def read(
     lab: Lab, number: int, reader: str, *, start: int = 1, count: int | None = None, search: str = ""
 ) -> dict[str, Any]:
     """From line `start`: `count` lines, or that many matches with their neighbours. The operator gets the original."""
-    source, text = _whole(lab, number, reader)
+    source, text, withheld = _whole(lab, number, reader)
     if reader != OPERATOR and lab.usable_settings.reflexes.sanitize == "active":
         # All of it, since a page may start in the middle of a key, and a search must not find what is withheld.
-        text = screen(text).text
+        shown = screen(text).text.split("\n")
+        text = "\n".join("[withheld]" if place in withheld else line for place, line in enumerate(shown, 1))
     lines = lines_of(text)
     if start > len(lines):
         raise CockpitError("NO_SUCH_LINE", f"Output {number} has {len(lines)} lines. Start at one of those.")
@@ -58,10 +59,10 @@ def dismiss(lab: Lab, thread: str, agent: str = "") -> list[calls.OperatorCalled
     return chosen
 
 
-def _whole(lab: Lab, number: int, reader: str) -> tuple[str, str]:
+def _whole(lab: Lab, number: int, reader: str) -> tuple[str, str, set[int]]:
     event = lab.ledger.get(number)
     if reader == OPERATOR and event and event.kind == MessageSent.KIND:
         message = Message.of(event)
-        return f"message {number} from {message.sender}: {message.sent.subject}", message.sent.body
+        return f"message {number} from {message.sender}: {message.sent.subject}", message.sent.body, set()
     kept = keeping.whole(lab, number, reader)
-    return kept.source, kept.text
+    return kept.source, kept.text, set(kept.withheld)

@@ -46,7 +46,9 @@ def after_tool(scene: "Scene") -> "Effect | None":
     if not screened.findings:
         return None
     source, withholding = tool_calls.label(scene.call), screened.verdict == "withhold"
-    inputs = {"source": source} | ({"output": tool_calls.keep(scene)} if withholding and scene.active else {})
+    inputs = {"source": source} | (
+        {"output": tool_calls.keep(scene, screened.withheld_lines)} if withholding and scene.active else {}
+    )
     reflex = Reflex(scene.lab, "sanitize", POLICY, scene.agent.name, scene.agent.thread)
     applied, judgment = scene.can_replace or not withholding, judged[-1] if judged else None
     decision = reflex.record(screened.verdict, screened.reasons, inputs, applied=applied, judgment=judgment)

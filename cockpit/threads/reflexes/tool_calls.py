@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 from cockpit.reflexes.focus import keeping
 from cockpit.reflexes.sanitize.credentials import masked
@@ -32,12 +33,12 @@ def label(call: ToolCall) -> str:
     return " ".join(masked(text[:20_000]).split())[:_LABEL].encode(errors="replace").decode()
 
 
-def keep(scene: Scene) -> int:
+def keep(scene: Scene, withheld: Sequence[int] = ()) -> int:
     """The original output, once for however many reflexes change it."""
     call, agent = scene.call, scene.agent
     known_as = call.payload.get("tool_use_id") or call.payload.get("timestamp")
     once = f"output:{agent.launch}:{known_as}:{label(call)}:{len(call.output)}" if known_as else None
-    return keeping.keep(scene.lab, agent.name, agent.thread, label(call), call.output, once=once)
+    return keeping.keep(scene.lab, agent.name, agent.thread, label(call), call.output, once=once, withheld=withheld)
 
 
 def note(scene: Scene, text: str) -> Effect:
