@@ -131,6 +131,8 @@ class Tools(_Table):
     args: tuple[str, ...] = ()
     # The members of a tool's response, at any depth, that hold the text which the model reads.
     output_keys: tuple[str, ...] = ()
+    # The CLI drops a note that comes with a replacement, so the note goes inside it.
+    replace_drops_context: bool = False
     # What the hook prints. "{text}", "{event}" and "{response}" (the response, with the text in it) are filled in.
     answers: dict[Literal["deny", "ask", "approve", "replace", "context"], dict[str, Any]] = {}
 

@@ -47,6 +47,8 @@ def can_replace(tools: Tools, call: ToolCall) -> bool:
 def answer(tools: Tools, call: ToolCall, **texts: str) -> dict[str, Any]:
     """Each keyword names one of the profile's answers. One that the CLI does not take is left out."""
     whole: dict[str, Any] = {}
+    if tools.replace_drops_context and texts.keys() >= {"replace", "context"}:
+        texts["replace"] += f"\n\n{texts.pop('context')}"
     for name, template in tools.answers.items():
         if name in texts:
             values = {"{text}": texts[name], "{event}": call.event}

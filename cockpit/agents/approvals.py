@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,21 @@ class _Decisions(Fold):
 
 
 @dataclass(frozen=True)
+class Advice:
+    """What the Gate makes of a request."""
+
+    verdict: str
+    reasons: tuple[str, ...]
+    mode: str
+    # The `seq` of its decision, if one was recorded.
+    decision: int | None
+
+    @property
+    def heading(self) -> str:
+        return f"The Gate says {self.verdict}" + (" (in shadow)" if self.mode == "shadow" else "")
+
+
+@dataclass(frozen=True)
 class Approval:
     id: str
     agent: str
@@ -63,6 +78,7 @@ class Approval:
     request: Request
     # The whole command or change, where the CLI reported it.
     exact: str
+    advice: Advice | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -73,6 +89,7 @@ class Approval:
             "exact": self.exact,
             "cut": self.request.cut,
             "choices": [asdict(choice) for choice in self.request.choices],
+            "gate": asdict(self.advice) if self.advice else None,
         }
 
 
@@ -84,8 +101,10 @@ def pending(lab: Lab, agents: Sequence[Agent], sightings: Mapping[str, Sighting]
     return sorted(found, key=lambda approval: approval.since)
 
 
-def answer(lab: Lab, approval_id: str, wanted: str, actor: str) -> tuple[Approval, Choice]:
-    """Read the screen again, check that it is still this request, and send the one key for the choice."""
+def answer(
+    lab: Lab, approval_id: str, wanted: str, actor: str, check: Callable[[Agent, Approval, Choice], None] | None = None
+) -> tuple[Approval, Choice]:
+    """Read the screen again, see that it is still this request, and send the choice's key, unless `check` raises."""
     name = approval_id.rpartition(":")[0]
     if not name:
         raise CockpitError("BAD_APPROVAL", f"{approval_id!r} is not a request's id. `cockpit approvals` lists them.")
@@ -96,7 +115,9 @@ def answer(lab: Lab, approval_id: str, wanted: str, actor: str) -> tuple[Approva
         approval = _approval(lab, agent, verdict.tail, 0)
         if verdict.state != "approval" or not _names(approval_id, approval):
             raise _stale(agent)
-        choice = _choose(approval, wanted, profile_of(lab, agent).typing.refuse_key)
+        choice = choose(approval, wanted, profile_of(lab, agent).typing.refuse_key)
+        if check:
+            check(agent, approval, choice)
         decided = ApprovalDecided(
             agent=agent.name,
             request_id=approval.id,
@@ -174,7 +195,7 @@ def _showing(lab: Lab, agent: Agent, request: Request) -> bool:
     return verdict.state == "approval" and read_request(verdict.tail).fingerprint == request.fingerprint
 
 
-def _choose(approval: Approval, wanted: str, refuse_key: str | None) -> Choice:
+def choose(approval: Approval, wanted: str, refuse_key: str | None) -> Choice:
     """By number; or `yes` for the first choice, which allows once, and `no` for the one that refuses."""
     choices = approval.request.choices
     refusals = [choice for choice in choices if choice.refuses] + ([Choice(refuse_key, "No")] if refuse_key else [])

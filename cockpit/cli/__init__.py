@@ -16,7 +16,7 @@ COMMANDS = {
         "session": ("session", "Start, watch, advance, compile, publish and stop a thread"),
         "send": ("send", "Prompt some agents, or all"),
         "approvals": ("approvals", "See and answer what agents ask permission for"),
-        "reflex": ("reflex_texts", "The routine judgments made beside the agents"),
+        "reflex": ("reflex", "See and try the Gate and the other routine judgments"),
         "lint": ("lint", "Check a thread's artifact, or an artifact file"),
         "corpus": ("corpus", "Add documents, and search them with mail, artifacts and memories"),
         "down": ("setup", "Stop the lab's agents, supervisor and tmux server"),

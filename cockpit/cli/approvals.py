@@ -1,10 +1,11 @@
 """`cockpit approvals`."""
 
-from cockpit.agents import approvals
+from cockpit.agents.approvals import Approval
 from cockpit.agents.roster import Roster
 from cockpit.cli.framework import Answer, Call, arg, command
 from cockpit.errors import Refused
 from cockpit.lab.names import OPERATOR
+from cockpit.threads.reflexes import approving
 
 
 @command("approvals", "List what agents are asking permission for")
@@ -12,19 +13,21 @@ from cockpit.lab.names import OPERATOR
 def list_approvals(call: Call) -> Answer:
     call.take_in()
     roster = call.lab.ledger.fold(Roster)
-    waiting = approvals.pending(
+    waiting = approving.pending(
         call.lab, roster.on(call.thread) if call.args.thread_id else list(roster.agents.values())
     )
     text = "\n\n".join(map(_described, waiting)) or "Nobody is waiting for an approval."
     return Answer([approval.to_json() for approval in waiting], text)
 
 
-def _described(approval: approvals.Approval) -> str:
+def _described(approval: Approval) -> str:
     lines = approval.request.text.split("\n")
     if approval.exact:
         lines += ["", "In full:", *approval.exact.split("\n")]
     elif approval.request.cut:
         lines += ["", f"Its pane hides a part of this. See it all with `cockpit agent attach {approval.agent}`."]
+    if advice := approval.advice:
+        lines += ["", f"{advice.heading}:", *(f"- {reason}" for reason in advice.reasons)]
     lines += ["", *(f"{choice.key}. {choice.label}" for choice in approval.request.choices)]
     body = "".join(f"  {line}".rstrip() + "\n" for line in lines)
     return f"{approval.agent} asks:\n{body}cockpit approvals answer {approval.id} CHOICE"
@@ -40,5 +43,5 @@ def answer(call: Call) -> Answer:
     if call.caller != OPERATOR:
         raise Refused("OPERATOR_ONLY", "Only the operator answers approvals. Run this outside an agent's pane.")
     call.take_in()
-    approval, choice = approvals.answer(call.lab, call.args.id, call.args.choice, call.caller)
+    approval, choice = approving.answer(call.lab, call.args.id, call.args.choice, call.caller)
     return Answer(approval.to_json() | {"key": choice.key, "choice": choice.label}, f"{approval.agent}: {choice.label}")

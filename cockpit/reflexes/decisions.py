@@ -31,6 +31,14 @@ def record(lab: Lab, thread: str | None, decided: ReflexDecided, *, once: str | 
     return lab.ledger.append(decided, actor=COCKPIT, thread=thread, once=once)
 
 
+def decision_at(lab: Lab, seq: int) -> ReflexDecided | None:
+    """None once it has been redacted."""
+    try:
+        return event.body(ReflexDecided) if (event := lab.ledger.get(seq)) else None
+    except BodyRedacted:
+        return None
+
+
 def decisions(lab: Lab, thread: str | None = None, reflex: str = "") -> Iterator[tuple[Event, ReflexDecided]]:
     """Oldest first. They are many, so they are read as needed and not kept in a fold."""
     for event in lab.ledger.read(thread=thread, kinds=[ReflexDecided.KIND]):

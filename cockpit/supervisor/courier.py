@@ -72,6 +72,9 @@ class Courier:
         if reason is None:
             assert tracker
             due = self._reflexes.are_due(agent, first)
+            if not due and (stopped := self._gated(agent, first)):
+                queue.give_receipt(self._lab, first.thread, first.id, *stopped)
+                return None
             work = self._review(agent, first) if due else self._deliver(agent, first, tracker)
             self.typing[agent.name] = asyncio.create_task(work)
             return None
@@ -84,6 +87,18 @@ class Courier:
                 for prompt in news:
                     queue.give_receipt(self._lab, prompt.thread, prompt.id, status, reason)
         return None
+
+    def _gated(self, agent: Agent, prompt: Prompt) -> tuple[Receipt, str] | None:
+        settings = self._lab.settings.reflexes
+        if settings.gate == "off":
+            return None
+        from cockpit.reflexes.gate.policy import policy_files
+
+        if not policy_files(self._lab.root, settings):
+            return None
+        from cockpit.threads.reflexes.gating import before_prompt
+
+        return before_prompt(self._lab, agent, prompt)
 
     async def _review(self, agent: Agent, prompt: Prompt) -> None:
         """The prompt is then judged afresh, since its agent's screen may have changed meanwhile."""

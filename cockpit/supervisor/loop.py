@@ -48,6 +48,7 @@ class Supervisor:
         self._trackers: dict[str, Tracker] = {}
         self._published: dict[str, Sighting] = {}
         self._needs: dict[str, str] = {}
+        self._dialogs: dict[str, str] = {}
         self._errands: set[asyncio.Task[None]] = set()
         self._intake_due = self._heartbeat_due = self._reload_due = self._find_due = self._taken_at = 0.0
         self._expiry_due = time.time() + expiry.FIRST_SECONDS
@@ -164,6 +165,7 @@ class Supervisor:
                 if agent.name not in self._courier.typing:
                     with self._logged():
                         due.append(waking.tend(lab, agent, conversation, sighting, now))
+            self._mind_gate(agent, sighting)
             self._call_operator(agent, conversation, sighting)
         return [moment for moment in due if moment]
 
@@ -201,6 +203,17 @@ class Supervisor:
             return max(due, now + 0.1)
         turns.close_unanswered(self._lab, agent)
         return None
+
+    def _mind_gate(self, agent: Agent, sighting: Sighting) -> None:
+        dialog = f"{sighting.since} {sighting.dialog}" if sighting.state == "approval" else ""
+        if dialog != self._dialogs.get(agent.name, ""):
+            self._dialogs[agent.name] = dialog
+            if dialog and self._tool_socket and self._lab.settings.reflexes.gate != "off":
+                self._tool_socket.at_dialog(agent.name)
+        if (agent.name, "gate") in self._lab.ledger.fold(Calls, agent.thread).open:
+            from cockpit.threads.reflexes.holding import settle
+
+            settle(self._lab, agent)
 
     def _call_operator(self, agent: Agent, conversation: Conversation, sighting: Sighting) -> None:
         lab = self._lab

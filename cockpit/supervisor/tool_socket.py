@@ -62,6 +62,11 @@ class ToolSocket:
                 lambda _: self._room.release()
             )
 
+    def at_dialog(self, agent: str) -> None:
+        from cockpit.threads.reflexes.approving import attend
+
+        self._answering.submit(self._logged, lambda: attend(self._lab(), agent))
+
     def _accept(self) -> None:
         with self._listener, suppress(RuntimeError):
             while not self._closed:
@@ -109,8 +114,9 @@ class ToolSocket:
         if (stamps := [f"{_stamp(path)} {path}" for path in settings_files(self._root)]) != self._own.stamps:
             self._own.stamps = stamps
             if lab.reload_settings():
-                # Broken settings must not turn an active Gate into the default.
-                lab.settings = self._settings
+                # Broken settings must not turn an active Gate into the default, nor leave it approving.
+                careful = self._settings.reflexes.model_copy(update={"auto_approve": False})
+                lab.settings = self._settings.model_copy(update={"reflexes": careful})
             self._settings = lab.settings
             self._leave_note(lab, stamps)
         return lab

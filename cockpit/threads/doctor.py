@@ -11,9 +11,11 @@ from cockpit.errors import CockpitError
 from cockpit.lab.audit import verify_lab
 from cockpit.lab.lab import FOLDER, Lab, is_lab
 from cockpit.lab.profiles import Profiles
-from cockpit.lab.settings import load_settings
+from cockpit.lab.settings import REFLEXES, load_settings
 from cockpit.mail import outbox
+from cockpit.reflexes.gate.policy import load_policy, policy_files
 from cockpit.threads.directory import Directory
+from cockpit.threads.reflexes import reach
 from cockpit.threads.review import rule_named
 from cockpit.threads.roles import PREFERRED_PROFILE
 from cockpit.threads.status import agent_statuses
@@ -31,7 +33,9 @@ class Check:
 
 def examine(root: Path | None) -> Iterator[Check]:
     yield _attempt("tmux", _tmux)
-    yield _attempt("settings", partial(_settings, root))
+    yield (settings := _attempt("settings", partial(_settings, root)))
+    if settings.status == "ok":
+        yield _attempt("reflexes", partial(_reflexes, root))
     profiles = Profiles(root / FOLDER if root else None)
     for name in profiles.names():
         if (loaded := _attempt(f"profile {name}", partial(_profile, profiles, name))).status == "fail":
@@ -39,6 +43,8 @@ def examine(root: Path | None) -> Iterator[Check]:
         elif command := profiles.get(name).launch.command[:1] if name in PREFERRED_PROFILE.values() else ():
             found, fix = shutil.which(command[0]), f"Install it: {profiles.get(name).launch.install_hint}"
             yield Check(name, "ok", found) if found else Check(name, "warn", f"{command[0]} is not on PATH.", fix)
+        if loaded.status == "ok" and profiles.get(name).launch.command:
+            yield Check(f"reflexes on {name}", "ok", reach.summary(profiles.get(name)))
     if root is None or not is_lab(root):
         yield Check("lab", "warn", "There is no lab here.", "Run `cockpit init`.")
         return
@@ -65,6 +71,15 @@ def _settings(root: Path | None) -> str:
     for rule_id in load_settings(root).lint.severity:
         rule_named(rule_id)
     return "valid"
+
+
+def _reflexes(root: Path | None) -> str:
+    settings = load_settings(root).reflexes
+    policy = load_policy(policy_files(root, settings))
+    modes = {mode: [name for name in REFLEXES if settings.mode(name) == mode] for mode in ("active", "shadow", "off")}
+    return "; ".join(
+        [*(f"{mode}: {', '.join(names)}" for mode, names in modes.items() if names), f"policy {policy.version}"]
+    )
 
 
 def _profile(profiles: Profiles, name: str) -> str:

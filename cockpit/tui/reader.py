@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from cockpit.agents import approvals
+from cockpit.agents.approvals import Approval
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError
@@ -51,7 +51,6 @@ class Reader:
         status = thread_status(lab, thread, self._lint[1] if self._lint and self._lint[0] == lint_key else None)
         self._lint = lint_key, status.lint
         others = [a for other in self._other_threads(thread) for a in agent_statuses(lab, other) if a.need]
-        asking = [agent for agent in (*status.agents, *others) if agent.sighting.state == "approval"]
         answered, asked = status.answers
         self._pages = {ref: self._page(status, ref, (head, lint_key, status.notices)) for ref in wanted}
         return Snapshot(
@@ -62,7 +61,7 @@ class Reader:
             status.state.round.number,
             tuple(map(_view, status.agents)),
             tuple(map(_view, others)),
-            tuple(approvals.pending(lab, [one.agent for one in asking], {one.name: one.sighting for one in asking})),
+            self._approvals([agent for agent in (*status.agents, *others) if agent.need]),
             self._last_receipts(thread),
             tuple(status.notices),
             status.phase == "awaiting_compilation" and status.state.policy.max_rounds is None and not status.debate,
@@ -72,6 +71,15 @@ class Reader:
             frozenset(number for number, name in lab.ledger.fold(Acknowledgements).owed if name == OPERATOR),
             status.debate,
             {ref: page for ref, (_, page) in self._pages.items()},
+        )
+
+    def _approvals(self, needy: list[AgentStatus]) -> tuple[Approval, ...]:
+        if not needy:
+            return ()
+        from cockpit.threads.reflexes import approving
+
+        return tuple(
+            approving.pending(self.lab, [one.agent for one in needy], {one.name: one.sighting for one in needy})
         )
 
     def _other_threads(self, thread: str) -> list[str]:

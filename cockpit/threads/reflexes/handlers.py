@@ -19,7 +19,7 @@ from panes.tool_hooks import ToolCall
 
 # A reflex named here must also be in `settings.HOOKED`, which decides whether a CLI is given the hook at all.
 HANDLERS: dict[Moment, dict[str, str]] = {
-    "before": {},
+    "before": {"gate": "cockpit.threads.reflexes.gating:before_tool"},
     "after": {
         "verify": "cockpit.threads.reflexes.verifying:after_tool",
         "pulse": "cockpit.threads.reflexes.pulsing:after_tool",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 
-from cockpit.agents import approvals, controls
+from cockpit.agents import controls
 from cockpit.agents.approvals import Approval
 from cockpit.agents.roster import Roster
 from cockpit.lab.lab import Lab
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 actions = Group("Agents")
 _WHERE_TO_LOOK = {"uncertain": "queue", "rejected": "lint"}
+_VERDICT_LOOKS = {"allow": "good", "ask": "warn", "deny": "bad"}
 _DIFF_LOOKS = {"+": "good", "-": "bad"}
 
 
@@ -49,6 +50,8 @@ def attend(main: MainScreen) -> None:
 
 @actions.add("approvals", "a", "Answer the approvals that agents wait for")
 async def answer_approvals(main: MainScreen) -> None:
+    from cockpit.threads.reflexes import approving
+
     if not main.model.snapshot.approvals:
         main.say("Nobody is waiting for an approval.")
     passed: set[str] = set()
@@ -71,7 +74,7 @@ async def answer_approvals(main: MainScreen) -> None:
             main.go_to_pane(approval.agent)
         if key in (None, "p"):
             return
-        answer = partial(approvals.answer, approval_id=approval.id, wanted=key, actor=OPERATOR)
+        answer = partial(approving.answer, approval_id=approval.id, wanted=key, actor=OPERATOR)
         if key != "n" and await main.attempt(answer, "Answering") is not None:
             main.say(f"{approval.agent}: {choices[key]}")
             await main.model.caught_up()
@@ -84,7 +87,12 @@ async def answer_approvals(main: MainScreen) -> None:
 
 
 def _request_lines(approval: Approval) -> list[Line]:
-    lines = list(prose(approval.request.text))
+    lines = list[Line]()
+    # First, since a long request scrolls.
+    if advice := approval.advice:
+        lines += [Line(spans((advice.heading, _VERDICT_LOOKS[advice.verdict])))]
+        lines += [*(line for reason in advice.reasons for line in prose(reason, "• ", indent=2)), Line()]
+    lines += prose(approval.request.text)
     if approval.exact and approval.exact not in approval.request.text:
         lines += [Line(), Line(spans(("In full", "bold")))]
         lines += [

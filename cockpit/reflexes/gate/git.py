@@ -1,0 +1,87 @@
+"""Which git commands only read."""
+
+import os
+import re
+
+from cockpit.reflexes.gate.case import Case, Unclear
+from cockpit.reflexes.gate.readers import check_search, is_among, split
+from cockpit.reflexes.gate.words import UNKNOWN
+
+_READS = re.compile(
+    r"status|log|show|diff|blame|annotate|grep|shortlog|describe|whatchanged|cherry|version|merge-base|name-rev"
+    r"|rev-(parse|list)|ls-(files|tree)|cat-file|show-(ref|branch)|for-each-ref|count-objects|check-ignore|diff-tree"
+)
+_NAMES_ONLY = ("status", "ls-files", "ls-tree", "check-ignore")
+_REFUSED = (
+    "--output --ext-diff --textconv --filters --open-files-in-pager --no-index --help --show-signature --untracked"
+)
+_VALUES = "-n -e -S -G --grep --author --format --pretty --since --until --date"
+_LISTING = (
+    "-a -r -v -l -n --all --remotes --verbose --list --show-current --merged --no-merged --contains --points-at --sort"
+    " --format --no-color"
+)
+_SUBCOMMANDS = {"stash": ("list", "show"), "worktree": ("list",), "submodule": ("status",), "reflog": ("show", "")}
+_DESTROYS = re.compile(r"reset|clean|checkout|restore|rm|rebase|filter-\w+|gc|prune|update-ref|stash|reflog|switch")
+_NETWORK = re.compile(r"push|fetch|pull|clone|ls-remote|send-email|submodule")
+
+
+def review(case: Case, given: list[str], cwd: str) -> None:
+    if any(UNKNOWN in word for word in given):
+        raise Unclear("what git is given is known only when it runs")
+    while given and given[0].startswith("-") and given != ["--version"]:
+        if given[0] == "-C" and given[1:]:
+            cwd, given = case.read(given[1], cwd, contents=False), given[2:]
+        elif given[0] in ("--no-pager", "-P", "--no-optional-locks"):
+            given = given[1:]
+        else:
+            raise Unclear(f"git's {given[0]} can change what it runs")
+    if not given or given == ["--version"]:
+        return
+    verb, rest = given[0], given[1:]
+    arguments = split(rest, "")
+    if not _only_reads(verb, rest):
+        for operand in arguments.operands:
+            case.name(operand, cwd)
+        if _NETWORK.fullmatch(verb):
+            case.ask(f"git {verb} reaches another machine", "network")
+        else:
+            case.ask(
+                f"git {verb} " + ("can destroy work" if _DESTROYS.fullmatch(verb) else "may change the repository")
+            )
+        return
+    case.read(".", cwd, contents=False)
+    if refused := next((flag for flag, _ in arguments.flags if flag == "-O" or is_among(flag, _REFUSED)), None):
+        case.ask(f"with {refused}, git {verb} does more than read the repository")
+    operands = arguments.operands
+    if verb == "grep":
+        patterns = [] if arguments.has("-v -e -f --invert-match --not") else operands
+        check_search(
+            case, cwd, [one for one in patterns if one == patterns[0] or not os.path.lexists(f"{cwd}/{one}")], []
+        )
+        operands = operands[bool(patterns) :]
+    values = [value for flag, value in arguments.flags if value and flag not in _VALUES.split()]
+    values += [word[2:] for word in rest if re.match(r"-[LfX].", word)]
+    for word in (*operands, *values):
+        # A file may follow a revision, as in HEAD:.env.
+        for part in {word, word.rpartition(":")[2], word.rpartition(")")[2]}:
+            case.read(part, cwd, contents=verb not in _NAMES_ONLY)
+
+
+def _only_reads(verb: str, rest: list[str]) -> bool:
+    arguments = split(rest, "")
+    if verb in ("branch", "tag"):
+        listing = all(flag in _LISTING.split() for flag, _ in arguments.flags)
+        lists = arguments.has("-l --list --merged --no-merged --contains --points-at")
+        return listing and (lists or not arguments.operands)
+    if verb == "remote":
+        return rest in ([], ["-v"], ["--verbose"]) or rest[0] == "get-url"
+    if verb == "config":
+        return bool(
+            re.fullmatch(
+                r"(?:--get |get )?(?:user\.(?:name|email)|(?:core|branch|init|remote)\.[\w.]+)", " ".join(rest)
+            )
+        )
+    if verb in _SUBCOMMANDS:
+        first = (arguments.operands or [""])[0] if verb == "reflog" else (rest or [""])[0]
+        return first in _SUBCOMMANDS[verb] or (verb == "reflog" and first.isdecimal())
+    return bool(_READS.fullmatch(verb))
