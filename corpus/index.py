@@ -121,8 +121,8 @@ class Index:
         return [_hit(stored, marker.snippet_from_doc(stored), typed, score) for score, stored in found]
 
     @_panic_as_damage()
-    def anchors_like(self, words: str, limit: int, category: str) -> list[str]:
-        """Where a wording stands, or failing that, passages that share its rarest words."""
+    def passages_like(self, words: str, limit: int, category: str) -> list[tuple[str, str]]:
+        """Anchors and texts: where a wording stands, or else passages that share its rarest words."""
         searcher, terms = self._index.searcher(), self._queries.words.analyze(clean(words))[:200]
         counts = {term: searcher.doc_freq("text", term) for term in terms}
         rarest = sorted((term for term, count in counts.items() if count), key=counts.__getitem__)[:_RAREST]
@@ -132,7 +132,8 @@ class Index:
                 *self._queries.demands("", Filters(category)),
             ]
         )
-        return [_shown(searcher.doc(address))[0] for _, address in searcher.search(query, limit, count=False).hits]
+        found = (searcher.doc(address) for _, address in searcher.search(query, limit, count=False).hits)
+        return [(_shown(stored)[0], stored["text"][0]) for stored in found]
 
     @_panic_as_damage()
     def texts_since(self, batch: int, most: int | None) -> dict[str, str]:

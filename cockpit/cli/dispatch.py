@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import gc
 import importlib
 import io
 import json
@@ -24,6 +25,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def dispatch(arguments: list[str]) -> int:
+    # Imports and folds keep nearly all that they make, so the default of 700 spends a fifth of their time in vain.
+    gc.set_threshold(20_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

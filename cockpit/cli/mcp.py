@@ -25,6 +25,9 @@ def serve(call: Call) -> int:
     agent, caller = _agent(call), None
     if agent or not call.args.pane_only:
         caller = Caller(call.lab.root, agent, call.args.thread_id or os.environ.get("COCKPIT_THREAD", ""))
+    from cockpit.mcp import sdk
+
+    sdk.load()
     from cockpit.mcp import server
 
     server.serve(caller)

@@ -114,10 +114,10 @@ def search(
     return _using(lab, feeds, quietly, look, patient=False)
 
 
-def anchors_like(lab: Lab, words: str, limit: int) -> list[str]:
+def passages_like(lab: Lab, words: str, limit: int) -> list[tuple[str, str]]:
     """The documents' passages that are likeliest to hold a wording."""
     return _using(
-        lab, [DOCUMENTS], quietly, lambda now: now.index.anchors_like(words, limit, "document"), patient=False
+        lab, [DOCUMENTS], quietly, lambda now: now.index.passages_like(words, limit, "document"), patient=False
     )
 
 

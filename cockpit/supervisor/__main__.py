@@ -1,6 +1,7 @@
 """`python -m cockpit.supervisor LAB`. It is started on demand, in a window of the lab's tmux server."""
 
 import asyncio
+import gc
 import logging
 import logging.handlers
 import sys
@@ -14,6 +15,8 @@ from cockpit.supervisor.loop import Supervisor
 
 
 def main(root: Path) -> None:
+    # It lives long, and nearly all that it holds by now is code.
+    gc.freeze()
     lab = Lab(root)
     log = logging.handlers.RotatingFileHandler(lab.run / "supervisor.log", maxBytes=2**20, backupCount=1, delay=True)
     logging.basicConfig(handlers=[log], format="%(asctime)s %(message)s")

@@ -75,7 +75,14 @@ class Checker:
                 return _Verdict(stands=True)
             likenesses.append((text.nearest(words), anchor))
         in_cited, others = _likest(likenesses), []
-        for anchor, source in self._sources((one for one in self._candidates(words) if one not in quotation.cited), 0):
+        for anchor, source in self._sources(
+            (
+                one
+                for one in self._candidates(words, in_cited[0].share if in_cited else 0)
+                if one not in quotation.cited
+            ),
+            0,
+        ):
             if _stands_in(text := Wording(source.text), source, words):
                 return _Verdict(elsewhere=(text.nearest(words), anchor), in_cited=in_cited)
             if in_cited is None or text.share_of(words) > in_cited[0].share:
@@ -89,16 +96,18 @@ class Checker:
                 (anchor, one) for one in passages_at(self._lab, self._catalogue, anchor, written_at, _LINES_AROUND)
             )
 
-    def _candidates(self, words: str) -> list[str]:
+    def _candidates(self, words: str, to_beat: float) -> list[str]:
+        """Other passages that may have more of the words. One with half of them may run on into the next."""
         from cockpit.lab import indexing
 
         assert self._lab
         try:
-            found = indexing.anchors_like(self._lab, words, _CANDIDATES)
+            found = indexing.passages_like(self._lab, words, _CANDIDATES)
         except (CockpitError, OSError):
             return []  # in a lab that can't be written, the verdict stands without the hint
+        likely = (anchor for anchor, text in found if Wording(text).share_of(words) > min(to_beat, 0.5))
         # A quote bank may name a range where the transcript knows the section.
-        return sorted(dict.fromkeys(found), key=lambda anchor: anchor[0] == "§" and "-" in anchor)
+        return sorted(dict.fromkeys(likely), key=lambda anchor: anchor[0] == "§" and "-" in anchor)
 
 
 def _quotable(records: Iterable[Record]) -> Iterator[tuple[str, Wording]]:

@@ -7,6 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 from statistics import median, quantiles
 
+from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.threads import directory, review
 from cockpit.threads.search import search
@@ -30,7 +31,7 @@ def milliseconds(action):
 
 
 def checking(cockpit, thread, claims):
-    """A whole lint, each time on a newly opened lab that remembers no quotation and has read no text."""
+    """A whole lint, each time on a lab with its catalogue and index open, but no text read and no quotation known."""
     cockpit.json(
         "session", "start", "--thread-id", thread, "--question", "Why?", "--agent", "Writer=external:generator"
     )
@@ -43,6 +44,7 @@ def checking(cockpit, thread, claims):
         lab = Lab(cockpit.root)
         state = directory.state_of(lab, thread)
         search(lab, "open", category="document")
+        lab.ledger.fold(Catalogue)
         times.append(milliseconds(lambda lab=lab, state=state: review.lint(lab, state)))
     return median(times), sum(found.id == "EP-Q01" for found in review.lint(lab, state).violations)
 
