@@ -11,11 +11,6 @@ from cockpit.cli.guards import operator_only
 from cockpit.lab.settings import REFLEXES
 
 _POLICY = arg("--policy", "a policy file to use in place of the lab's", type=path, metavar="FILE")
-_DIFFERENCES = {
-    "too_lax": "The Gate would allow, and you refused",
-    "too_strict": "The Gate would deny, and you approved",
-    "asked_and_approved": "The Gate would ask, and you approved",
-}
 
 
 @command("reflex", "Show each reflex's mode, and how far it reaches on each CLI")
@@ -90,18 +85,10 @@ def report(call: Call) -> Answer:
     from cockpit.threads.reflexes import hindsight
 
     found = hindsight.report(call.lab, _scope(call))
-    lines = [table([one["name"], one["mode"], _counted(one["verdicts"]) or "-"] for one in found["reflexes"]), ""]
-    lines += [
-        f"Answers of yours to compare with the Gate's: {found['compared']}. They differ on {len(found['differences'])}."
-    ]
-    for kind, heading in _DIFFERENCES.items():
-        if these := [one for one in found["differences"] if one["difference"] == kind]:
-            lines += ["", f"{heading}:", *(line for one in these for line in _described(one, one["reasons"]))]
-    if count := found["would_have_stopped"]:
-        lines += [
-            "",
-            f"Not answered in the queue, and an active Gate would have stopped: {count}. See `cockpit reflex log`.",
-        ]
+    rows = ([one["name"], one["mode"], hindsight.tally(one["verdicts"])] for one in found["reflexes"])
+    lines = [table(rows), "", *hindsight.remarks(found)]
+    for heading, these in hindsight.grouped(found):
+        lines += ["", f"{heading}:", *(line for one in these for line in _described(one, one["reasons"]))]
     return Answer(found, "\n".join(lines))
 
 
@@ -110,7 +97,7 @@ def replay(call: Call) -> Answer:
     from cockpit.threads.reflexes import hindsight
 
     found = hindsight.replay(call.lab, _scope(call), _absolute(call.args.policy))
-    counts = f" ({_counted(found['verdicts'])})" if found["replayed"] else ""
+    counts = f" ({hindsight.tally(found['verdicts'])})" if found["replayed"] else ""
     lines = [f"Replayed under {found['policy']}: {found['replayed']}{counts}. Changed: {len(found['changes'])}."]
     for one in found["changes"]:
         change = f"{one['verdict']} → {one['now']['verdict']}" + (
@@ -127,10 +114,6 @@ def _scope(call: Call) -> str | None:
 
 def _absolute(given: Path | None) -> Path | None:
     return given.absolute() if given else None
-
-
-def _counted(verdicts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items()))
 
 
 def _described(one: dict[str, Any], reasons: list[str]) -> list[str]:

@@ -21,6 +21,7 @@ MODULES = (
     "screening",
     "rules",
     "ledger",
+    "reflexes",
 )
 
 

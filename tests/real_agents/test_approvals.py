@@ -70,6 +70,8 @@ def test_a_file_edit_is_allowed_and_then_refused(newcomer, cockpit, lab):
     assert "list.txt" in request["request"]
     assert not any("milk" in choice["label"] for choice in request["choices"])
     agent.until(lambda: "+1. Yes, milk" in agent.approval()["exact"])
+    agent.until(lambda: agent.approval()["gate"]["decision"])
+    assert agent.approval()["gate"]["verdict"] == "allow"
     cockpit.json("approvals", "answer", request["id"], "1")
     assert agent.until(agent.replies) == ["Wrote it."]
     assert (lab.root / "list.txt").read_text() == text

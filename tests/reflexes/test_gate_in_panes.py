@@ -5,7 +5,7 @@ import socket
 
 from tests.crew import crew_fixture  # noqa: F401
 from tests.reflexes.before import hook_of
-from tests.reflexes.beside import configure, decided
+from tests.reflexes.beside import FAKE_KEY, configure, decided, reflex_events
 from tests.support import wait_for
 
 
@@ -42,9 +42,11 @@ def test_from_shadow_to_active_and_on_through_bad_input(crew, cockpit, lab, tmp_
     assert cockpit.error("approvals", "answer", request["id"], "yes", status=1)["code"] == "APPROVAL_LAPSED"
     assert agent.received == b"1"
     cockpit.json("approvals", "answer", request["id"], "yes")
+    assert len(cockpit.json("reflex", "report")["differences"]) == 1
 
     configure(lab, gate="active", auto_approve=True)
-    assert [hook("ls"), hook("make")] == ["allow", "ask"]
+    assert [hook("ls"), hook(f"make KEY={FAKE_KEY}")] == ["allow", "ask"]
+    assert FAKE_KEY.encode() not in reflex_events(lab)
     assert {hook(payload) for payload in (b"", b"{", b"[]", b"\xff" * 9, b"[" * 99999, b'{"tool_name": 1}')} == {None}
     (lab.root / "gate.toml").write_text("rule = 3")
     assert [hook("ls"), hook("rm -r /")] == ["ask", "deny"]

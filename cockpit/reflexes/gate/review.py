@@ -13,6 +13,7 @@ from cockpit.reflexes.gate.case import Case, Ground, Unclear
 from cockpit.reflexes.gate.policy import VERDICTS, Policy, Verdict
 from cockpit.reflexes.gate.tools import PATCH_START, PATCHED_FILE, kind_of, review_tool, script_of
 from cockpit.reflexes.judge import Judge, Judgment, Question
+from cockpit.reflexes.sanitize.credentials import masked
 
 _MOST_REASONS = 8
 _KEPT_CHARACTERS = 16_000
@@ -116,7 +117,7 @@ def _calm(case: Case) -> str:
 
 def _consult(judge: Judge, case: Case, action: Action) -> Judgment:
     """The judge can add to what is against an action, and take nothing away."""
-    evidence = {"tool": action.tool_name, "input": json.dumps(action.tool_input), "cwd": case.shown(action.cwd)}
+    evidence = {"tool": action.tool_name, "input": masked(json.dumps(action.tool_input)), "cwd": case.shown(action.cwd)}
     question = Question(
         "gate", _QUESTION, VERDICTS, evidence | {"findings": "; ".join(case.findings)}, case.policy.version
     )
@@ -143,7 +144,7 @@ def _ruling(
 
 
 def _readable(reason: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in " ".join(reason.split())[:300])
+    return "".join(letter if letter.isprintable() else "?" for letter in " ".join(masked(reason[:1000]).split())[:300])
 
 
 def _kept(key: str, value: Any) -> Any:
@@ -158,4 +159,4 @@ def _kept(key: str, value: Any) -> Any:
     if value.lstrip().startswith((PATCH_START, "apply_patch <<")):
         value = re.sub(r"(?m)^([+-]| (?! *\*\*\*)).*\n(?:[+-].*\n)*", r"\1…\n", value)
     # The control character keeps a replay from allowing a command by its first part alone.
-    return value if len(value) <= _KEPT_CHARACTERS else f"{value[:_KEPT_CHARACTERS]}\x1a(cut)"
+    return masked(value) if len(value) <= _KEPT_CHARACTERS else f"{masked(value[:_KEPT_CHARACTERS])}\x1a(cut)"

@@ -23,12 +23,14 @@ from cockpit.reflexes.gate import permits
 from cockpit.reflexes.gate.permits import DecisionAnswered, Holds
 from cockpit.reflexes.gate.review import Action, Ruling
 from cockpit.reflexes.gate.tools import PATCH_START, script_of
+from cockpit.reflexes.sanitize.credentials import masked
 from cockpit.threads.reflexes import gating, holding
 from panes.dialogs import Choice
 
 _HELD_ID = re.compile(r"(.+):g(\d{1,18})", re.IGNORECASE)
 # A CLI's report of what it asks for may come a moment after its dialog.
 _REPORT_WAITS = (0.0, 0.2, 0.8)
+_FRESH_SECONDS = 5
 
 
 class _Recent(Fold):
@@ -81,7 +83,7 @@ def _decision_on(lab: Lab, agent: Agent, approval: Approval) -> tuple[Event, Ref
 def _is_about(approval: Approval, action: Action) -> bool:
     script, shown = script_of(action.tool_input), "".join(approval.request.text.split())
     if script and PATCH_START not in script:
-        return script == approval.exact if approval.exact else approval.request.is_about(script)
+        return script == masked(approval.exact) if approval.exact else approval.request.is_about(script)
     # A command's dialog may well mention a file that was just read or edited.
     if approval.exact and not re.search(r"(?m)^(?:\+\+\+ |\*\*\* |\w+: )", approval.exact):
         return False
@@ -104,7 +106,9 @@ def attend(lab: Lab, name: str) -> None:
     """At a new dialog, do through the queue what the CLI's hooks can't: record, refuse or auto-approve."""
     agent, settings = lab.ledger.fold(Roster).get(name), lab.settings.reflexes
     tools, active = profile_of(lab, agent).tools, settings.gate == "active"
-    if tools.before and not (active and settings.auto_approve and "approve" not in tools.answers):
+    # A CLI that can't be made to ask shows a dialog only for what the hook was not told, such as leaving its sandbox.
+    by_queue = "ask" in tools.answers and "approve" not in tools.answers
+    if tools.before and not (active and settings.auto_approve and by_queue):
         return
     for seconds in _REPORT_WAITS:
         time.sleep(seconds)
@@ -112,28 +116,31 @@ def attend(lab: Lab, name: str) -> None:
             return
         if (approval := waiting[0]).exact:
             break
-    if not tools.before:
-        action, ruling = _from_dialog(lab, agent, approval, judged=True)
-        inputs = gating.inputs_of(lab, action, gating.ground_of(lab, agent), ruling) | {"dialog": approval.id}
-        gating.note(lab, agent, ruling, inputs, applied=ruling.verdict == "deny", once=f"gate:{approval.id}")
-        wanted = "no" if active and ruling.verdict == "deny" else ""
-    elif found := _decision_on(lab, agent, approval):
-        same = approval.exact and script_of(found[1].inputs["action"]["tool_input"]) == approval.exact
-        wanted = (
-            "yes"
-            if same and found[1].verdict == "allow" and found[1].inputs["approvable"] and "ask" in tools.answers
-            else ""
-        )
-    else:
-        wanted = ""
-    if wanted:
-        with suppress(Refused):
-            approvals.answer(lab, approval.id, wanted, COCKPIT)
-            if wanted == "no":
-                why = "; ".join(ruling.reasons)
-                queue.enqueue(
-                    lab, agent.thread, name, f"The cockpit's Gate refused that: {why}. Go on without it.", COCKPIT
-                )
+    with suppress(Refused):
+        if not tools.before:
+            _judge_dialog(lab, agent, approval)
+        elif _was_just_allowed(lab, agent, approval):
+            approvals.answer(lab, approval.id, "yes", COCKPIT)
+
+
+def _judge_dialog(lab: Lab, agent: Agent, approval: Approval) -> None:
+    action, ruling = _from_dialog(lab, agent, approval, judged=True)
+    inputs = gating.inputs_of(lab, action, gating.ground_of(lab, agent), ruling) | {"dialog": approval.id}
+    gating.note(lab, agent, ruling, inputs, applied=ruling.verdict == "deny", once=f"gate:{approval.id}")
+    if ruling.verdict == "deny" and lab.settings.reflexes.gate == "active":
+        approvals.answer(lab, approval.id, "no", COCKPIT)
+        news = f"The cockpit's Gate refused that: {'; '.join(ruling.reasons)}. Go on without it."
+        queue.enqueue(lab, agent.thread, agent.name, news, COCKPIT)
+
+
+def _was_just_allowed(lab: Lab, agent: Agent, approval: Approval) -> bool:
+    """This very command, and not the like of it some time ago."""
+    if not approval.exact or not (found := _decision_on(lab, agent, approval)):
+        return False
+    event, decided = found
+    fresh = decided.applied and approval.since - epoch_seconds(event.time) < _FRESH_SECONDS
+    same = script_of(decided.inputs["action"]["tool_input"]) == approval.exact
+    return fresh and same and decided.verdict == "allow" and bool(decided.inputs["approvable"])
 
 
 def answer(lab: Lab, approval_id: str, wanted: str, actor: str) -> tuple[Approval, Choice]:

@@ -16,6 +16,11 @@ from cockpit.reflexes.gate.review import Action, review, review_prompt
 
 # By the Gate's verdict and whether the operator granted it, gravest first.
 _DIFFERENCES = {("allow", False): "too_lax", ("deny", True): "too_strict", ("ask", True): "asked_and_approved"}
+_HEADINGS = {
+    "too_lax": "The Gate would allow, and you refused",
+    "too_strict": "The Gate would deny, and you approved",
+    "asked_and_approved": "The Gate would ask, and you approved",
+}
 
 
 def entry(event: Event, decided: ReflexDecided) -> dict[str, Any]:
@@ -38,7 +43,10 @@ def report(lab: Lab, thread: str | None) -> dict[str, Any]:
             unseen += decided.reflex == "gate" and decided.mode == "shadow" and decided.verdict != "allow"
             continue
         compared += 1
-        if kind := _DIFFERENCES.get((decided.verdict, granted)):
+        # An ask that took effect left it to the operator, and so can't differ from them.
+        if (kind := _DIFFERENCES.get((decided.verdict, granted))) and not (
+            decided.applied and decided.verdict == "ask"
+        ):
             differences.append(
                 entry(event, decided) | {"operator": "approved" if granted else "refused", "difference": kind}
             )
@@ -52,6 +60,22 @@ def report(lab: Lab, thread: str | None) -> dict[str, Any]:
         "differences": sorted(differences, key=lambda one: order.index(one["difference"])),
         "would_have_stopped": unseen,
     }
+
+
+def tally(verdicts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items())) or "-"
+
+
+def remarks(found: dict[str, Any]) -> list[str]:
+    said = [f"Your answers that the Gate also judged: {found['compared']}. It differed on {len(found['differences'])}."]
+    if count := found["would_have_stopped"]:
+        said.append(f"Other calls that an active Gate would have stopped: {count}. See `cockpit reflex log`.")
+    return said
+
+
+def grouped(found: dict[str, Any]) -> list[tuple[str, list[dict[str, Any]]]]:
+    by_kind = {kind: [one for one in found["differences"] if one["difference"] == kind] for kind in _HEADINGS}
+    return [(_HEADINGS[kind], these) for kind, these in by_kind.items() if these]
 
 
 def replay(lab: Lab, thread: str | None, policy_file: Path | None) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def reach_of(profile: Profile) -> dict[str, Reach]:
         "focus": Reach("acts", f"on tool output{but}") if replaces else Reach("none", "sees no tool output"),
         "pulse": Reach("acts", "on commands and on rounds") if notes else Reach("advises", "on rounds, by a prompt"),
         "steer": Reach("acts", "may switch the model, if allowed")
-        if profile.launch.model_args
+        if profile.launch.model_args and profile.launch.resume_args
         else Reach("advises", "can't switch the model"),
     }
 

@@ -23,6 +23,11 @@ def show(main: MainScreen) -> None:
     main.split(Ref("withheld"), Ref("original"))
 
 
+@actions.add("reflex_report", "", "Reflex report: what they decided, and where the Gate and you differed")
+def report(main: MainScreen) -> None:
+    main.split(Ref("reflex_report"), Ref("pane"))
+
+
 @actions.add("dismiss_calls", "", "Dismiss the reflexes' calls", _is_called)
 async def dismiss(main: MainScreen) -> None:
     from cockpit.threads.reflexes import kept

@@ -62,6 +62,7 @@ BUILDERS = {
     "rules_status": "rules.status",
     "workgroup": "workgroup.workgroup",
     "entry": "workgroup.entry",
+    "reflex_report": "reflex_report.report",
     "withheld": "kept.withheld",
     "original": "kept.original",
 }
