@@ -94,8 +94,10 @@ def review(action: Action, ground: Ground, policy: Policy, judge: Judge | None =
         case.marks & {"edit", "code"} and "secret" not in case.marks and "deny" not in case.findings.values()
     )
     judgment = _consult(judge, case, action) if judge and open_to_judgment else None
+    # An argument that is a secret is no file, and must not be recorded as one.
+    paths = [path for path in case.paths if os.path.lexists(path) or masked(path) == path]
     calm = "it changes the project's files, and shows how" if "edit" in case.marks else _calm(case)
-    return _ruling(case.findings or {calm: "allow"}, policy, list(case.paths), "passed" not in case.marks, judgment)
+    return _ruling(case.findings or {calm: "allow"}, policy, paths, "passed" not in case.marks, judgment)
 
 
 def review_prompt(text: str, policy: Policy) -> Ruling:
