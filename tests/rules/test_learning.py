@@ -61,7 +61,8 @@ def test_the_operators_steps_are_overrides_until_they_are_taken_back(cockpit, la
     message = add("Disk")
     cockpit.json("delta", "exclude", message, "--reason", "Off topic.")
     cockpit.json("comment", "add", "H1", "Say by how much.")
-    cockpit.json("hypothesis", "refine", "H1", "--statement", "Cache is warm", "--reason", "Check the log. #sources")
+    cockpit.json("hypothesis", "activate", "H1")
+    cockpit.json("hypothesis", "refine", "H1", "--statement", "Cache is warm", "--reason", "Check the log.")
     for request, choice in (("a", "No, and say why"), ("b", "Yes"), ("c", "No")):
         answered = ApprovalDecided(agent="RedForest", request_id=request, request="rm -rf out", key="1", choice=choice)
         lab.ledger.append(answered, actor="operator", thread=thread)
@@ -70,7 +71,7 @@ def test_the_operators_steps_are_overrides_until_they_are_taken_back(cockpit, la
     assert [(one["origin"], one["task_family"], one["tags"][0], one["reason"]) for one in found] == [
         ("exclusion", "hypothesis_generator", "excluded-hypothesis_slate", "Off topic."),
         ("comment", "hypothesis_generator", "comment-hypothesis", "Say by how much."),
-        ("edit", "hypothesis_generator", "sources", "Check the log."),
+        ("edit", "hypothesis_generator", "hypothesis-claim", "Check the log."),
         ("approval", "test_designer", "refused-rm", ""),
     ]
     assert "claim: Cache is cold" in found[2]["draft"]
@@ -78,7 +79,9 @@ def test_the_operators_steps_are_overrides_until_they_are_taken_back(cockpit, la
     cockpit.json("undo")
     cockpit.json("delta", "restore", message)
     cockpit.json("comment", "remove", 1)
-    assert [one["origin"] for one in cockpit.json("rules", "overrides")] == ["approval"]
+    cockpit.json("hypothesis", "kill", "H1", "--reason", "Refuted.")
+    cockpit.json("hypothesis", "kill", "H2", "--reason", "Name a mechanism. #vague")
+    assert [one["tags"][0] for one in cockpit.json("rules", "overrides")] == ["refused-rm", "vague"]
 
 
 def test_new_evidence_supersedes_a_candidate_and_alone_brings_back_a_rejected_one(cockpit, lab):

@@ -101,5 +101,5 @@ async def test_a_candidate_is_edited_promoted_and_signed_on_the_screen(cockpit, 
         await ui.type("three plain words")
         assert "plain words" not in ui.text
         await ui.press("enter")
-        await ui.see("Promoted 1", "signed by human:ada")
+        await ui.see("Promoted 1", "edited by human:ada (signed by")
     assert "Always." in cockpit.json("rules", "why", rule)["text"]

@@ -102,7 +102,7 @@ class _Reader:
             yield self._made(event, "exclusion", step.stamp.author, "substituting", tag, texts, reason)
 
     def _edit(self, event: Event, state: ThreadState, step: Step, reason: str) -> Iterator[Override]:
-        """Only of what an agent wrote."""
+        """Only of what an agent wrote. A kill or a lifecycle's move is research, unless a #tag calls it a mistake."""
         delta, history = step.deltas[0], state.artifact.history
         item = state.artifact.items.get(delta.target)
         if item is None or item.added.message is None or item.added.author == OPERATOR or 0 in step.excluded:
@@ -110,9 +110,12 @@ class _Reader:
         if delta.operation == "KILL":
             texts, tag = (item.text(item.section.main), WITHDRAWN), f"killed-{item.section.noun}"
             why = reason or as_text(delta.payload.get("reason"))
-            yield self._made(event, "edit", item.added.author, "substituting", tag, texts, why)
+            if _HASHTAG.search(why):
+                yield self._made(event, "edit", item.added.author, "substituting", tag, texts, why)
             return
         own = [one for one in history if one.stamp.seq == step.stamp.seq and one.item == item.id]
+        if item.section.state in delta.payload and not _HASHTAG.search(reason):
+            own = [one for one in own if one.field == item.section.main]
         if own := [one for one in own if one.field.partition(".")[0] in delta.payload]:
             draft = "\n".join(f"{one.field}: {as_text(one.before)}" for one in own)
             final = "\n".join(f"{one.field}: {as_text(one.after)}" for one in own)
