@@ -62,7 +62,7 @@ def test_the_operators_steps_are_overrides_until_they_are_taken_back(cockpit, la
     cockpit.json("delta", "exclude", message, "--reason", "Off topic.")
     cockpit.json("comment", "add", "H1", "Say by how much.")
     cockpit.json("hypothesis", "activate", "H1")
-    cockpit.json("hypothesis", "refine", "H1", "--statement", "Cache is warm", "--reason", "Check the log.")
+    cockpit.json("delta", "edit", "H1", "claim=Cache is warm", "--reason", "Check the log.")
     for request, choice in (("a", "No, and say why"), ("b", "Yes"), ("c", "No")):
         answered = ApprovalDecided(agent="RedForest", request_id=request, request="rm -rf out", key="1", choice=choice)
         lab.ledger.append(answered, actor="operator", thread=thread)

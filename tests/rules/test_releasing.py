@@ -156,6 +156,14 @@ def test_a_changed_file_is_refused_until_it_is_restored(cockpit, lab, name):
     assert kickoff(cockpit, lab, "T")["rules"] == [rule]
 
 
+def test_a_redacted_rule_leaves_the_prompts_and_the_disk(cockpit, lab):
+    rule, kept = released(cockpit), released(cockpit, tag="brief", reason="Be brief.")
+    cockpit.json("redact", rulebook(lab).get(rule).history[0][0].seq, "--reason", "a trial")
+    assert list(lab.folder.glob(f"rules/*/{rule}.md")) == []
+    assert kickoff(cockpit, lab, "T")["rules"] == [kept]
+    assert cockpit.json("rules", "status")["ok"]
+
+
 def test_changes_around_the_rules_are_flagged_until_they_are_locked(cockpit, lab):
     (lab.root / "CLAUDE.md").write_text("Be kind.\n")
     (lab.root / "GEMINI.md").write_text("Be kind.\n")

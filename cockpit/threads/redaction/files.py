@@ -46,6 +46,10 @@ class Sweep:
         for event in gone:
             if (original := keeping.original_path(lab, event.seq)).exists():
                 self._change(original, None)
+        if any(event.kind.startswith("rules.") for event, _ in changes.values()):
+            # What is still in force is written again when it is next needed.
+            for path in _files_under(lab.folder / "rules"):
+                self._change(path, None)
         results = {event.seq for event in gone if event.kind in ("experiment.output", "experiment.captured")}
         for event in lab.ledger.read(kinds=["experiment.captured"]) if results else ():
             if results & {event.seq, (body := body_of(event))["output_seq"]}:

@@ -115,7 +115,7 @@ class _Reader:
             return
         own = [one for one in history if one.stamp.seq == step.stamp.seq and one.item == item.id]
         if item.section.state in delta.payload and not _HASHTAG.search(reason):
-            own = [one for one in own if one.field == item.section.main]
+            return
         if own := [one for one in own if one.field.partition(".")[0] in delta.payload]:
             draft = "\n".join(f"{one.field}: {as_text(one.before)}" for one in own)
             final = "\n".join(f"{one.field}: {as_text(one.after)}" for one in own)

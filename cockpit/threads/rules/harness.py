@@ -11,6 +11,7 @@ from cockpit.lab import places
 from cockpit.lab.files import MIB, read_text
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import sha256_hex
+from cockpit.reflexes.gate.policy import policy_files
 from cockpit.threads import compose
 from cockpit.threads.rules import capture
 from corpus.decoding import unix_lines
@@ -36,13 +37,18 @@ def harness(lab: Lab) -> dict[str, str]:
     for owner, folder in (("user", places.user_config()), ("lab", lab.folder)):
         own = (*folder.glob("templates/[!.]*.md"), *folder.glob("profiles/[!.]*.[tT][oO][mM][lL]"))
         files |= {f"{owner}/{path.relative_to(folder)}": path for path in own}
-    files |= {"user/gate.toml": places.user_config() / "gate.toml", "lab/gate.toml": lab.root / "gate.toml"}
+    for path in policy_files(lab.root, lab.settings.reflexes):
+        files[f"lab/{path.relative_to(lab.root)}" if path.is_relative_to(lab.root) else _outside(path)] = path
     return {name: _hash(path) for name, path in sorted(files.items()) if path.is_file()}
 
 
 def instructions(lab: Lab) -> dict[str, str]:
     """What the agents' CLIs read by themselves in the project. No release governs it, and no recall reaches it."""
     return {str(path.relative_to(lab.root)): _hash(path) for path in sorted(_own_files(lab.root)) if path.is_file()}
+
+
+def _outside(path: Path) -> str:
+    return f"user/{path.name}" if path.parent == places.user_config() else str(path)
 
 
 def _own_files(root: Path) -> Iterator[Path]:
