@@ -24,6 +24,8 @@ _STRUCTURE = {
     *("rules", "shadow_rules", "release"),
 }
 _OF_DEBATES = {"format", "position", "persona", "stage", "kind"}
+# The only words in the events of rules. The rest is ids and hashes, which approvers have signed.
+_WORDS_OF_RULES = {"text", "reason", "rationale", "draft", "final", "task", "tags", "group", "runner", "judge", "error"}
 # Under these, the keys are someone's words too.
 _FREE = {"payload", "headers", "git", "runtime", "attachments"}
 # A short secret could be guessed from a hash of the text around it.
@@ -37,6 +39,8 @@ def keeps_shape(kind: str) -> bool:
 
 
 def is_structure(kind: str, path: Path, text: str) -> bool:
+    if kind.startswith("rules.") and path:
+        return path[-1] not in _WORDS_OF_RULES
     if not keeps_shape(kind) or not path:
         return False
     if _ITEM.fullmatch(text):
