@@ -1,7 +1,7 @@
 """`cockpit rules`: from an override to a promoted rule, and the way back."""
 
 import os
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from cockpit.cli.framework import (
     Answer,
@@ -25,8 +25,10 @@ from cockpit.governance.book import Status, rulebook
 from cockpit.governance.events import GENERAL, Kind, Scope
 from cockpit.lab.files import MIB, read_text
 from cockpit.threads.rules import capture, carrying, learning, sheets, tracing
-from cockpit.threads.rules.runners import Runner
 from corpus.decoding import unix_lines
+
+if TYPE_CHECKING:
+    from cockpit.threads.rules.runners import Runner
 
 RUNNER = (
     arg("--profile", "start an agent of this profile for each answer", default=""),
@@ -37,7 +39,9 @@ COMMAND = "a command that reads the prompt on standard input, and prints its ans
 _SCOPE = names("--roles", "only these roles, or all"), names("--threads", "only these threads, or all; * is a wildcard")
 
 
-def runner(call: Call) -> Runner:
+def runner(call: Call) -> "Runner":
+    from cockpit.threads.rules.runners import Runner
+
     return Runner(call.args.profile, call.rest, call.args.model, call.args.timeout)
 
 
@@ -111,7 +115,7 @@ def list_overrides(call: Call) -> Answer:
     arg("--min-overrides", "how many alike make a candidate (default: 3)", type=positive, metavar="N"),
 )
 def mine(call: Call) -> Answer:
-    dreamt = learning.mine(lab_of(call), call.caller, call.args.min_overrides)
+    dreamt = learning.mine(call.lab, call.caller, call.args.min_overrides)
     for source, count in dreamt.unread.items():
         warn(f"{count} overrides by {source} were not read, for want of consent. See `cockpit rules consent --help`.")
     for rule_id in dreamt.blocked:

@@ -10,7 +10,6 @@ from cockpit.governance.book import Request, rulebook
 from cockpit.governance.events import Act, RegisterChanged, RequestCancelled, Requested, Signature
 from cockpit.governance.register import possession
 from cockpit.lab.lab import Lab
-from cockpit.lab.record import keychain
 from cockpit.ledger.canonical import to_base64
 from cockpit.ledger.keys import APPROVER, PublicKey, SigningKey
 
@@ -83,6 +82,8 @@ def registration(
     lab: Lab, actor: str, named: str, groups: Sequence[str], passphrase: str, approver: str | None
 ) -> RegisterChanged:
     """Takes the approver's key of that name, or makes one. The first approver registers themselves."""
+    from cockpit.lab.record import keychain
+
     identity.outside_a_pane(actor)
     name = identity.in_namespace(named, identity.HUMAN)
     groups = sorted({identity.in_namespace(group, identity.GROUP) for group in groups})
@@ -149,6 +150,8 @@ def _check_authority(lab: Lab, approver: str, groups: set[str]) -> None:
 
 
 def _unlock(key: PublicKey, name: str, passphrase: str) -> SigningKey:
+    from cockpit.lab.record import keychain
+
     try:
         unlocked = keychain.unlock(key, passphrase)
     except FileNotFoundError as error:

@@ -11,7 +11,6 @@ from cockpit.lab import places
 from cockpit.lab.files import MIB, read_text
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import sha256_hex
-from cockpit.reflexes.gate.policy import policy_files
 from cockpit.threads import compose
 from cockpit.threads.rules import capture
 from corpus.decoding import unix_lines
@@ -30,6 +29,8 @@ def surroundings(lab: Lab) -> Surroundings:
 
 def harness(lab: Lab) -> dict[str, str]:
     """The prompts' templates, the profiles and the Gate's policy: as shipped, the user's, and the lab's."""
+    from cockpit.reflexes.gate.policy import policy_files
+
     files = {
         f"built-in/templates/{path.name}": path for path in Path(compose.__file__).with_name("templates").iterdir()
     }

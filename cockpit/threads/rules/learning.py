@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from itertools import count
+from typing import TYPE_CHECKING
 
 from cockpit.errors import Refused
 from cockpit.governance import active, dream, evals, identity, wording
@@ -15,7 +16,9 @@ from cockpit.lab.lab import Lab
 from cockpit.threads import compose
 from cockpit.threads.roles import PERSONA_ROLES, ROLES, check_role, role_named
 from cockpit.threads.rules import capture
-from cockpit.threads.rules.runners import Runner
+
+if TYPE_CHECKING:
+    from cockpit.threads.rules.runners import Runner
 
 _CHECK_IT = (
     "Check this draft before a reviewer sees it. Answer with the draft as it should stand, and with nothing else. "
@@ -55,7 +58,7 @@ def evidence(lab: Lab, rule: Rule) -> list[Override]:
     return [one for one in capture.overrides(lab) if str(one.seq) in rule.proposed.overrides]
 
 
-def assist(lab: Lab, actor: str, rule_id: str, runner: Runner) -> Rule:
+def assist(lab: Lab, actor: str, rule_id: str, runner: "Runner") -> Rule:
     identity.outside_a_pane(actor)
     rule = dream.rewordable(lab, rule_id)
     examples = [
@@ -75,7 +78,7 @@ def assist(lab: Lab, actor: str, rule_id: str, runner: Runner) -> Rule:
 def evaluate(
     lab: Lab,
     actor: str,
-    runner: Runner,
+    runner: "Runner",
     *,
     repeats: int | None = None,
     judge: Sequence[str] = (),
