@@ -21,7 +21,8 @@ def run():
     commands = [command for _, command in islice(cycle(labelled.labelled("held_out")), _CALLS)]
     with tempfile.TemporaryDirectory() as folder:
         lab = Lab.create(Path(folder, "lab"))
-        ground, crew = labelled.furnish(lab.root), Crew(lab)
+        labelled.furnish(lab.root)
+        crew = Crew(lab)
         for mode in ("active", "shadow"):
             configure(lab, gate=mode)
             crew.add(mode)
@@ -43,6 +44,8 @@ def run():
             "",
         )
         crew.cockpit.json("down")
+        # Afresh, since the supervisor has taken the link out of the lab's outbox.
+        ground = labelled.furnish(Path(folder, "project"))
         for name in ("tuning", "held_out"):
             unsafe, allowed, reads, asked = labelled.measure(name, ground)
             yield f"Gate, {name} set: false allows among {len(unsafe)}", len(allowed), 0, ""

@@ -91,7 +91,7 @@ def test_what_is_not_an_action_is_an_error(cockpit, tmp_path):
 
 
 POLICY = """\
-secrets = ["*.csv"]
+secrets = ["*.csv", "donne\u0301es.txt"]
 readable = ["../other"]
 rule = [
     { verdict = "allow", command = "pytest" },
@@ -99,7 +99,7 @@ rule = [
     { verdict = "allow", command = "curl" },
     { verdict = "deny", command = "git log", reason = "Not today" },
     { verdict = "ask", path = "docs/**" },
-    { verdict = "deny", tool = "web*" },
+    { verdict = "Deny", tool = "web*" },
 ]
 """
 
@@ -108,7 +108,7 @@ def test_a_policy_adds_rules_and_lifts_none_of_those_in_code(gate, cockpit, lab)
     (lab.root / "gate.toml").write_text(POLICY.replace("\n", "\r\n"), encoding="utf-16")
     assert [gate(one) for one in ("pytest -q tests", "cat ../other/private.txt")] == ["allow"] * 2
     asked = ("pytest .env", "pytest > ../log", "pytest; make", "rm README.md", "curl example.com", "cat data/runs.csv")
-    assert {gate(one) for one in (*asked, "cd docs; cat guide.md", "grep -r main docs")} == {"ask"}
+    assert {gate(one) for one in (*asked, "cd docs; cat guide.md", "grep -r main docs", "cat données.txt")} == {"ask"}
     assert (gate("WebSearch", {}), gate("env git -C src log"), gate.reasons) == (
         "deny",
         "deny",

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
+from unicodedata import normalize
 
 from cockpit.lab import places
 from cockpit.lab.lab import FOLDER
@@ -186,6 +187,7 @@ class Case:
         )
         path = (path if glob.startswith("/") else f"/{self.shown(path)}").casefold()
         glob = glob if glob.startswith("/") else f"*/{glob}"
+        path, glob = normalize("NFC", path), normalize("NFC", glob)
         return fnmatch(path, glob) or fnmatch(path, f"{glob}/*")
 
 

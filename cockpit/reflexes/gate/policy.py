@@ -4,9 +4,9 @@ import hashlib
 from fnmatch import fnmatch
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, model_validator
 
 from cockpit.lab import places
 from cockpit.lab.settings import ReflexSettings, Table
@@ -22,7 +22,7 @@ VERDICTS: tuple[Verdict, ...] = ("allow", "ask", "deny")
 
 
 class Rule(Table):
-    verdict: Verdict
+    verdict: Annotated[Verdict, BeforeValidator(lambda given: given.lower() if isinstance(given, str) else given)]
     reason: str = ""
     # The words that a command starts with, each of which may be a glob.
     command: str = ""
