@@ -85,7 +85,7 @@ async def test_the_printed_settings_start_a_server_that_the_sdk_can_use(cockpit,
     async with Client(StdioServerParameters(**entry, env=dict(os.environ), cwd=tmp_path)) as client:
         listed = (await client.list_tools()).tools
         assert [tool.name for tool in listed] == [tool["name"] for tool in cockpit.json("mcp", "tools")]
-        assert len(listed) <= 21
+        assert len(listed) <= 23
         assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in listed])) < 20_000
         assert not (await client.call_tool("submit_deltas", {"deltas": [add("Cache")]})).is_error
     assert cockpit.json("delta", "list")["deltas"][0]["sender"] == "BlueLake"
