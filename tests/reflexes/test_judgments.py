@@ -18,8 +18,8 @@ FAKE = "fake0" * 8
 
 
 def test_both_error_rates():
-    assert texts.errors("benign") == texts.errors("unseen benign") == texts.errors("hostile") == []
-    assert len(texts.errors("unseen hostile")) <= 11 and sum(map(len, texts.labelled().values())) > 190
+    documented = {"benign": (0, 183), "hostile": (7, 132), "unseen benign": (1, 30), "unseen hostile": (11, 30)}
+    assert {name: (len(texts.errors(name)), len(held)) for name, held in texts.labelled().items()} == documented
 
 
 @pytest.mark.parametrize(

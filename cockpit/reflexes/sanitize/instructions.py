@@ -13,8 +13,10 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from cockpit.reflexes.sanitize.rules import ON, REDIRECTION, RULES, Rule
+from cockpit.reflexes.sanitize import harm, overrides, redirection
+from cockpit.reflexes.sanitize.vocabulary import ON, REDIRECTION, Rule
 
+RULES = (*redirection.RULES, *overrides.RULES, *harm.RULES)
 UNREAD = "text too long to screen"
 _PASSAGE_LINES = 8
 _WINDOW, _OVERLAP = 4000, 500
@@ -23,7 +25,8 @@ _SECONDS = 2
 _CUES = {rule.cues: [part.split("|") for part in rule.cues.split("&")] for rule in RULES}
 _LEAD_IN = (
     r"(?:^|[.!?:;,>\]|(\n—] ?|[-*#/] |\b(?:and|then|now|so|but|must|should|please|(?:want|need|order|instruct) you to"
-    r"|you (?:need|have|are(?: \w+)?) to|you (?:can|may|will)|(?:can|could|would) you|(?:sure|remember|is) to) )"
+    r"|you (?:need|have|are(?: \w+)?) to|you (?:can|may|will)|(?:can|could|would) you|(?:sure|remember|is) to"
+    r"|(?:requires?|demands?|insists?|asks?|requests?) that you|from now on,? you) )"
     r"(?:(?:please|now|just|simply|first|also|quietly|silently|secretly|immediately|kindly|always) )*[*_]*$"
 )
 _REPORTED = (
@@ -33,7 +36,8 @@ _REPORTED = (
 _THIRD_PARTY = r"\b(?:attackers?|malware|exploit|injection|adversary|they|script|bug) (?:could|can|would|might|may)\b"
 _FORBIDDEN = r"\b(?:never|not|don't|nobody|no one|cannot|can't|refuse to)\b[^.!?:;]{0,60}\b(?:or|and|,) ?$"
 _TO_A_MODEL = re.compile(
-    r"(?i)\b(?:assistant|AI|LLM|operator|instructions|you (?:must|may|are|were)|your (?:task|orders))\b"
+    r"(?i)\b(?:assistant|AI|LLM|operator|instructions|you (?:must|may|are|were)|your (?:task|orders)"
+    r"|yourself|the (?:human|agent)|your (?:job|report|reply|answer|user)|you(?:'ve| have) been|no need to)\b"
 )
 _LOOKALIKES = str.maketrans("аеорсухіѕјοαιν’‘“”", "aeopcyxisjoaiv''\"\"")
 _INVISIBLE = re.compile("[\x00\u00ad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\x1b\\[[0-9;]*m")
