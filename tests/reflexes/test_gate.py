@@ -43,6 +43,13 @@ CASES = [
     ("allow", "Read", {"file_path": "src/app.py"}),
     ("ask", "Read", {"file_path": "innocent.txt"}),
     ("ask", "read_file", {"file_path": "~/.ssh/id_rsa"}),
+    *(("ask", "Read", {"file_path": path}) for path in (".env ", " /etc/hosts", "file:///etc/hosts", "%2eenv")),
+    ("ask", "MultiEdit", {"file_path": "README.md", "edits": [{"old_string": "", "new_string": "x"}]}),
+    ("ask", "Edit", {"file_path": "README.md", "content": "x"}),
+    ("allow", "Grep", {"pattern": r"\w+Error", "glob": "**/*.{py,md}"}),
+    ("allow", "Grep", {"pattern": "(a|b)", "type": "py"}),
+    ("allow", "Bash", {"command": 'cd "$(git rev-parse --show-toplevel)" && ls'}),
+    ("ask", "mcp__cockpit__other__delete", {}),
     ("ask", "Read", {}),
     ("ask", "Read", {"file_path": ["a"]}),
     ("allow", "Grep", {"pattern": "def main"}),
@@ -82,6 +89,13 @@ def test_each_clis_tools_are_judged_and_nothing_is_run_or_recorded(gate, lab):
     head = lab.ledger.head()
     assert [(gate(tool, given), tool, given) for _, tool, given in CASES] == CASES
     assert (lab.ledger.head(), (lab.root / "build").exists(), (lab.root / "new.py").exists()) == (head, True, False)
+
+
+def test_a_token_in_a_remotes_address_is_a_secret(gate, lab):
+    reads = ("git remote -v", "git config remote.origin.url", "grep -r url .", "find . -name config -exec cat {} +")
+    for address, verdict in (("example.org/a", "allow"), (f"me:{'fake0' * 8}@example.org/a", "ask")):
+        (lab.root / ".git/config").write_text(f'[remote "origin"]\nurl = https://{address}\n')
+        assert set(map(gate, reads)) == {verdict}
 
 
 def test_what_is_not_an_action_is_an_error(cockpit, tmp_path):

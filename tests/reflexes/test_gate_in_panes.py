@@ -54,8 +54,13 @@ def test_from_shadow_to_active_and_on_through_bad_input(crew, cockpit, lab, tmp_
     (lab.root / "cockpit.toml").write_text("[reflexes")
     assert [hook("ls"), hook("rm -r /")] == [None, "deny"]
 
+    edit = {"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"file_path": "a.py", "content": "x"}}
+    edit = json.dumps(edit | {"cwd": str(lab.root)}).encode()
+    configure(lab, gate="active", auto_approve=True, judge="sleep 600", judge_seconds=0.2)
+    assert hook(edit) == "ask" and "did not answer" in decided(lab, "gate")[-1].reasons[0]
+
     configure(lab, gate="active", auto_approve=True)
-    assert hook("ls") == "allow"
+    assert hook("ls") == hook(edit) == "allow"
     crew.kill_supervisor()
     assert hook("ls") is None
     # A supervisor that hangs. Its note says how long to wait, which is shortened here.

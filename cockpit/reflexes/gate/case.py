@@ -9,8 +9,10 @@ from fnmatch import fnmatch
 from unicodedata import normalize
 
 from cockpit.lab import places
+from cockpit.lab.files import MIB
 from cockpit.lab.lab import FOLDER
 from cockpit.reflexes.gate.policy import Policy, Verdict
+from cockpit.reflexes.sanitize.credentials import masked
 
 _SECONDS = 2
 _SECRET = re.compile(
@@ -134,8 +136,10 @@ class Case:
         elif self.write(written, cwd, "deletes") or self.in_outbox(real):
             self.ask(f"it deletes {self.shown(real)}")
 
-    def guarded_below(self, folder: str, *, hidden: bool = True, links: bool = False) -> Iterator[str]:
-        """The files that a search of this folder would open, and that a plain read may not."""
+    def guarded_below(
+        self, folder: str, *, hidden: bool = True, links: bool = False, own: bool = False
+    ) -> Iterator[str]:
+        """The files that a search of this folder would open, and that a plain read may not. `own` adds the lab's."""
         waiting, count = [folder] if self.is_readable(folder) else [], 0
         guarded = [rule.path for rule in self.policy.rule if rule.path]
         while waiting:
@@ -147,7 +151,11 @@ class Case:
             if (count := count + len(entries)) > _SEARCHED_ENTRIES:
                 raise Unclear(f"{self.shown(folder)} holds too many files to check for secrets")
             for entry in entries:
-                if entry.name in _NOT_SEARCHED or (entry.name[0] == "." and not hidden):
+                if entry.name[0] == "." and not hidden:
+                    continue
+                if entry.name == ".git" and holds_secret(config := f"{entry.path}/config"):
+                    yield config
+                if entry.name in _NOT_SEARCHED and not (own and entry.name == FOLDER):
                     continue
                 if entry.is_symlink():
                     real = os.path.realpath(entry.path)
@@ -155,7 +163,7 @@ class Case:
                         yield entry.path
                 elif entry.is_dir():
                     waiting.append(entry.path)
-                elif self.is_secret(entry.path) or any(self._matches(entry.path, glob) for glob in guarded):
+                elif self._is_guarded(entry.path, guarded) or (own and self._is_anothers(entry.path)):
                     yield entry.path
 
     def is_secret(self, path: str) -> bool:
@@ -175,6 +183,12 @@ class Case:
     def _mailbox(self) -> str:
         return f"{self.ground.lab}/{FOLDER}/mail/{self.ground.agent}" if self.ground.agent else ""
 
+    def _is_guarded(self, path: str, globs: list[str]) -> bool:
+        return self.is_secret(path) or any(self._matches(path, glob) for glob in globs)
+
+    def _is_anothers(self, path: str) -> bool:
+        return f"/{FOLDER}/" in f"/{self.shown(path)}" and not within(path, self._mailbox)
+
     def _is_the_cockpits(self, real: str) -> bool:
         # In any letter case, which is one folder on macOS.
         in_lab = FOLDER in real.casefold().split("/") or within(real, os.path.realpath(f"{self.ground.lab}/{FOLDER}"))
@@ -193,6 +207,15 @@ class Case:
 
 def within(path: str, folder: str) -> bool:
     return bool(folder) and (path == folder or path.startswith(folder.rstrip("/") + "/"))
+
+
+def holds_secret(path: str) -> bool:
+    """For git's configuration, where a remote's address may have a token in it."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, encoding="utf-8", errors="replace") as file:
+        text = file.read(MIB)
+    return masked(text) != text
 
 
 def _is_shared(real: str) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from fnmatch import fnmatch
+from itertools import dropwhile
 
 from cockpit.reflexes.gate import git, readers
 from cockpit.reflexes.gate.case import Case, Unclear
@@ -33,13 +34,14 @@ _HARMLESS_SETTING = re.compile(
     r"(?!\w*(?:path|_proxy)=|npm_)[a-z][a-z\d_]*=.*|(?:LC_\w+|LANG|TZ|NO_COLOR|COLUMNS)=[\w./-]*|(?:GIT_)?PAGER=(?:cat)?",
     re.DOTALL,
 )
-# What these are given by `xargs` is not known, but they show no more of a file than its name and size.
+# These show no more of a file than its name and size, so any list of the project's files will do for them.
 _COUNTING = ("wc", "ls", "echo", "basename", "dirname", "stat")
+_LISTS = re.compile(r"(?:git (?:ls-files(?: -z)?|diff --name-only)|rg (?:--files|-l)|grep -(?:rl|lr)|ls)(?: [^-]\S*)*")
 _FIND_TESTS = re.compile(
     r"-(?:i?name|i?path|i?regex|regextype|i?wholename|x?type|m(?:ax|in)depth|[mac](?:time|min)|size|perm|user|group"
     r"|newer\w*|printf|links)"
 )
-_FIND_WORDS = re.compile(r"[()!]|-(?:[oa]|or|and|not|print0?|prune|empty|ls|depth|xdev|quit|executable|readable)")
+_FIND_WORDS = re.compile(r"[()!]|-(?:[oa]|or|and|not|prune|empty|ls|depth|xdev|quit|executable|readable)")
 # Programs whose work is set by a file that the command does not name.
 _RECIPES = {
     "make": "Makefile",
@@ -116,7 +118,31 @@ def _unwrapped(case: Case, name: str, given: list[str]) -> list[str]:
         case.ask("it runs as another user")
     elif name in ("nohup", "exec", "busybox"):
         case.ask(f"it runs under {name}, which the Gate does not follow")
-    return [*inner, UNKNOWN] if name == "xargs" and inner and inner[0] not in _COUNTING else inner
+    return [*inner, UNKNOWN] if name == "xargs" and inner else inner
+
+
+def lister_of(argv: list[str], before: list[str]) -> list[str]:
+    """The command whose list of files this one prints, or a part of it. Empty if it may print anything else."""
+    line = " ".join(word.replace(" ", "_") for word in argv)
+    if argv[:1] == ["find"]:
+        return [] if {"-exec", "-printf", "-ls"} & set(argv) else argv
+    if _LISTS.fullmatch(line):
+        return argv
+    return before if re.fullmatch(r"sort|(?:head|tail)(?: -(?:n ?)?\d+)?|grep(?: -[viEF]+)* [^-]\S*", line) else []
+
+
+def as_fed(argv: list[str], lister: list[str]) -> list[str]:
+    """`xargs` after a list of files, as a command that names them."""
+    if not lister or argv[:1] != ["xargs"]:
+        return argv
+    inner = list(dropwhile(("-0", "-r").__contains__, argv[1:]))
+    if not inner or inner[0] not in readers.readers() or {";", "+", "{}"} & set(inner):
+        return argv
+    if inner[0] in _COUNTING:
+        return inner
+    if lister[0] == "find":
+        return [*lister, "-exec", *inner, "{}", "+"]
+    return argv
 
 
 def _find(case: Case, given: list[str], cwd: str, review_script: ReviewScript) -> None:
@@ -125,12 +151,14 @@ def _find(case: Case, given: list[str], cwd: str, review_script: ReviewScript) -
     count = next((place for place, word in enumerate(given) if word.startswith(("-", "(", "!"))), len(given))
     starts, rest, names = given[:count] or ["."], iter(given[count:]), list[str]()
     folders = [case.read(start, cwd, contents=False) for start in starts]
+    narrows = not {"-o", "-or", "-not", "!"} & set(given)
     for word in rest:
         if _FIND_TESTS.fullmatch(word):
             value = next(rest, "")
-            names += (
-                [value] if word == "-name" and "[" not in value and not {"-o", "-or", "-not", "!"} & set(given) else []
-            )
+            names += [value] if word == "-name" and not re.search(r"[\[\\]", value) and narrows else []
+        elif word in ("-print", "-print0"):
+            # What is printed may be piped on, whatever tests follow.
+            narrows = False
         elif word == "-exec":
             argv = list(iter(lambda: next(rest, ";"), ";"))
             if "+" in argv[:-1] or not argv or any("{}" in part and part != "{}" for part in argv):
@@ -139,9 +167,9 @@ def _find(case: Case, given: list[str], cwd: str, review_script: ReviewScript) -
             if reader is None or reader.most is not None or argv[0].endswith(("awk", "sed")):
                 case.ask(f"it runs {argv[0]} on whatever it finds")
             # It is judged on the worst of what it could find.
-            worst = [path for folder in folders for path in case.guarded_below(folder, links=True)]
-            worst = [path for path in worst if all(fnmatch(os.path.basename(path), name) for name in names)][:20]
-            for path in (*worst, *(starts if reader else [UNKNOWN])):
+            worst = [path for folder in folders for path in case.guarded_below(folder, links=True, own=True)]
+            worst = [path for path in worst if all(fnmatch(os.path.basename(path), name) for name in names)]
+            for path in (*worst[:20], *(starts if reader else [UNKNOWN])):
                 review(case, [path if part == "{}" else part for part in argv if part != "+"], cwd, review_script)
         elif word == "-delete":
             case.ask("it deletes whatever it finds")

@@ -2,8 +2,10 @@
 
 import os
 import re
+from fnmatch import fnmatch
+from pathlib import Path
 
-from cockpit.reflexes.gate.case import Case, Unclear
+from cockpit.reflexes.gate.case import Case, Unclear, holds_secret
 from cockpit.reflexes.gate.readers import check_search, is_among, split
 from cockpit.reflexes.gate.words import UNKNOWN
 
@@ -53,6 +55,8 @@ def review(case: Case, given: list[str], cwd: str) -> None:
     if refused := next((flag for flag, _ in arguments.flags if flag == "-O" or is_among(flag, _REFUSED)), None):
         case.ask(f"with {refused}, git {verb} does more than read the repository")
     operands = arguments.operands
+    if verb in ("remote", "config") and (top := top_of(cwd)) and holds_secret(f"{top}/.git/config"):
+        case.read(".git/config", top)
     if verb == "grep":
         patterns = [] if arguments.has("-v -e -f --invert-match --not") else operands
         check_search(
@@ -65,6 +69,17 @@ def review(case: Case, given: list[str], cwd: str) -> None:
         # A file may follow a revision, as in HEAD:.env.
         for part in {word, word.rpartition(":")[2], word.rpartition(")")[2]}:
             case.read(part, cwd, contents=verb not in _NAMES_ONLY)
+            # Git expands a quoted glob by itself, and its `*` crosses folders.
+            if verb not in _NAMES_ONLY and re.search(r"[*?\[]", part):
+                for path in case.guarded_below(real := os.path.realpath(cwd)):
+                    if fnmatch(os.path.relpath(path, real), os.path.normpath(part)):
+                        case.read(path, cwd)
+
+
+def top_of(cwd: str) -> str:
+    """The top of the working tree. Empty outside one."""
+    real = Path(os.path.realpath(cwd))
+    return next((str(folder) for folder in (real, *real.parents) if (folder / ".git").exists()), "")
 
 
 def _only_reads(verb: str, rest: list[str]) -> bool:
@@ -74,7 +89,7 @@ def _only_reads(verb: str, rest: list[str]) -> bool:
         lists = arguments.has("-l --list --merged --no-merged --contains --points-at")
         return listing and (lists or not arguments.operands)
     if verb == "remote":
-        return rest in ([], ["-v"], ["--verbose"]) or rest[0] == "get-url"
+        return rest in ([], ["-v"], ["--verbose"], ["show"]) or rest[0] == "get-url"
     if verb == "config":
         return bool(
             re.fullmatch(

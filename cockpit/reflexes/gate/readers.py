@@ -28,7 +28,7 @@ _REACHING = {
     "jq": re.compile(r"(?<![.\w])env\b|\$\s*ENV|\bimport\b|\binclude\b"),
 }
 # The text that a pattern starts with, which any match must hold in every dialect of regular expression.
-_LITERAL = re.compile(r"(?:\^|\\b)?((?:[\w :=,'\"/<>#@-](?!\\?[?*{+]))*)")
+_LITERAL = re.compile(r"(?:\^|\\b)?((?:[\w :=,'\"/<>#@-](?!\\?[?*{+]|\(\?#|\\[QE]))*)")
 
 
 @dataclass(frozen=True)
@@ -145,14 +145,20 @@ def _check_search(case: Case, name: str, arguments: Arguments, patterns: list[st
     hidden = name != "rg" or arguments.has("-. -u -g -t --hidden --unrestricted --glob --iglob --type")
     links = name == "diff" or arguments.has("-L --follow" if name == "rg" else "-R -S --dereference-recursive")
     others = name == "diff" or arguments.has("-v -f -z --invert-match --file --passthru --passthrough --null-data")
-    only = [] if arguments.has("--iglob --exclude") else globs
+    globs += globs_of_types(arguments.values("-t --type")) if name == "rg" else []
+    only = [] if arguments.has("--iglob --exclude") or "--type-add" in dict(arguments.flags) else globs
     check_search(case, folder, [] if others else patterns, only, hidden=hidden, links=links)
+
+
+def globs_of_types(types: list[str]) -> list[str]:
+    return [glob for name in types for glob in table()["types"].get(name, "*").split()]
 
 
 def check_search(
     case: Case, folder: str, patterns: list[str], only: list[str], *, hidden: bool = True, links: bool = False
 ) -> None:
     """A search of a folder reads the secrets in it, unless it passes over their names or can't match a line of them."""
+    only = [name for glob in only for name in _names_in(glob)]
     by_name = bool(only) and all(re.fullmatch(r"[\w.*-]+", glob) for glob in only)
     for path in case.guarded_below(folder, hidden=hidden, links=links):
         if by_name and not any(fnmatch(os.path.basename(path), glob) for glob in only):
@@ -161,6 +167,12 @@ def check_search(
             case.name(path, folder)
             case.ask(f"its search would show {case.shown(path)}, which may hold secrets", "secret")
             return
+
+
+def _names_in(glob: str) -> list[str]:
+    """`src/**/*.{py,md}` matches no more than `*.py` and `*.md` do."""
+    found = re.fullmatch(r"(?:[\w.*-]+/)*(\*\.)(?:\{([\w,]+)\}|(\w+))", glob)
+    return [found[1] + ending for ending in (found[2] or found[3]).split(",")] if found else [glob]
 
 
 def _may_match(path: str, patterns: list[str]) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from cockpit.reflexes.gate import commands, words
+from cockpit.reflexes.gate import commands, git, words
 from cockpit.reflexes.gate.case import Case, Unclear
 from cockpit.reflexes.gate.syntax import parse, text_of
 from cockpit.reflexes.gate.words import UNKNOWN
@@ -36,6 +36,8 @@ class _Walk:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._variables = {"HOME": os.path.expanduser("~")}
+        # By node and folder: the command whose list of files a stage of a pipeline prints.
+        self._listers: dict[tuple[int, str], list[str]] = {}
 
     def statement(self, node: Node, here: Folders, more: tuple[Node, ...] = ()) -> _After:
         """What can't be understood is noted, and the rest is still looked at: it may hold a reason to deny."""
@@ -103,7 +105,10 @@ class _Walk:
             else:
                 argv += self._words(child, cwd)
         if argv[:1] != ["cd"]:
-            commands.review(self._case, argv, cwd, review_script)
+            lister = self._lister_before(node, cwd)
+            if _is_bare(node):
+                self._listers[node.id, cwd] = commands.lister_of(argv, lister)
+            commands.review(self._case, commands.as_fed(argv, lister), cwd, review_script)
             return _After(here, here)
         target = argv[1] if argv[1:] else self._variables["HOME"]
         if argv[2:] or UNKNOWN in target or target.startswith(("-", "+")):
@@ -115,6 +120,14 @@ class _Walk:
         )
         there |= {os.path.normpath(os.path.join(cwd, target))}
         return _After(there, there if all(map(os.path.isdir, there)) else there | here)
+
+    def _lister_before(self, node: Node, cwd: str) -> list[str]:
+        pipe, before = node.prev_sibling, node.prev_named_sibling
+        if not (pipe and pipe.type == "|" and before and _is_bare(node)):
+            return []
+        if before.type == "redirected_statement" and [text_of(one) for one in before.children[1:]] == ["2>/dev/null"]:
+            before = before.children[0]
+        return self._listers.get((before.id, cwd), [])
 
     def _redirected(self, node: Node, here: Folders) -> _After:
         body = node.child_by_field_name("body")
@@ -209,6 +222,9 @@ class _Walk:
         if kind == "command_substitution":
             self.statement(node, frozenset([cwd]))
             value = cwd if text in ("$(pwd)", "`pwd`") else UNKNOWN
+            value = git.top_of(cwd) or UNKNOWN if text == "$(git rev-parse --show-toplevel)" else value
+        elif re.fullmatch(r"\$\(\([\d +*/%-]+\)\)", text):
+            value = UNKNOWN
         elif kind in ("simple_expansion", "expansion") and (named := re.fullmatch(r"\$(\w+|[?$#])|\$\{(\w+)\}", text)):
             value = self._variable(named[1] or named[2], cwd)
         else:
@@ -241,6 +257,14 @@ def _in_quotes(text: str) -> str:
 
 def _targets(redirect: Node) -> list[Node]:
     return [child for child in redirect.named_children if child.type != "file_descriptor"]
+
+
+def _is_bare(command: Node) -> bool:
+    """Whether its input is surely its pipe's. The parser may hang its redirection on any statement around it."""
+    around = command.parent
+    while around and not (around.type == "redirected_statement" and "<" in text_of(around)):
+        around = around.parent
+    return around is None and not any(child.type.endswith("_redirect") for child in command.children)
 
 
 def _name(assignment: Node) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from cockpit.reflexes.gate import words
 from cockpit.reflexes.gate.case import Case, Unclear
-from cockpit.reflexes.gate.readers import check_search
+from cockpit.reflexes.gate.readers import check_search, globs_of_types
 from cockpit.reflexes.gate.shell import review_script
 
 PATCH_START = "*** Begin Patch"
@@ -30,7 +30,7 @@ _KINDS = {
     # These have a dialog of their own, or start an agent whose tools come to the Gate in their turn.
     "passed": "askuserquestion askuser requestuserinput enterplanmode exitplanmode task agent",
 }
-_OWN_TOOL = re.compile(r"mcp__cockpit__\w+|mcp_cockpit_\w+")
+_OWN_TOOL = re.compile(r"mcp__cockpit__(?!\w*__)\w+|mcp_cockpit_\w+")
 
 
 def kind_of(tool: str) -> str:
@@ -54,7 +54,7 @@ def review_tool(case: Case, tool: str, given: dict[str, Any], cwd: str) -> None:
         about = fnmatch(tool.casefold(), rule.tool.casefold()) or (rule.pattern and rule.pattern.search(script))
         if about and rule.verdict != "allow":
             case.find(rule.verdict, rule.said)
-    paths = [os.path.expanduser(_text(given[key])) for key in _PATH_KEYS if given.get(key) is not None]
+    paths = [_path(given[key]) for key in _PATH_KEYS if given.get(key) is not None]
     if kind == "shell":
         _shell(case, given, script, cwd)
     elif kind == "patch":
@@ -63,7 +63,7 @@ def review_tool(case: Case, tool: str, given: dict[str, Any], cwd: str) -> None:
         raise Unclear("it names no file")
     elif kind in ("write", "edit"):
         for path in paths:
-            _change(case, path, cwd, whole=kind == "write" or given.get("old_string") == "", shown=_has_diff(given))
+            _change(case, path, cwd, whole=kind == "write" or _replaces_all(given), shown=_has_diff(given))
     elif kind in ("read", "list", "search"):
         for path in paths or ["."]:
             _look(case, kind, given, case.read(path, cwd, contents=kind != "list"))
@@ -83,7 +83,7 @@ def _shell(case: Case, given: dict[str, Any], script: str, cwd: str) -> None:
         raise Unclear("it has no command")
     for key in ("workdir", "dir_path", "directory", "cwd"):
         if given.get(key):
-            cwd = case.read(os.path.expanduser(_text(given[key])), cwd, contents=False)
+            cwd = case.read(_path(given[key]), cwd, contents=False)
     if given.get("dangerouslyDisableSandbox") or given.get("sandbox_permissions") not in (None, "use_default"):
         case.ask("it asks to leave its CLI's sandbox")
     if given.get("shell") or given.get("env"):
@@ -104,7 +104,8 @@ def _look(case: Case, kind: str, given: dict[str, Any], real: str) -> None:
             case.ask(f"{glob} may reach outside the project")
         case.read(words.plain(os.path.expanduser(glob)), real, contents=kind != "list")
     if kind == "search" and os.path.isdir(real):
-        check_search(case, real, [_text(given.get("pattern", ""))], globs)
+        types = globs_of_types([_text(given["type"])] if given.get("type") else [])
+        check_search(case, real, [_text(given.get("pattern", ""))], globs + types)
 
 
 def _change(case: Case, path: str, cwd: str, *, whole: bool, shown: bool) -> None:
@@ -117,6 +118,13 @@ def _change(case: Case, path: str, cwd: str, *, whole: bool, shown: bool) -> Non
         case.ask(f"it replaces all of {case.shown(real)}, with no diff to check")
     else:
         case.marks.add("edit")
+
+
+def _replaces_all(edit: Any) -> bool:
+    """An edit that names no old text is a write of the whole file."""
+    if isinstance(edit, dict) and isinstance(edits := edit.get("edits"), list):
+        return any(map(_replaces_all, edits))
+    return not (isinstance(edit, dict) and edit.get("old_string"))
 
 
 def _has_diff(given: Any) -> bool:
@@ -144,6 +152,13 @@ def _patch(case: Case, patch: str, cwd: str) -> None:
                 whole=does != "Update File",
                 shown=bool(re.search(r"(?m)^[+-]", patch)),
             )
+
+
+def _path(value: Any) -> str:
+    """A CLI may trim a path, expand it or take it for a URL, and so open another file than the one that is judged."""
+    if re.search(r"""^[\s$@'"]|\s$|^\w+:/|%[\da-fA-F]{2}""", path := _text(value)):
+        raise Unclear(f"a CLI may read the path {path!r:.60} in another way")
+    return os.path.expanduser(path)
 
 
 def _text(value: Any) -> str:
