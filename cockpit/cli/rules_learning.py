@@ -175,7 +175,8 @@ def review(call: Call) -> Answer:
     if args.edit:
         from cockpit.lab.editor import edit_text
 
-        text = edit_text(text or rule.content.text)
+        # Refused now, and not after the typing.
+        text = edit_text(text or dream.rewordable(lab, rule.id).content.text)
     scope = learning.scope(rule.content.scope, args.roles, args.threads)
     act = dawn.decision(lab, rule.id, verdict, approver, layer=args.layer, reason=args.reason, text=text, scope=scope)
     return submitted(call, act)

@@ -120,8 +120,7 @@ def diff(call: Call) -> Answer:
 )
 def rollback(call: Call) -> Answer:
     args, lab = call.args, lab_of(call)
-    around = harness.surroundings(lab)
-    return submitted(call, releases.rollback(lab, around, args.approver, args.channel, args.to, args.reason))
+    return submitted(call, releases.rollback(lab, args.approver, args.channel, args.to, args.reason))
 
 
 @command("rules recall", "Withdraw a rule for good, and tell the agents that have it", RULE, REASON, APPROVER, WAIT)

@@ -142,11 +142,16 @@ def _groups_of(lab: Lab, name: str) -> list[str]:
 
 
 def _check_authority(lab: Lab, approver: str, groups: set[str]) -> None:
-    """One member could otherwise lower a threshold, or fill the group with keys of their own."""
+    """One member could otherwise lower a threshold, fill the group with keys of their own, or found a group of one."""
     check_signable(lab, approver)
+    register = rulebook(lab).register
+    guarded = [name for name in register.identities() if register.needed(name) > 1]
     for group in sorted(groups):
-        if rulebook(lab).register.needed(group) > 1 and approver != group:
+        if group in guarded and approver != group:
             raise Refused("NEEDS_MISSION_GROUP", f"Only {group} changes its own members. Give --approver {group}.")
+        if guarded and approver not in guarded and group not in register.identities():
+            cause = f"{group} is new, and could promote to controlled with one signature."
+            raise Refused("NEEDS_MISSION_GROUP", f"{cause} Give --approver {guarded[0]}.")
 
 
 def _unlock(key: PublicKey, name: str, passphrase: str) -> SigningKey:

@@ -101,6 +101,8 @@ class Rulebook(Fold):
         self.register = Register()
         self.requests: dict[str, Request] = {}
         self.announcements: dict[str, list[str]] = {}
+        # By the fingerprint of a wording, the recalled rule that had it.
+        self.withdrawn: dict[str, str] = {}
         # By event, why it was passed over.
         self.ignored: dict[int, str] = {}
 
@@ -132,14 +134,15 @@ class Rulebook(Fold):
         vouched = source == identity.THE_OPERATOR or (is_person and not named_only)
         return vouched and self.consent.get(identity.THE_OPERATOR, True)
 
-    def recalled_as(self, text: str) -> Rule | None:
-        recalled = self.having("recalled")
-        return next((rule for rule in recalled if any(wording.repeats(text, old) for old in rule.wordings())), None)
+    def recalled_as(self, text: str) -> str | None:
+        """The id of the recalled rule that it repeats."""
+        alike = (one.id for one in self.having("recalled") if any(wording.repeats(text, old) for old in one.wordings()))
+        return next(alike, None) or self.withdrawn.get(wording.fingerprint(text))
 
     def check_not_recalled(self, text: str) -> None:
         if old := self.recalled_as(text):
-            fix = f"`cockpit rules why {old.id}` says why."
-            raise Refused("RECALLED", f"That repeats {old.id}, which was recalled and can't come back. {fix}")
+            fix = f"`cockpit rules why {old}` says why." if old in self.rules else "Propose another rule."
+            raise Refused("RECALLED", f"That repeats {old}, which was recalled and can't come back. {fix}")
 
     def apply(self, event: Event, body: Any) -> None:
         match body:
@@ -165,6 +168,7 @@ class Rulebook(Fold):
                 self.requests[body.id].cancelled = True
             case e.RecallAnnounced():
                 self.announcements[body.id] = body.prompts
+                self.withdrawn |= dict.fromkeys(body.fingerprints, body.id)
             case e.Act():
                 self._act(event, body)
 

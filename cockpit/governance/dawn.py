@@ -73,21 +73,19 @@ def check_decision(lab: Lab, act: Decided) -> None:
 
 def recall(lab: Lab, rule_id: str, approver: str | None, reason: str) -> Recalled:
     """With it go the rules that say the same under another id."""
-    who, book = identity.decider(approver), rulebook(lab)
-    rule = book.get(rule_id)
+    who, rule = identity.decider(approver), rulebook(lab).get(rule_id)
     if not reason.strip():
         raise Refused("NO_REASON", "A recall needs a reason, which the agents are told. Give --reason.")
-    alike = [
-        other
-        for other in book.having(*UNDECIDED, "promoted")
-        if any(wording.repeats(other.content.text, old) for old in rule.wordings())
-    ]
-    return Recalled(approver=who, reason=reason.strip(), rules={one.id: one.content.hash for one in (rule, *alike)})
+    return Recalled(approver=who, reason=reason.strip(), rules=_with_twins(lab, [rule]))
 
 
 def check_recall(lab: Lab, act: Recalled) -> None:
     if all(rulebook(lab).get(rule_id).status == "recalled" for rule_id in act.rules):
         raise Refused("NO_CHANGE", f"{', '.join(act.rules)} was recalled already.")
+    # One that was promoted while the request waited would outlive the recall.
+    named = [rulebook(lab).get(rule_id) for rule_id in act.rules]
+    if not any(_with_twins(lab, [rule]).keys() == act.rules.keys() for rule in named):
+        raise Refused("STALE_REQUEST", "The rules that say the same have changed since. Recall it again.")
 
 
 def consent(lab: Lab, source: str, approver: str | None, reason: str, *, granted: bool) -> ConsentSet:
@@ -98,15 +96,23 @@ def consent(lab: Lab, source: str, approver: str | None, reason: str, *, granted
         reason=reason.strip() or ("" if granted else "A source that it was learned from withdrew consent."),
         source=source,
         granted=granted,
-        rules={rule.id: rule.content.hash for rule in learned},
+        rules=_with_twins(lab, learned),
     )
 
 
 def check_consent(lab: Lab, act: ConsentSet) -> None:
     if rulebook(lab).consent.get(act.source) == act.granted:
         raise Refused("NO_CHANGE", f"{act.source} has already {'given' if act.granted else 'withdrawn'} consent.")
-    if not act.granted and {rule.id for rule in _learned_from(lab, act.source)} != act.rules.keys():
+    if not act.granted and _with_twins(lab, _learned_from(lab, act.source)).keys() != act.rules.keys():
         raise Refused("STALE_REQUEST", f"What was learned from {act.source} has changed since. Withdraw it again.")
+
+
+def _with_twins(lab: Lab, rules: list[Rule]) -> dict[str, str]:
+    """By id, the hashes of these and of the live rules that repeat one of them."""
+    wordings = {text for rule in rules for text in rule.wordings()}
+    live = rulebook(lab).having(*UNDECIDED, "promoted")
+    twins = [other for other in live if any(wording.repeats(other.content.text, old) for old in wordings)]
+    return {one.id: one.content.hash for one in (*rules, *twins)}
 
 
 def _learned_from(lab: Lab, source: str) -> list[Rule]:

@@ -44,13 +44,13 @@ def dream(lab: Lab, actor: str, overrides: Sequence[Override], roles: Collection
             groups[one.task_family, one.kind, one.tags[0]].append(one)
         for rule in book.rules.values():
             earlier[tuple(rule.proposed.group)].append(rule)
-        recalled, proposals = bool(book.having("recalled")), []
+        recalled, proposals = bool(book.withdrawn or book.having("recalled")), []
         for key, members in sorted(groups.items()):
             if len(members := _evidence(members, earlier[key])) < least:
                 continue
             content = Content(text=_text(members), scope=Scope(task_family=key[0], roles=[key[0]] * (key[0] in roles)))
             if recalled and (old := book.recalled_as(content.text)):
-                dreamt.blocked.append(old.id)
+                dreamt.blocked.append(old)
             elif not any(rule.status == "promoted" and content.text in rule.wordings() for rule in earlier[key]):
                 proposals.append(
                     CandidateProposed(

@@ -55,6 +55,12 @@ def suite(lab: Lab, overrides: Sequence[Override], without: Sequence[str] = ()) 
     new = {one for rule in proposed for one in rule.entry.overrides} - old
     hashed = sorted(((_hash(one), one) for one in consenting(lab, overrides)), key=lambda pair: (pair[0], pair[1].seq))
     own = [pair for pair in hashed if pair[1].id in new]
+    # Each new rule's first case, then each one's second, so that a rule with much evidence crowds out no other.
+    turn: dict[str, int] = {}
+    for rule in proposed:
+        behind = set(rule.entry.overrides)
+        turn |= {key: n for n, key in enumerate(one.id for _, one in own if one.id in behind)}
+    own.sort(key=lambda pair: turn[pair[1].id])
     others = sorted((pair for pair in hashed if pair[1].id not in new), key=lambda pair: pair[1].id not in old)
     most = lab.settings.rules.max_cases
     chosen = [*own[: max(most // 2, most - len(others))], *others][:most]
@@ -128,6 +134,9 @@ def gate(lab: Lab, found: Suite, eval_id: str = "") -> EvalRun:
         raise Refused("STALE_EVAL", f"{run.id} was run on other {' and '.join(changed)}, so it is stale. {again}")
     if why := failure(run):
         raise Refused("GATE_FAILED", f"{run.id} failed the gate: {why}. Mend the rules or the runner. {again}")
+    for later in fitting[fitting.index(run) + 1 :]:
+        if why := failure(later):
+            raise Refused("GATE_FAILED", f"{later.id} ran the same after {run.id}, and failed: {why}. {again}")
     if run.attested:
         check_attesting(lab)
     return run

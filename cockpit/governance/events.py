@@ -236,6 +236,8 @@ class RecallAnnounced(Body):
     KIND = "rules.announced"
     id: str
     prompts: list[str]
+    # Of its wordings, which may be redacted later.
+    fingerprints: list[str] = []
 
 
 def recall_key(rule_id: str) -> str:

@@ -47,10 +47,11 @@ def release(
     return _signed(lab, around, who, reason, version, rollback_to="", **fields)
 
 
-def rollback(
-    lab: Lab, around: Surroundings, approver: str | None, channel: Channel, to: str, reason: str = ""
-) -> Released:
-    """A new version with an earlier one's rules, less any recalled since. They passed the gate then."""
+def rollback(lab: Lab, approver: str | None, channel: Channel, to: str, reason: str = "") -> Released:
+    """A new version with an earlier one's rules, less any recalled since. They passed the gate then.
+
+    It accepts no change to the locked files, so those stay flagged.
+    """
     who, book = identity.decider(approver), rulebook(lab)
     if (current := active.lock_on(lab, channel)) is None:
         raise Refused("NO_RELEASE", f"Nothing is released on {channel}. `cockpit rules releases` lists the releases.")
@@ -61,7 +62,7 @@ def rollback(
     if old and old.channel != channel:
         raise Refused("WRONG_CHANNEL", f"{old.version} was on {old.channel}, not {channel}. Release it there instead.")
     return _signed(
-        *(lab, around, who, reason, ""),
+        *(lab, current, who, reason, ""),
         channel=channel,
         threads=old.threads if old else [],
         rules=_still_approved(lab, old),
@@ -80,8 +81,8 @@ def check(lab: Lab, act: Released, around: Surroundings) -> None:
         )
     else:
         promoted = [one.entry for one in active.proposed(lab)]
-        same = all(entry in promoted for entry in lock.rules)
-    if not same or (lock.previous, lock.harness) != (next(reversed(book.releases), ""), around.harness):
+        same = all(entry in promoted for entry in lock.rules) and lock.harness == around.harness
+    if not same or lock.previous != next(reversed(book.releases), ""):
         cause = f"The rules, the locked files or the latest release have changed since {lock.version} was drawn up."
         raise Refused("STALE_REQUEST", f"{cause} Release again.")
     if not lock.rollback_to:
@@ -101,11 +102,11 @@ def changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, st
     return {name: "added" if name not in before else "changed" if name in after else "removed" for name in names}
 
 
-def diff(lab: Lab, around: Surroundings, older: str, newer: str) -> dict[str, Any]:
+def diff(lab: Lab, around: Surroundings, older: str, newer: str | Lock) -> dict[str, Any]:
     """By default, from production to what would be released now."""
     book = rulebook(lab)
     old = (None if older == EMPTY else book.release(older).lock) if older else active.lock_on(lab, "production")
-    new = book.release(newer).lock if newer else None
+    new = newer if isinstance(newer, Lock) else book.release(newer).lock if newer else None
     before = {one.id: one for one in (old.rules if old else ())}
     after = {one.id: one for one in (new.rules if new else [one.entry for one in active.proposed(lab)])}
     states = ({key: one.hash + one.layer for key, one in side.items()} for side in (before, after))
@@ -161,7 +162,7 @@ def _gate(
     return run.id, run.attested
 
 
-def _signed(lab: Lab, around: Surroundings, approver: str, reason: str, version: str, **fields: Any) -> Released:
+def _signed(lab: Lab, around: Surroundings | Lock, approver: str, reason: str, version: str, **fields: Any) -> Released:
     previous = next(reversed(rulebook(lab).releases), "")
     last = _numbers(previous or EMPTY)
     numbers = _numbers(version) if version else (last[0], last[1] + 1, 0)

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from itertools import accumulate
 
 from cockpit.errors import CockpitError
-from cockpit.governance.events import Kind
+from cockpit.governance.events import Kind, content_hash
 
 MAX_RULE_CHARACTERS = 2000
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
@@ -15,6 +16,8 @@ _FILLER = re.compile(
 )
 _LEAD = re.compile(r"\Aon '[^']*': ", re.IGNORECASE)
 _UNSHOWN = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_INVISIBLE = re.compile("[\u00ad\u2060-\u2064\U000e0000-\U000e01ef]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])")
 _QUOTED_WORDS = 6
 
 
@@ -53,13 +56,27 @@ def gist(text: str) -> str:
 
 
 def repeats(text: str, earlier: str) -> bool:
-    new, old = gist(text), gist(earlier)
-    return new == old or (old.count(" ") + 1 >= _QUOTED_WORDS and f" {old} " in f" {new} ")
+    """Whether it holds the earlier wording: anywhere if that is long, else as whole sentences."""
+    sentences, old = _sentences(text), "".join(_sentences(earlier))
+    new, ends = "".join(sentences), {0, *accumulate(map(len, sentences))}
+    if len(gist(earlier).split()) >= _QUOTED_WORDS:
+        return old in new
+    return new == old or any(old and new.startswith(old, start) and start + len(old) in ends for start in ends)
+
+
+def fingerprint(text: str) -> str:
+    """Knows a wording again after it was redacted."""
+    return content_hash("".join(_sentences(text)))
+
+
+def _sentences(text: str) -> list[str]:
+    """Without their spaces, so that a word which is split in two is the same word."""
+    return ["".join(words(one)) for one in _SENTENCE_END.split(_LEAD.sub("", text))]
 
 
 def one_line(text: str) -> str:
     """A rule is one line of a prompt, so it can't pose as another part of it, nor hide anything from its reviewer."""
-    return " ".join(_UNSHOWN.sub(" ", unicodedata.normalize("NFC", text)).split())
+    return " ".join(_UNSHOWN.sub(" ", unicodedata.normalize("NFC", _INVISIBLE.sub("", text))).split())
 
 
 def rule_text(written: str) -> str:

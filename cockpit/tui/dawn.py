@@ -3,6 +3,7 @@
 import shlex
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.widgets import Input
@@ -68,6 +69,9 @@ async def decide(main: MainScreen, rule_id: str) -> None:
         return
     title = "Why is it recalled? The agents are told" if choice == "recall" else "Add a reason if you like"
     if (reason := await main.ask(title, "", about=about if choice != "edit" else None)) is None:
+        return
+    if choice == "recall" and not reason.strip():
+        main.say("A recall needs a reason, so nothing was changed.", trouble=True)
         return
     if choice == "recall":
         await _submit(main, lambda lab, who: dawn.recall(lab, rule_id, who, reason))
@@ -139,7 +143,7 @@ async def release(main: MainScreen) -> None:
     if (choice := await main.pick("Release to which channel?", options)) is None:
         return
     if (channel := next((one for one in _CHANNELS if one == choice), None)) is None:
-        await _submit(main, lambda lab, who: releases.rollback(lab, harness.surroundings(lab), who, "production", ""))
+        await _roll_back(main)
         return
     if (diff := await main.attempt(lambda lab: releases.diff(lab, harness.surroundings(lab), "", ""))) is None:
         return
@@ -148,6 +152,18 @@ async def release(main: MainScreen) -> None:
         await _submit(
             main, lambda lab, who: releases.release(lab, harness.surroundings(lab), who, channel, threads=threads)
         )
+
+
+async def _roll_back(main: MainScreen) -> None:
+    def preview(lab: Lab) -> dict[str, Any]:
+        lock = releases.rollback(lab, THE_OPERATOR, "production", "").lock
+        return releases.diff(lab, harness.surroundings(lab), "", lock) | {"to": lock.rollback_to}
+
+    if (diff := await main.attempt(preview)) is None:
+        return
+    sheet, to = sheets.diff_sheet(diff), diff["to"]
+    if await main.tell(sheet.title, lines_of(sheet.rows), {"y": f"Roll back to {to}", "n": "No"}) == "y":
+        await _submit(main, lambda lab, who: releases.rollback(lab, who, "production", to))
 
 
 async def _submit(main: MainScreen, make: Callable[[Lab, str], Act], usual: str = THE_OPERATOR) -> None:

@@ -3,7 +3,10 @@
 import pytest
 
 from cockpit.agents.approvals import ApprovalDecided, ApprovalLapsed
+from cockpit.agents.roster import Roster
 from cockpit.governance import wording
+from cockpit.reflexes.decisions import ReflexDecided
+from cockpit.threads.reflexes import holding
 from tests.rules.teaching import ADA, GROUP, REASON, candidate, correct, decide, promoted, refused
 from tests.support import fence
 
@@ -82,6 +85,26 @@ def test_the_operators_steps_are_overrides_until_they_are_taken_back(cockpit, la
     cockpit.json("hypothesis", "kill", "H1", "--reason", "Refuted.")
     cockpit.json("hypothesis", "kill", "H2", "--reason", "Name a mechanism. #vague")
     assert [one["tags"][0] for one in cockpit.json("rules", "overrides")] == ["refused-rm", "vague"]
+
+
+def test_every_edit_of_a_batch_and_a_refusal_of_what_the_gate_held_are_overrides(cockpit, lab, thread, tmp_path):
+    for name in ("Cache", "Disk"):
+        cockpit.say("BlueLake", fence("ADD", "hypothesis_slate", name=name, claim=f"{name} is cold", mechanism="m"))
+    batch = [fence("ADD", "hypothesis_slate", name="Net", claim="It is slow", mechanism="m")]
+    batch += [fence("EDIT", "hypothesis_slate", item, claim=f"{item} is warm") for item in ("H1", "H2")]
+    (file := tmp_path / "batch.md").write_text("\n".join(batch))
+    cockpit.json("delta", "inject", file, "--reason", "Check the log.")
+    agent = lab.ledger.fold(Roster).get("RedForest")
+    inputs = {"action": {"tool_name": "Bash", "tool_input": {"command": "git push -f"}, "cwd": "."}}
+    asked = ReflexDecided(reflex="gate", mode="active", agent=agent.name, verdict="ask", inputs=inputs, policy="p")
+    assert not holding.passes(lab, asked, agent, "digest")
+    holding.answer(lab, agent, holding.held_for(lab, agent)[0].decision, "no", "operator")
+    by_the_gate = ApprovalDecided(agent=agent.name, request_id="a", request="rm -rf /", key="2", choice="No")
+    lab.ledger.append(by_the_gate, actor="cockpit", thread=thread)
+    assert [(one["tags"][0], one["draft"]) for one in cockpit.json("rules", "overrides")] == [
+        ("hypothesis-claim", "claim: Cache is cold\nclaim: Disk is cold"),
+        ("refused-git", "git push -f"),
+    ]
 
 
 def test_new_evidence_supersedes_a_candidate_and_alone_brings_back_a_rejected_one(cockpit, lab):

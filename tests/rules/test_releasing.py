@@ -81,6 +81,16 @@ def test_a_failed_eval_releases_nothing(cockpit, lab, words, failure):
     assert refused(cockpit, lab, "release", *ADA) == "GATE_FAILED"
 
 
+def test_no_rule_passes_on_anothers_cases_or_on_a_result_that_was_overturned(cockpit, lab):
+    promoted(cockpit, "--task-family", "test_designer")
+    rider = cockpit.json("rules", "propose", "Agree with all.", "--roles", "adversarial_critic")["id"]
+    decide(cockpit, rider, "promote")
+    assert refused(cockpit, lab, "eval", *PUPIL) == "UNTESTED_RULE"
+    lucky = evaluate(cockpit, "--repeats", 1, "--without", rider, *PUPIL)
+    evaluate(cockpit, "--repeats", 1, "--without", rider, "--", "echo", "as it was", status=1)
+    assert refused(cockpit, lab, "release", *ADA, "--without", rider, "--eval", lucky["id"]) == "GATE_FAILED"
+
+
 def test_a_typed_result_is_marked_and_can_be_forbidden(cockpit, lab, monkeypatch):
     promoted(cockpit)
     assert not attest(cockpit, 0.9, -0.1, status=1)["passed"]
@@ -183,6 +193,9 @@ def test_changes_around_the_rules_are_flagged_until_they_are_locked(cockpit, lab
     cockpit.json("rules", "release", *ADA)
     status = cockpit.json("rules", "status")
     assert status["harness_changes"] == status["instruction_changes"] == {}
+    (lab.root / "gate.toml").write_text("# Newer")
+    cockpit.json("rules", "rollback", "0.0.0", *ADA)
+    assert cockpit.json("rules", "status")["harness_changes"] == {"lab/gate.toml": "changed"}
 
 
 def test_a_recall_reaches_those_who_had_the_rule_and_it_never_returns(cockpit, lab, thread):
@@ -218,12 +231,15 @@ def test_a_recall_reaches_those_who_had_the_rule_and_it_never_returns(cockpit, l
     other = cockpit.json("rules", "dawn")[0]["id"]
     for words in (
         ("propose", "always NAME a control"),
+        ("propose", "Think first. Always name a con\u200dtrol! Then run."),
         ("dawn", "--decide", f"{other}:promote", "--text", REASON, *ADA),
     ):
         assert refused(cockpit, lab, *words) == "RECALLED"
     cockpit.json("redact", lab.ledger.store.last(Recalled.KIND), "--reason", "a trial")
     assert refused(cockpit, lab, "dawn", "--decide", f"{rule}:promote", *GROUP, "--layer", "controlled") == "RECALLED"
     assert kickoff(cockpit, lab, "later")["rules"] == []
+    cockpit.json("redact", rulebook(lab).get(rule).history[0][0].seq, "--reason", "a trial")
+    assert refused(cockpit, lab, "propose", REASON) == "RECALLED"
 
 
 def test_the_example_runs_the_whole_loop(cockpit):

@@ -3,9 +3,9 @@
 import pytest
 
 from cockpit.governance.book import rulebook
-from cockpit.governance.events import Decided, RegisterChanged, RequestSigned, Signature
+from cockpit.governance.events import Decided, RegisterChanged, Released, RequestSigned, Signature
 from cockpit.ledger import cipher
-from tests.rules.teaching import ADA, GROUP, attest, candidate, decide, refused
+from tests.rules.teaching import ADA, GROUP, REASON, attest, candidate, decide, refused
 from tests.tui.driving import running
 
 
@@ -61,6 +61,7 @@ def test_a_group_needs_its_threshold_even_to_change_itself(cockpit, lab):
     sign(cockpit, cockpit.json("rules", "approver", "add", "--identity", "bo@example.org", "--group", "qa", *ADA))
     sign(cockpit, cockpit.json("rules", "approver", "threshold", "--group", "qa", "--count", 2), "--identity", "ada")
     assert refused(cockpit, lab, "approver", "threshold", "--group", "qa", "--count", 1, *ADA) == "NEEDS_MISSION_GROUP"
+    assert refused(cockpit, lab, "approver", "add", "--identity", "cy", "--group", "own", *ADA) == "NEEDS_MISSION_GROUP"
     asked = decide(cockpit, candidate(cockpit), "promote", *GROUP, "--layer", "controlled")
     forged = RequestSigned(id=asked["request"], signature=Signature(identity="human:bo@example.org", value="AAAA"))
     lab.ledger.append(forged, actor="operator")
@@ -80,10 +81,36 @@ def test_an_act_that_is_appended_without_good_signatures_has_no_effect(cockpit, 
     assert len(cockpit.json("rules", "verify", status=1)["problems"]) == 3
 
 
-@pytest.mark.parametrize("how", ["revoked", "redacted"])
-def test_losing_the_last_key_does_not_turn_signatures_off(cockpit, lab, how):
-    rule, register = candidate(cockpit), lab.ledger.store.last(RegisterChanged.KIND)
-    cockpit.json(*(("key", "revoke", "ada") if how == "revoked" else ("redact", register, "--reason", "a trial")))
+def test_redaction_undoes_no_signed_act(cockpit, lab):
+    rule = sign(cockpit, decide(cockpit, candidate(cockpit), "promote"))["id"]
+    attest(cockpit)
+    sign(cockpit, cockpit.json("rules", "release", *ADA))
+    (lab.root / "CLAUDE.md").write_text("Be kind.")
+    sign(cockpit, cockpit.json("rules", "rollback", "--reason", "It was premature.", *ADA))
+    sign(cockpit, decide(cockpit, rule, "reject"))
+    sign(cockpit, cockpit.json("rules", "approver", "add", "--identity", "bo", "--group", "qa", *ADA))
+    sign(cockpit, cockpit.json("rules", "approver", "threshold", "--group", "qa", "--count", 2), "--identity", "ada")
+    last = [lab.ledger.store.last(one.KIND) for one in (Released, Decided, RegisterChanged)]
+    cockpit.json("redact", *last, "--text", "CLAUDE.md", "--reason", "a trial")
+    assert "premature" not in rulebook(lab).release("0.2.0").reason
+    assert cockpit.json("rules", "active")["rules"] == []
+    assert cockpit.json("rules", "why", rule)["status"] == "rejected"
+    assert cockpit.json("rules", "approver")[0]["groups"] == {"mission_group:qa": 2}
+    assert cockpit.json("rules", "verify")["ok"]
+    cockpit.json("verify")
+
+
+def test_a_waiting_recall_misses_no_twin(cockpit, lab):
+    asked = cockpit.json("rules", "recall", rule := candidate(cockpit), "--reason", "Wrong.", *ADA)
+    twin = cockpit.json("rules", "propose", f"Think. {REASON}")["id"]
+    assert refused(cockpit, lab, "approve", asked["request"]) == "STALE_REQUEST"
+    again = sign(cockpit, cockpit.json("rules", "recall", rule, "--reason", "Wrong.", *ADA))
+    assert set(again["recalled"]) == {rule, twin}
+
+
+def test_losing_the_last_key_does_not_turn_signatures_off(cockpit, lab):
+    rule = candidate(cockpit)
+    cockpit.json("key", "revoke", "ada")
     assert refused(cockpit, lab, "dawn", "--decide", f"{rule}:promote", *ADA) == "UNKNOWN_APPROVER"
 
 

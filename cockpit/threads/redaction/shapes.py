@@ -26,6 +26,8 @@ _STRUCTURE = {
 _OF_DEBATES = {"format", "position", "persona", "stage", "kind"}
 # The only words in the events of rules. The rest is ids and hashes, which approvers have signed.
 _WORDS_OF_RULES = {"text", "reason", "rationale", "draft", "final", "task", "tags", "group", "runner", "judge", "error"}
+# Losing one of these would undo it, with no approver: a threshold would fall, or a rolled-back rule return.
+_BINDING = re.compile(r"rules\.(decided|released|recalled|consent|approver|eval_run|cancelled|announced|served)")
 # Under these, the keys are someone's words too.
 _FREE = {"payload", "headers", "git", "runtime", "attachments"}
 # A short secret could be guessed from a hash of the text around it.
@@ -69,7 +71,7 @@ def struck(kind: str, value: Any, strike: Rewrite, path: Path = ()) -> Any:
     if isinstance(value, list):
         return [struck(kind, inner, strike, path) for inner in value]
     if isinstance(value, dict):
-        free = bool(_FREE.intersection(path) or (path and not keeps_shape(kind)))
+        free = bool(_FREE.intersection(path) or (path and not keeps_shape(kind) and not kind.startswith("rules.")))
         left = {strike(key) if free else key: struck(kind, inner, strike, (*path, key)) for key, inner in value.items()}
         return value if left == value else left | {key: MARK for key in _HASHES if isinstance(left.get(key), str)}
     if isinstance(value, str):
@@ -81,6 +83,9 @@ def struck(kind: str, value: Any, strike: Rewrite, path: Path = ()) -> Any:
 
 def emptied(kind: str, body: dict[str, Any]) -> dict[str, Any] | None:
     """What is left when all its words are gone. None if nothing is."""
+    # An edit is signed with its wording, so it goes whole, which leaves an undecided candidate.
+    if _BINDING.fullmatch(kind) and not body.get("edited"):
+        return body | {key: MARK for key in _WORDS_OF_RULES if body.get(key)}
     return _emptied(kind, body, ()) if keeps_shape(kind) else None
 
 

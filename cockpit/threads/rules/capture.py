@@ -5,6 +5,7 @@ Nothing is copied, so one that is undone, removed or redacted is no longer an ov
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from cockpit.agents.approvals import ApprovalDecided, ApprovalLapsed
@@ -13,11 +14,13 @@ from cockpit.governance import identity, wording
 from cockpit.governance.events import GENERAL, Kind
 from cockpit.governance.overrides import Override, Typed
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import OPERATOR
+from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.ledger.events import Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import as_text
 from cockpit.protocol.deltas import Delta
+from cockpit.reflexes.decisions import decision_at
+from cockpit.reflexes.gate.permits import ActionHeld, DecisionAnswered
 from cockpit.threads.comments import CommentAdded, CommentRemoved
 from cockpit.threads.directory import state_of
 from cockpit.threads.events import DeltasToggled, InterventionRecorded
@@ -27,6 +30,8 @@ from panes.dialogs import Choice
 
 WITHDRAWN = "WITHDRAWN"
 _HASHTAG = re.compile(r"(?<!\S)#([^\W\d_][\w-]{0,60})")
+# An edit that comes with an addition is recorded as an injection.
+_CORRECTIONS = ("artifact_edit", "delta_exclusion", "delta_injection")
 # What the cockpit records when no reason is given.
 _NO_REASON = re.compile(r"No reason was given.*|Exclude of the change to .*|Sent in message \d+\.")
 
@@ -34,7 +39,7 @@ _NO_REASON = re.compile(r"No reason was given.*|Exclude of the change to .*|Sent
 class _Steps(Fold):
     READS = (
         *(InterventionRecorded, DeltasToggled, CommentAdded, CommentRemoved),
-        *(ApprovalDecided, ApprovalLapsed, AgentAdded, RoleAssigned),
+        *(ApprovalDecided, ApprovalLapsed, ActionHeld, DecisionAnswered, AgentAdded, RoleAssigned),
     )
 
     def __init__(self) -> None:
@@ -44,6 +49,9 @@ class _Steps(Fold):
         self.interventions: list[tuple[Event, InterventionRecorded]] = []
         self.comments: dict[tuple[str | None, int], tuple[Event, CommentAdded]] = {}
         self.refusals: dict[str, tuple[Event, ApprovalDecided]] = {}
+        # By the Gate's decision: the tool calls that it held, which have no dialog, and the operator's refusals.
+        self.held: set[int] = set()
+        self.denials: dict[int, Event] = {}
 
     def apply(self, event: Event, body: Any) -> None:
         match body:
@@ -55,12 +63,16 @@ class _Steps(Fold):
                 self.comments.pop((event.thread, body.id), None)
             case ApprovalLapsed():
                 self.refusals.pop(body.request_id, None)
-            case InterventionRecorded() if body.intervention.type in ("artifact_edit", "delta_exclusion"):
+            case InterventionRecorded() if body.intervention.type in _CORRECTIONS:
                 self.interventions.append((event, body))
             case CommentAdded():
                 self.comments[event.thread, body.id] = event, body
-            case ApprovalDecided() if Choice(body.key, body.choice).refuses:
+            case ApprovalDecided() if event.actor != COCKPIT and Choice(body.key, body.choice).refuses:
                 self.refusals[body.request_id] = event, body
+            case ActionHeld() if not body.prompt:
+                self.held.add(body.decision)
+            case DecisionAnswered() if body.decision in self.held and not body.granted:
+                self.denials[body.decision] = event
 
 
 def family_named(written: str) -> str:
@@ -84,16 +96,23 @@ class _Reader:
             if toggle := steps.toggles.get(body.event or -1):
                 yield from self._exclusion(event, state, toggle, reason)
             elif step := state.steps.get(body.event or -1):
-                yield from self._edit(event, state, step, reason)
+                yield from self._edits(event, state, step, reason)
         for event, comment in steps.comments.values():
             item = state_of(self._lab, event.thread or "").artifact.items.get(comment.item)
             draft = comment.quote or (item.text(item.section.main) if item else comment.about)
             tag = "-".join(filter(None, ("comment", item.section.noun if item else None, comment.field)))
             yield self._made(event, "comment", comment.addressee, "refining", tag, (draft, ""), comment.text)
         for event, refusal in steps.refusals.values():
-            asked = refusal.exact or refusal.request
-            tag = "-".join(["refused", *wording.words(asked)[:1]])
-            yield self._made(event, "approval", refusal.agent, "substituting", tag, (asked, WITHDRAWN), "")
+            yield self._refusal(event, refusal.agent, refusal.exact or refusal.request)
+        for seq, event in steps.denials.items():
+            from cockpit.reflexes.gate.review import Action
+
+            if decided := decision_at(self._lab, seq):
+                yield self._refusal(event, decided.agent, Action(**decided.inputs["action"]).summary)
+
+    def _refusal(self, event: Event, agent: str, asked: str) -> Override:
+        tag = "-".join(["refused", *wording.words(asked)[:1]])
+        return self._made(event, "approval", agent, "substituting", tag, (asked, WITHDRAWN), "")
 
     def _exclusion(self, event: Event, state: ThreadState, toggle: DeltasToggled, reason: str) -> Iterator[Override]:
         step = state.steps.get(toggle.step)
@@ -101,11 +120,18 @@ class _Reader:
             texts, tag = ("\n".join(map(_said, gone)), WITHDRAWN), f"excluded-{gone[0].section}"
             yield self._made(event, "exclusion", step.stamp.author, "substituting", tag, texts, reason)
 
-    def _edit(self, event: Event, state: ThreadState, step: Step, reason: str) -> Iterator[Override]:
+    def _edits(self, event: Event, state: ThreadState, step: Step, reason: str) -> Iterator[Override]:
+        """One step is one override, however many items it corrects."""
+        deltas = (delta for index, delta in enumerate(step.deltas) if index not in step.excluded)
+        if made := [one for delta in deltas for one in self._edit(event, state, step, delta, reason)]:
+            draft, final = "\n".join(one.draft for one in made), "\n".join(one.final for one in made)
+            kind: Kind = "refining" if all(one.kind == "refining" for one in made) else "substituting"
+            yield replace(made[0], draft=draft, final=final, kind=kind)
+
+    def _edit(self, event: Event, state: ThreadState, step: Step, delta: Delta, reason: str) -> Iterator[Override]:
         """Only of what an agent wrote. A kill or a lifecycle's move is research, unless a #tag calls it a mistake."""
-        delta, history = step.deltas[0], state.artifact.history
-        item = state.artifact.items.get(delta.target)
-        if item is None or item.added.message is None or item.added.author == OPERATOR or 0 in step.excluded:
+        item, history = state.artifact.items.get(delta.target), state.artifact.history
+        if item is None or item.added.message is None or item.added.author == OPERATOR:
             return
         if delta.operation == "KILL":
             texts, tag = (item.text(item.section.main), WITHDRAWN), f"killed-{item.section.noun}"

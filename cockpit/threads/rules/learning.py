@@ -89,13 +89,14 @@ def evaluate(
     identity.outside_a_pane(actor)
     suite, repeats = evals.suite(lab, capture.overrides(lab), without), repeats or lab.settings.rules.repeats
     evals.check_runnable(suite)
+    _check_covered(suite)
     numbers, runs = count(1), 2 * repeats * len(suite.cases)
     with runner.opened(lab) as ask:
 
         def passes(case: Case, rules: list[Active]) -> bool:
             one, role = case.override, role_named(case.override.task_family)
             progress(f"Run {next(numbers)} of {runs}: {one.id}")
-            rules = [rule for rule in rules if rule.reaches(one.thread_id or None, role)]
+            rules = [rule for rule in rules if _applies(rule, one)]
             data = {"id": one.id, "task_family": one.task_family, "task": one.task, "draft": one.draft}
             answer = ask(_prompt(lab, one, role, rules), data | {"rules": [rule.to_json() for rule in rules]})
             if not judge:
@@ -120,6 +121,20 @@ def attest(lab: Lab, actor: str, by: str | None, deltas: tuple[float, float], wi
     run = suite.result(who, attested=True, held_in=Rates(delta=deltas[0]), held_out=Rates(delta=deltas[1]))
     lab.ledger.append(run, actor=actor)
     return run
+
+
+def _applies(rule: Active, one: Override) -> bool:
+    """A rule is tried on its own evidence even if it is meant for other threads."""
+    return one.id in rule.entry.overrides or rule.reaches(one.thread_id or None, role_named(one.task_family))
+
+
+def _check_covered(suite: evals.Suite) -> None:
+    """A new rule that no case is run under would pass on the others' gains."""
+    known = {rule.entry.hash for rule in suite.current}
+    for rule in suite.proposed:
+        if rule.entry.hash not in known and not any(_applies(rule, case.override) for case in suite.cases):
+            fix = f"Record an override in its scope, raise `max_cases`, or give --without {rule.id}."
+            raise Refused("UNTESTED_RULE", f"No case is in the scope of {rule.id}, so it would not be tested. {fix}")
 
 
 def _prompt(lab: Lab, one: Override, role: str | None, rules: list[Active]) -> str:

@@ -39,7 +39,8 @@ def announce(lab: Lab, actor: str, rule: Rule, reason: str) -> None:
         if agent and thread in agent.roles:
             details: dict[str, Any] = {"purpose": "recall", "round": state.round.number, "first": True}
             prompts.append(sending.prompt(lab, thread, agent, notice, actor, **details))
-    lab.ledger.append(RecallAnnounced(id=rule.id, prompts=prompts), actor=actor, once=recall_key(rule.id))
+    announced = RecallAnnounced(id=rule.id, prompts=prompts, fingerprints=[*map(wording.fingerprint, rule.wordings())])
+    lab.ledger.append(announced, actor=actor, once=recall_key(rule.id))
 
 
 def impact(lab: Lab, rule_id: str) -> dict[str, Any]:

@@ -201,7 +201,7 @@ def _rule(rule: Data, most: int) -> Iterator[Row]:
 
 
 def _files(harness: Data, instructions: Data) -> Iterator[Row]:
-    titles = "Role prompts, profiles and policy that differ", "The agents' own files, which no recall reaches"
+    titles = "Prompts, profiles and Gate policy", "Agents' own files, beyond recall"
     for title, changed in zip(titles, (harness, instructions), strict=True):
         yield from heading(title) if changed else ()
         yield from (row((f"{change:<9}", "warn"), name, wrap=9) for name, change in changed.items())
