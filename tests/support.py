@@ -61,10 +61,13 @@ def shared(relative):
 def wait_for(condition, seconds=30):
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
+    while True:
+        asked = time.thread_time()
+        if value := condition():
+            return value
         assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
-        time.sleep(0.03)
-    return value
+        # A costly condition, such as a whole command, must leave the processor to what it is waiting for.
+        time.sleep(min(0.25, 0.03 + 4 * (time.thread_time() - asked)))
 
 
 def fence(operation, section, target_id=None, /, **payload):

@@ -16,8 +16,6 @@ REFLEXES = ("gate", "sanitize", "verify", "select", "focus", "pulse", "steer")
 # The reflexes that run before and after each tool call. With all of a moment's off, a CLI is not given that hook.
 HOOKED: dict[Moment, tuple[str, ...]] = {"before": ("gate",), "after": ("sanitize", "verify", "focus", "pulse")}
 
-FILE_NAME, settings_files = places.SETTINGS_FILE, places.settings_files
-
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True, protected_namespaces=())

@@ -8,15 +8,17 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from cockpit.agents import supervision
-from cockpit.lab.files import LockBusy
-from cockpit.lab.lab import Lab, is_lab
-from cockpit.supervisor.loop import Supervisor
-
 
 def main(root: Path) -> None:
-    # It lives long, and nearly all that it holds by now is code.
+    # Imports make many objects and no garbage, so collecting would only delay the first prompt.
+    gc.disable()
+    from cockpit.agents import supervision
+    from cockpit.lab.files import LockBusy
+    from cockpit.lab.lab import Lab, is_lab
+    from cockpit.supervisor.loop import Supervisor
+
     gc.freeze()
+    gc.enable()
     lab = Lab(root)
     log = logging.handlers.RotatingFileHandler(lab.run / "supervisor.log", maxBytes=2**20, backupCount=1, delay=True)
     logging.basicConfig(handlers=[log], format="%(asctime)s %(message)s")

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from cockpit.agents.prompts import Prompt
 from cockpit.agents.roster import Agent
 from cockpit.lab.lab import Lab
-from cockpit.lab.settings import Mode, Settings, settings_files
+from cockpit.lab.places import settings_files
+from cockpit.lab.settings import Mode, Settings
 
 
 class PromptReflexes:

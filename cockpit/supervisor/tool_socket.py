@@ -18,7 +18,8 @@ from cockpit.agents.roster import Roster
 from cockpit.agents.sightings import profile_of
 from cockpit.lab.files import MIB, write_whole
 from cockpit.lab.lab import Lab
-from cockpit.lab.settings import HOOKED, Mode, settings_files
+from cockpit.lab.places import settings_files
+from cockpit.lab.settings import HOOKED, Mode
 from cockpit.threads.reflexes.handlers import react
 from panes.tool_hooks import read_call
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from cockpit.lab.lab import Lab
@@ -19,7 +18,6 @@ class Coach:
     def __init__(self, model: Model, thread: str, changed: Callable[[], None]) -> None:
         self.hint: Hint | None = None
         self._model, self._thread, self._changed = model, thread, changed
-        self._lab = Lab(model.lab.root)
         self._stale = asyncio.Event()
         self._head: int | None = None
 
@@ -28,30 +26,27 @@ class Coach:
         self._stale.set()
 
     async def run(self) -> None:
-        loop, worker = asyncio.get_running_loop(), ThreadPoolExecutor(1)
         unsubscribe = self._model.lab.ledger.store.subscribe(self._stale.set)
         try:
             while True:
                 self._stale.clear()
-                if (hint := await loop.run_in_executor(worker, self._look)) != self.hint:
+                await self._model.caught_up()
+                if (hint := await self._model.read(self._look)) != self.hint:
                     self.hint = hint
                     self._changed()
                 await asyncio.sleep(_PAUSE_SECONDS)
                 await self._stale.wait()
         finally:
             unsubscribe()
-            worker.shutdown(wait=False)
 
-    def _look(self) -> "Hint | None":
+    def _look(self, lab: Lab) -> "Hint | None":
         try:
-            if self._head is None:
-                self._lab.reload_settings()
-            if self._head == (head := self._lab.ledger.head()):
+            if self._head == (head := lab.ledger.head()):
                 return self.hint
             self._head = head
             from cockpit.threads.method import coaching
 
-            return coaching.hint(self._lab, self._thread)
+            return coaching.hint(lab, self._thread)
         except Exception as error:
             # What is wrong with the lab is the reader's to report, and a hint is not worth a notice of its own.
             explained(error)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 
 
 class LedgerState:
-    def __init__(self, root: Path, changed: Callable[[], None]) -> None:
-        self._root, self._changed = root, changed
+    def __init__(self, root: Path, changed: Callable[[], None], calm: threading.Event) -> None:
+        self._root, self._changed, self._calm = root, changed, calm
         self._watch: Watch | None = None
         # None while the first check runs. A string says why there could be no check.
         self.found: Report | str | None = None
@@ -45,7 +46,7 @@ class LedgerState:
             with suppress(RuntimeError):
                 loop.call_soon_threadsafe(self._adopt, report)
 
-        self._watch = self._watch or Watch(self._root, found)
+        self._watch = self._watch or Watch(self._root, found, self._calm)
 
     def ledger_changed(self) -> None:
         if self._watch:

@@ -105,10 +105,12 @@ class MainScreen(Navigator, inherit_bindings=False):
     def start(self) -> None:
         """Once the app has loaded everything."""
         self.run_worker(self.model.run(), group="model")
-        self.set_timer(_WARM_UP_SECONDS, self._warm_up)
+        self.run_worker(self._warm_up(), group="model")
 
-    def _warm_up(self) -> None:
+    async def _warm_up(self) -> None:
         """Import the dialogs and make the broadcast box after the first frame, so that neither is waited for."""
+        await self.model.has_read.wait()
+        await asyncio.sleep(_WARM_UP_SECONDS)
         importlib.import_module("cockpit.tui.dialogs")
         loading.resume_collector()
         self.prompt_box.prepare()

@@ -61,7 +61,9 @@ class Model:
         self._stale, self._mail, self._caught_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self.has_read = asyncio.Event()
         self._local = threading.local()
-        self.ledger = LedgerState(self.lab.root, changed)
+        # Clear while a reading is due. Work that nobody waits for gives way to it.
+        self._calm = threading.Event()
+        self.ledger = LedgerState(self.lab.root, changed, self._calm)
 
     def want(self, refs: frozenset[Ref]) -> None:
         if refs != self._wanted:
@@ -70,6 +72,7 @@ class Model:
 
     def refresh(self) -> None:
         self._caught_up.clear()
+        self._calm.clear()
         self._stale.set()
 
     def settings_changed(self) -> None:
@@ -79,6 +82,10 @@ class Model:
 
     async def caught_up(self) -> None:
         await self._caught_up.wait()
+
+    async def read(self, look: Callable[[Lab], R]) -> R:
+        """Run it between two readings, on the lab whose folds they keep up to date."""
+        return await asyncio.get_running_loop().run_in_executor(self._reading, look, self._reading_lab)
 
     async def do(self, operation: Callable[[Lab], R]) -> R:
         """Run an operation on a lab of the worker's own."""
@@ -103,18 +110,21 @@ class Model:
         frames, self.watcher = self.watcher.frames, self._watch(self.lab.settings.panes.watch)
         self.watcher.frames = frames
         unsubscribe = self.lab.ledger.store.subscribe(self._ledger_changed)
-        checking = asyncio.get_running_loop().call_later(_CHECK_AFTER_SECONDS, self.ledger.start)
         mail = MailWatch(self.lab.mail, self._mail.set)
         self._note("watch", mail.problem)
         try:
             async with asyncio.TaskGroup() as group:
-                for task in (self.watcher.run(), self._read(), self._take_in(mail)):
+                for task in (self.watcher.run(), self._read(), self._take_in(mail), self._check()):
                     group.create_task(task)
         finally:
-            checking.cancel()
             self.ledger.stop()
             unsubscribe()
             mail.close()
+
+    async def _check(self) -> None:
+        await self.has_read.wait()
+        await asyncio.sleep(_CHECK_AFTER_SECONDS)
+        self.ledger.start()
 
     def _ledger_changed(self) -> None:
         self.refresh()
@@ -141,6 +151,7 @@ class Model:
             self.has_read.set()
             if not self._stale.is_set():
                 self._caught_up.set()
+                self._calm.set()
             # Under a flood of events, leave the interpreter to the keys for half of the time.
             await asyncio.sleep(min(0.25, time.monotonic() - start) if self._stale.is_set() else 0)
             await wait_for(self._stale, RESCAN_SECONDS)

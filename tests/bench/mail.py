@@ -25,6 +25,12 @@ if way == "send":
     lab = Lab(root)
     write = lambda subject: posting.send(lab, name, Letter(body, subject, to=["Writer"]))
     write("Ready")
+elif way == "append":
+    from cockpit.lab.catalogue import DocumentText
+    from cockpit.lab.lab import Lab
+    lab = Lab(root)
+    write = lambda subject: lab.ledger.append(DocumentText(text=body), actor=name)
+    write("Ready")
 else:
     box = root / ".cockpit/mail" / name / "outbox"
     def write(subject):
@@ -43,6 +49,7 @@ def run():
         rate = _rate(way)
         yield f"messages a second from {WRITERS} writers, {title}", rate, None, "/s"
         yield "  time for 600 of them", 600 / rate * 1000, 1000, "ms"
+    yield f"for scale: bare signed, synced appends a second from {WRITERS} writers", _rate("append"), None, "/s"
     yield from _to_the_screen()
 
 
@@ -72,10 +79,13 @@ def _rate(way):
     seconds = time.perf_counter() - start
     assert [writer.wait() for writer in writers] == [0] * WRITERS
     sent = [(one.sender, one.sent.subject) for one in messages.in_thread(lab, THREAD) if one.sent.subject[0] == "n"]
-    assert len(sent) == len(set(sent)) == WRITERS * EACH <= len(os.listdir(lab.mail / "Writer" / "inbox"))
+    if way == "append":
+        assert sum(1 for _ in lab.ledger.read(kinds=["corpus.text"])) == WRITERS * (EACH + 1)
+    else:
+        assert len(sent) == len(set(sent)) == WRITERS * EACH <= len(os.listdir(lab.mail / "Writer" / "inbox"))
     assert cockpit.json("verify")["ok"]
     cockpit.json("down")
-    return len(sent) / seconds
+    return WRITERS * EACH / seconds
 
 
 def _to_the_screen():

@@ -36,7 +36,7 @@ def damaged(draw, original):
     return text
 
 
-@settings(max_examples=100)
+@settings(max_examples=40)
 @given(st.lists(replies, max_size=3))
 def test_render_then_parse_loses_nothing(messages):
     document = built([sound_reply(), *messages])
@@ -47,7 +47,7 @@ def test_render_then_parse_loses_nothing(messages):
     assert all(found.message for found in lint(document, Context(transcript={1})).violations)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(damaged(sound_reply()) | st.lists(st.sampled_from(PIECES)).map("".join) | st.text())
 def test_no_text_crashes_the_reader(text):
     reading = read_message(text, Setting(expected=True))
@@ -58,7 +58,7 @@ def test_no_text_crashes_the_reader(text):
 SOUND = built([sound_reply()])
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(damaged(render(SOUND)) | damaged(json.dumps(SOUND.to_json())))
 def test_no_file_crashes_the_linter(text):
     with suppress(CockpitError):

@@ -4,7 +4,7 @@ import base64
 import json
 from html.parser import HTMLParser
 
-from cockpit.tui.page import PANELS
+from cockpit.tui.page import PANELS, Ref
 from panes.ansi import parse
 from tests.support import fence
 from tests.tui.driving import Terminal, add_pane, investigate, running
@@ -41,8 +41,9 @@ async def test_a_bracket_shows_literally_in_every_view_title_toast_and_dialog(co
 
         await ui.press("z")
         for kind in PANELS.keys() - {"panes", "pane"}:
-            await ui.press("v")
-            await ui.answer(kind)
+            ui.main.replace(Ref(kind))
+            ui.main.redraw()
+            await ui.settle()
             await literal(expected=kind in QUOTING)
         await ui.press("v")
         await ui.answer("threads")

@@ -6,7 +6,7 @@ from textual.color import Color
 
 from cockpit.lab import places
 from cockpit.tui.actions import ACTIONS
-from cockpit.tui.page import PANELS
+from cockpit.tui.page import PANELS, Ref
 from cockpit.tui.preferences import Preferences
 from tests.tui.driving import investigate, running, until
 
@@ -142,10 +142,10 @@ async def test_every_empty_view_says_what_to_do(cockpit):
     cockpit.json("mail", "send", "--body", "Hello.")
     async with running(cockpit.root) as ui:
         for kind in PANELS.keys() - {"panes", "pane"}:
-            await ui.press("v")
-            await ui.answer(kind)
+            ui.main.replace(Ref(kind))
+            ui.main.redraw()
+            await ui.settle()
             page = ui.main.page.page
-            assert ui.main.workspace.arrangement.focused.ref.kind == kind
             assert page.lines or ui.main.with_keys(page.empty) != page.empty or "`cockpit " in page.empty, kind
 
 

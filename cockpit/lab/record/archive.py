@@ -15,9 +15,9 @@ from cockpit.errors import CockpitError, NewerFormat, Refused
 from cockpit.lab.audit import judged, new_verifier
 from cockpit.lab.files import MIB, locked
 from cockpit.lab.lab import FOLDER, Lab
+from cockpit.lab.places import SETTINGS_FILE
 from cockpit.lab.record import sealing
 from cockpit.lab.record.report import Report, Trust
-from cockpit.lab.settings import FILE_NAME
 from cockpit.ledger import cipher
 from cockpit.ledger.canonical import from_base64, strict_loads, to_base64
 from cockpit.ledger.durable import durable_file
@@ -45,7 +45,7 @@ def belongs(name: str) -> bool:
         return False
     if parts[0] == FOLDER and len(parts) > 1:
         return parts[1].casefold() not in _NOT_KEPT and not parts[1].casefold().startswith("ledger.db")
-    return name == FILE_NAME or (parts[0] == "artifacts" and len(parts) > 1)
+    return name == SETTINGS_FILE or (parts[0] == "artifacts" and len(parts) > 1)
 
 
 @dataclass
@@ -132,7 +132,7 @@ def _emit_lab(lab: Lab, emit: Callable[[bytes], None], written: Written) -> None
 
 
 def _files(lab: Lab) -> Iterator[str]:
-    yield FILE_NAME
+    yield SETTINGS_FILE
     for top in (lab.folder, lab.root / "artifacts"):
         for folder, inner, names in os.walk(top):
             inner[:] = sorted(name for name in inner if belongs(_name(lab, Path(folder, name))))

@@ -16,6 +16,7 @@ _SLICE = 64
 # Old events are checked again this often, or more rarely if that would take over a 500th of the time.
 _AGAIN_SECONDS, _DUTY = 60, 500
 _GAP_SECONDS = 1
+_GIVE_WAY_SECONDS = 0.5
 
 
 class _Stopped(Exception):
@@ -23,23 +24,28 @@ class _Stopped(Exception):
 
 
 class _GentleAudit(Audit):
-    def __init__(self, lab: Lab, stop: threading.Event) -> None:
+    def __init__(self, lab: Lab, stop: threading.Event, calm: threading.Event) -> None:
         super().__init__(lab)
-        self._stop = stop
+        self._stop, self._calm = stop, calm
 
     def records(self, after: int) -> Iterator[Record]:
         self.verifier.cores = 1
         for count, record in enumerate(super().records(after), 1):
-            if count % _SLICE == 0 and self._stop.wait(0.002):
-                raise _Stopped
+            if count % _SLICE == 0:
+                self._calm.wait(_GIVE_WAY_SECONDS)
+                if self._stop.wait(0.002):
+                    raise _Stopped
             yield record
 
 
 class Watch:
-    """`found` is called on the watch's thread, with a report or with why there can be none."""
+    """`found` is called on the watch's thread, with a report or with why there can be none.
 
-    def __init__(self, root: Path, found: Callable[[Report | str], None]) -> None:
-        self._root, self._found = root, found
+    It gives way while `calm` is clear, which means that someone is waiting for other work.
+    """
+
+    def __init__(self, root: Path, found: Callable[[Report | str], None], calm: threading.Event) -> None:
+        self._root, self._found, self._calm = root, found, calm
         self._stop, self._wake = threading.Event(), threading.Event()
         self._full_due = 0.0
         threading.Thread(target=self._run, name="ledger-watch", daemon=True).start()
@@ -70,7 +76,7 @@ class Watch:
     def _follow(self, lab: Lab) -> None:
         """Check everything, and then each new event until everything is due again."""
         self._wake.clear()
-        audit, start, self._full_due = _GentleAudit(lab, self._stop), time.thread_time(), float("inf")
+        audit, start, self._full_due = _GentleAudit(lab, self._stop, self._calm), time.thread_time(), float("inf")
         self._found(report := audit.run())
         self._full_due = min(
             self._full_due, time.monotonic() + max(_AGAIN_SECONDS, _DUTY * (time.thread_time() - start))
