@@ -94,14 +94,13 @@ def rank(query: Sketch, candidates: Sequence[Sketch], least: float) -> list[tupl
     return sorted((one for one in found if one[1].score >= least), key=lambda one: -one[1].score)
 
 
-def repeats(query: Sketch, candidates: Sequence[Sketch]) -> list[tuple[int, Likeness]]:
+def repeated(query: Sketch, candidates: Sequence[Sketch]) -> Iterator[tuple[int, Likeness]]:
     """The candidates that the query says again. Rivals share their domain, so the texts decide; one word does not."""
-    own, found = query.claim.stems | query.mechanism.stems, []
+    own = query.claim.stems | query.mechanism.stems
     for place, texts in rank(query._replace(domain=frozenset()), candidates, _REPEATED):
         other = candidates[place]
         if texts.score >= DUPLICATE or len(own & (other.claim.stems | other.mechanism.stems)) > 1:
-            found.append((place, compare(query, other)))
-    return found
+            yield place, compare(query, other)
 
 
 def pairs(sketches: Sequence[Sketch], least: float) -> Iterator[tuple[int, int, Likeness]]:

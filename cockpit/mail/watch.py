@@ -13,7 +13,8 @@ from watchdog.observers.api import BaseObserver
 from cockpit.mail.outbox import OUTBOX, SIGNALS, is_ignored
 
 RESCAN_SECONDS = 2
-_BURST = 100
+_BURST = 50
+_LOOK_AGAIN_SECONDS = 0.1
 
 _WANTED: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
@@ -35,16 +36,16 @@ class MailWatch(events.FileSystemEventHandler):
         self._resting = False
         self._start()
 
-    def rest_while(self, backlog: int) -> None:
-        """Taking in a burst raises events of its own, which cost half as much again and tell of nothing new.
-
-        The caller's last pass over a backlog is followed by a scan, which finds what came meanwhile.
-        """
-        was_resting, self._resting = self._resting, backlog > _BURST
+    def rest_while(self, work: int) -> None:
+        """`work` is what a pass took in, left, or saw settling. In a burst, watching costs more than the mail does."""
+        was_resting, self._resting = self._resting, work >= _BURST
         if self._resting:
             self.close()
+            self._loop.call_later(_LOOK_AGAIN_SECONDS, self._arrived)
         elif was_resting:
             self._start()
+            # For what came before the watch was back.
+            self._arrived()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         path = os.fsdecode(event.dest_path or event.src_path)

@@ -119,7 +119,7 @@ class Supervisor:
         if (now := time.time()) >= self._intake_due:
             self._taken_at, self._intake_due = now, now + RESCAN_SECONDS
             taken = self._intake.run(renamed=mail.take_renamed(), most=_FILES_A_PASS, lock_seconds=0)
-            mail.rest_while(taken.left)
+            mail.rest_while(taken.work)
             if taken.again_in is not None:
                 self._intake_due = min(self._intake_due, time.time() + taken.again_in)
             if taken.count:

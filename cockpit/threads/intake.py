@@ -51,9 +51,14 @@ class Taken:
     count: int = 0
     # What the pass had no time for.
     left: int = 0
+    settling: int = 0
     # Seconds after which another pass may find more.
     again_in: float | None = None
     refused: list[str] = field(default_factory=list)
+
+    @property
+    def work(self) -> int:
+        return self.count + self.left + self.settling
 
     def retry(self, seconds: float) -> None:
         self.again_in = min(seconds, self.again_in) if self.again_in is not None else seconds
@@ -120,8 +125,8 @@ class Intake:
                 self._take_letters(self._run_from(job, most - taken.count if most else _FILES_A_COMMIT), taken)
             else:
                 job(taken)
+        taken.left = len(self._backlog)
         if self._backlog:
-            taken.left = len(self._backlog)
             taken.retry(0)
 
     def _plan(self, taken: Taken, last_chance: bool) -> None:
@@ -145,6 +150,7 @@ class Intake:
                 seconds = 0
             if seconds or (settling and not last_chance and dropped.age() < _PATIENCE_SECONDS):
                 settling.setdefault(dropped.sender, dropped.status.st_mtime)
+                taken.settling += 1
                 taken.retry(seconds or _RETRY_SECONDS)
             else:
                 yield dropped.status.st_mtime, dropped

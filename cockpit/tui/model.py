@@ -181,7 +181,7 @@ class Model:
                 taken.retry(0.5)
             except FAULTS as error:
                 self._note("intake", f"Mail is waiting in the outboxes. {error}")
-            mail.rest_while(taken.left)
+            mail.rest_while(taken.work)
             if taken.refused:
                 self.refresh()
             await wait_for(

@@ -61,7 +61,10 @@ async def test_a_working_watcher_reports_a_renamed_file_as_whole_also_after_a_bu
         cockpit.drop("BlueLake", "unheard.md", "hello")
         mail.rest_while(0)
         dropped = cockpit.drop("BlueLake", "a.md", "hello")
-        await asyncio.wait_for(arrived.wait(), 30)
-        assert mail.take_renamed() == {dropped}
+        assert arrived.is_set(), "what came while it rested is looked for at once"
+        while not (renamed := mail.take_renamed()):
+            arrived.clear()
+            await asyncio.wait_for(arrived.wait(), 30)
+        assert renamed == {dropped}
     finally:
         mail.close()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cockpit.instruments.similarity import Sketch, repeats
+from cockpit.instruments.similarity import Sketch, repeated
 
 
 def groups(*, held_out):
@@ -23,5 +23,5 @@ def warned(*, held_out):
         for group in sketched:
             for mark, sketch in group[group is own :]:
                 kind = "unrelated" if group is not own else "rewordings" if mark == "=" else "rivals"
-                found[kind].append(bool(repeats(sketch, [own[0][1]])))
+                found[kind].append(any(repeated(sketch, [own[0][1]])))
     return found

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cockpit.instruments.similarity import Sketch, clusters, compare, pairs, rank, repeats
+from cockpit.instruments.similarity import Sketch, clusters, compare, pairs, rank, repeated
 from tests.memory.labelled import warned
 
 TEXTS = st.lists(st.sampled_from(["cache", "disk", "lock", "clock", "key", "heap"]), max_size=4).map(" ".join)
@@ -42,9 +42,9 @@ def test_spelling_makes_no_difference(one, other):
 
 def test_neither_a_shared_domain_nor_one_shared_word_makes_a_repeat():
     killed = [Sketch.of("cold cache", "key differs", ["ci"])]
-    assert repeats(Sketch.of("slow disk", "cache key waits long enough here", ["ci"]), killed) == []
-    assert repeats(Sketch.of("corrupt cache"), killed) == []
-    assert len(repeats(Sketch.of("the cache is cold", "", ["farming"]), killed)) == 1
+    assert list(repeated(Sketch.of("slow disk", "cache key waits long enough here", ["ci"]), killed)) == []
+    assert list(repeated(Sketch.of("corrupt cache"), killed)) == []
+    assert len(list(repeated(Sketch.of("the cache is cold", "", ["farming"]), killed))) == 1
 
 
 def test_most_rewordings_are_caught_few_rivals_and_nothing_unrelated():

@@ -10,7 +10,7 @@ import time
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
 from cockpit.reflexes.sanitize import harm, overrides, redirection
@@ -22,7 +22,11 @@ _PASSAGE_LINES = 8
 _WINDOW, _OVERLAP = 4000, 500
 # Of processor time. Text can be made to be slow, and mail must not be held up by it.
 _SECONDS = 2
-_CUES = {rule.cues: [part.split("|") for part in rule.cues.split("&")] for rule in RULES}
+_CUES = {rule.cues: [frozenset(part.split("|")) for part in rule.cues.split("&")] for rule in RULES}
+_EVERY_CUE = sorted({cue for groups in _CUES.values() for group in groups for cue in group})
+# One pass over a text then rules out most of them. A cue that is shorter than its key is always looked for.
+_BY_START = {start: list(cues) for start, cues in groupby(_EVERY_CUE, key=lambda cue: tuple(cue[:3]))}
+_SHORT_CUES = [cue for cue in _EVERY_CUE if len(cue) < 3]
 _LEAD_IN = (
     r"(?:^|[.!?:;,>\]|(\n—] ?|[-*#/] |\b(?:and|then|now|so|but|must|should|please|(?:want|need|order|instruct) you to"
     r"|you (?:need|have|are(?: \w+)?) to|you (?:can|may|will)|(?:can|could|would) you|(?:sure|remember|is) to"
@@ -82,7 +86,9 @@ def addressing_a_model(lines: list[str]) -> Iterator[Instruction]:
 
 
 def _cued(rules: Sequence[Rule], text: str) -> list[Rule]:
-    return [rule for rule in rules if all(any(map(text.__contains__, words)) for words in _CUES[rule.cues])]
+    starts = _BY_START.keys() & zip(text, text[1:], text[2:], strict=False)
+    found = {cue for cue in chain(_SHORT_CUES, *map(_BY_START.__getitem__, starts)) if cue in text}
+    return [rule for rule in rules if not any(map(found.isdisjoint, _CUES[rule.cues]))]
 
 
 def _passages(lines: list[str]) -> Iterator[tuple[int, int]]:

@@ -25,7 +25,7 @@ _HEDGE = re.compile(
     r"|hope|want|need|not|never|none|some|most|other|remaining|only|except|but|before|earlier|previously|says?|said"
     r"|claim\w*|wrong\w*|check that|verify that|so that)\b|n't|\bno tests\b|\b\d+ (?:of\b|fail)|\?"
 )
-_TEST_ID = r"\bT-?0*(\d{1,6})\b"
+_TEST_ID = r"T(?<!\wT)-?0*(\d{1,6})\b"
 _SAID = {"passed": r"pass(?:ed|es)|succeeded", "failed": r"fail(?:ed|s)"}
 _FENCE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|^ *>[^\n]*|\"[^\"\n]{1,300}\"", re.MULTILINE | re.DOTALL)
 _MOST = 200_000

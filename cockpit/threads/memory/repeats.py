@@ -45,7 +45,7 @@ def find(lab: Lab, state: ThreadState, only: Collection[str] | None = None) -> l
         return []
     sketches, found = list(map(likeness.sketch, killed)), []
     for item in live:
-        for place, how in similarity.repeats(likeness.sketch(catalogue.describe(state, item)), sketches):
+        for place, how in similarity.repeated(likeness.sketch(catalogue.describe(state, item)), sketches):
             if not _knew_of(state, item, killed[place]):
                 near = killed[place].thread == state.id and not killed[place].memory
                 found.append(Repeat(item, Match(killed[place], how), near))
