@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import pytest
 from tests.real_agents import home, rig
 from tests.real_agents.driver import CLIS, RealAgent
 from tests.real_agents.mock import Model
-from tests.support import isolated_environment
+from tests.support import isolated_environment, stop_servers
 
 
 @pytest.fixture
@@ -34,9 +33,7 @@ def isolation(model, tmp_path, tool_folder, monkeypatch):
     home.seed(tmp_path / "home", tmp_path / "lab", model.url)
     monkeypatch.chdir(tmp_path)
     yield
-    for socket in runtime.rglob("*"):
-        if socket.is_socket():
-            subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True, timeout=20)
+    stop_servers(runtime)
     shutil.rmtree(runtime, ignore_errors=True)
 
 
