@@ -27,12 +27,17 @@ def open_cockpit(call: Call) -> int:
     "demo",
     "Watch three scripted agents chase a real bug, in a new temporary lab or in --lab",
     flag("--no-ui", "run it to its end, and stop its agents"),
-    flag("--manual", "leave the operator's steps to you"),
+    flag("--manual", "leave the operator's steps to you; with --no-ui, only start the agents"),
 )
 def demo(call: Call) -> Answer | int:
     from cockpit.cli.views import status_answer
     from cockpit.demo.run import Demo
 
+    if call.args.no_ui and call.args.manual:
+        with Demo(call.args.lab, pace=0, keep_agents=True) as running:
+            answer = status_answer(running.lab, running.thread)
+        hint = f"The scripted agents are at work in {running.lab.root}. `cockpit down` there stops them."
+        return Answer(answer.data | {"lab": str(running.lab.root)}, f"{answer.text}\n\n{hint}")
     if call.args.no_ui:
         with Demo(call.args.lab, pace=0) as running:
             running.drive(warn)
