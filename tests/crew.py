@@ -89,6 +89,14 @@ class Crew:
     def _reach(self, state, name):
         return wait_for(lambda: (status := self.status(name))["state"] == state and status)
 
+    def need(self, name, words):
+        """Wait until the agent needs the operator for this reason; another may come first."""
+        return wait_for(lambda: words in (reason := self.status(name)["needs_you"] or "") and reason, 60)
+
+    def finish_typing(self):
+        """Before a kill that must leave no prompt uncertain."""
+        wait_for(lambda: not self.cockpit.json("queue", "list"), 60)
+
     def send(self, name, text, *flags):
         """The receipt, without waiting for delivery."""
         return json.loads(self.cockpit("send", "--to", name, *flags, text, "--json").out)[0]

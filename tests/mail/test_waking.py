@@ -64,12 +64,13 @@ def test_two_agents_stop_waking_each_other_until_the_operator_steps_in(crew, lab
     for name, other in (("Ann", "Bob"), ("Bob", "Ann")):
         crew.run(name, sys.executable, "-I", "-S", "-c", CHATTY, other)
     mail(crew, "Bob", "Ann")
-    assert "cockpit mail wake Ann" in wait_for(lambda: crew.status("Ann")["needs_you"], 60)
+    crew.need("Ann", "cockpit mail wake Ann")
+    crew.finish_typing()
     assert (len(tend(lab, "Ann")), len(tend(lab, "Bob"))) == (2, 2)
     crew.kill_supervisor()
     assert len(tend(lab, "Ann")) == 2
     assert crew.cockpit.json("mail", "wake", "Ann")["prompt_id"]
-    assert "cockpit mail wake Bob" in wait_for(lambda: crew.status("Bob")["needs_you"], 60)
+    crew.need("Bob", "cockpit mail wake Bob")
     wait_for(lambda: not crew.status("Ann")["needs_you"])
     mail(crew, "operator", "Bob")
     wait_for(lambda: len(wakes(lab, "Bob")) == 3)
@@ -93,7 +94,7 @@ def test_a_wake_keeps_a_round_blind_and_does_not_answer_it(crew, lab):
     assert f"message {told} " in agent.prompts[1] and "Rival" not in agent.prompts[1]
     status = crew.cockpit.json("session", "status")
     assert (status["blind"], status["rejected"], crew.status("Ann")["responded"]) == (True, 0, False)
-    assert "no deltas for this round" in wait_for(lambda: crew.status("Ann")["needs_you"])
+    crew.need("Ann", "no deltas for this round")
 
     mail(crew, "Ann", "operator", "NO DELTAS")
     assert f"message {hidden} from Rival" in wait_for(lambda: agent.prompts[2:])[0]

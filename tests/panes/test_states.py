@@ -71,7 +71,7 @@ def test_pitfall_stuck_on_running_after_esc(crew, backend):
     wait_for(lambda: crew.lab.ledger.fold(Prompts, "COORD-general").of("Ann").turn_open)
     assert crew.cockpit.json("agent", "interrupt", "Ann")["interrupted"]
     assert crew.cockpit.json("agent", "wait", "Ann", "--until", "idle", "--timeout", "30")["state"] == "idle"
-    assert "without an answer" in wait_for(lambda: crew.status("Ann")["needs_you"])
+    crew.need("Ann", "without an answer")
 
 
 def test_pitfall_stuck_on_running_after_esc_is_idle_within_two_polls(crew):

@@ -46,7 +46,7 @@ def test_pitfall_one_message_is_typed_twice_after_a_kill_between_paste_and_enter
     assert crew.cockpit.error("queue", "cancel", receipt["prompt_id"], status=1)["code"] == "NOT_WAITING"
     write_profile(crew, 'extends = "claude"\n')
     crew.kill_supervisor()
-    assert receipt["prompt_id"] in wait_for(lambda: crew.status("Ann")["needs_you"])
+    crew.need("Ann", receipt["prompt_id"])
     assert "supervisor stopped" in crew.settle(receipt, "uncertain")["reason"]
 
     agent.order(draft="")
