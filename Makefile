@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check test-agents test-semantic bench lock tmux
+.PHONY: demo test check test-agents test-semantic bench soak lock tmux
 
 demo: tmux $(BIN)/cockpit
 	$(BIN)/cockpit demo
@@ -26,6 +26,9 @@ test-semantic: $(BIN)/cockpit
 
 bench: tmux $(BIN)/cockpit
 	$(BIN)/python -m tests.bench $(ARGS)
+
+soak: tmux $(BIN)/cockpit
+	$(BIN)/python -m tests.soak $(ARGS)
 
 lock: $(BIN)/cockpit
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
