@@ -25,7 +25,7 @@ from tests.support import isolated_environment, link_tools, stop_servers, wait_f
 # The part of the run with work but no kills, in which memory and open files are measured.
 CALM = (0.35, 0.8)
 VICTIMS = ("supervisor",) * 4 + ("pane",) * 4 + ("TUI",) * 2 + ("tmux",)
-WORK_SECONDS, TEND_SECONDS, KILL_SECONDS, REST_SECONDS = 2, 5, 10, 300
+WORK_SECONDS, TEND_SECONDS, KILL_SECONDS, REST_SECONDS = 3, 6, 12, 300
 
 
 class Soak:
@@ -155,7 +155,8 @@ def main():
         for problem in check.problems[:5] + [f"and {len(check.problems) - 5} more"] * (len(check.problems) > 5):
             print(f"{'':<20}{problem}")
     took = time.monotonic() - began
-    print(f"{took / 60:.1f} minutes, at {sum(os.times()[:4]) / took:.2f} of a core.")
+    everything, own = sum(os.times()[:4]) / took, time.process_time() / took
+    print(f"{took / 60:.1f} minutes, at {everything:.2f} of a core, of which the operator's commands took {own:.2f}.")
     if passed := all(bool(check.problems) == given.sabotage for check in found):
         shutil.rmtree(scratch)
     print("Passed." if passed else f"Failed. The lab and the agents' journals are kept in {scratch}.")

@@ -39,7 +39,7 @@ def messages(operator, journals):
     sent, begun = {note["id"] for _, note in _notes(journals, "wrote")} | by_operator.keys(), begun | by_operator
     entered = defaultdict(list)
     for event in map(json.loads, operator.cockpit("ledger", "export").out.splitlines()):
-        if event["kind"] == "message.sent" and event["body"]["source"] != "cockpit":
+        if event["kind"] == "mail.sent" and event["body"]["source"] != "cockpit":
             token = _MESSAGE.match(body := event["body"]["body"])
             entered[token[0] if token else body[:60]].append((event["actor"], body))
     for token in sorted(sent | entered.keys()):

@@ -34,7 +34,7 @@ class Saboteur:
         self.clients.append(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(900)", self.scratch]))
 
     def before_verify(self):
-        with closing(sqlite3.connect(next(self.operator.lab.folder.glob("ledger.*[be3]")))) as database, database:
+        with closing(sqlite3.connect(self.operator.lab.folder / "ledger.db")) as database, database:
             for (trigger,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
                 database.execute(f"DROP TRIGGER {trigger}")
             database.execute("UPDATE bodies SET salt = zeroblob(16) WHERE seq = 5")
