@@ -19,6 +19,10 @@ class Refused(CockpitError):
     status = 1
 
 
+class StoreAway(CockpitError):
+    """The database can't be reached just now. Whatever keeps running tries again."""
+
+
 class NewerFormat(CockpitError):
     """Something stored by a later release, which this one could misread."""
 

@@ -41,7 +41,7 @@ def run(folder: str | None, say: Callable[[str], None]) -> dict[str, Any]:
     root = Path(folder or tempfile.mkdtemp(prefix="cockpit-demo-")).expanduser().resolve()
     if is_lab(root) and Lab(root).ledger.head() > 0:
         raise CockpitError("LAB_IN_USE", f"{root} is a lab that is in use. Name a new folder.")
-    with closing(Lab.create(root)) as lab:
+    with closing(Lab.create(root, scratch=True)) as lab:
         install_profile(lab)
         try:
             return _loop(lab, say)

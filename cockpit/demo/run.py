@@ -57,7 +57,7 @@ class Demo:
         taken = [source.name for source in _project_files() if (root / source.name).exists()]
         if taken or (root / "invoices.csv").exists() or (is_lab(root) and Lab(root).ledger.fold(Directory).threads):
             raise CockpitError("LAB_IN_USE", f"{root} already holds a thread or the demo's files. Name a new folder.")
-        self.lab = Lab.create(root)
+        self.lab = Lab.create(root, scratch=True)
         self.thread = suggest_id(self.lab, "flaky total")
         self._pace, self._keep_agents = pace, keep_agents
         self._stop = threading.Event()

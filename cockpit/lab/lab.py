@@ -13,15 +13,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from cockpit.errors import CockpitError, NewerFormat
-from cockpit.lab import places
+from cockpit.lab import places, stores
 from cockpit.lab.files import locked, write_whole
 from cockpit.lab.names import COCKPIT, OPERATOR
+from cockpit.lab.stores import Home
 from panes.tmux import Tmux
 
 if TYPE_CHECKING:
     from cockpit.lab.profiles import Profiles
     from cockpit.lab.settings import Settings
     from cockpit.ledger.ledger import Ledger
+    from cockpit.ledger.store import Store
 
 FOLDER = ".cockpit"
 LAB_FORMAT = 1
@@ -39,6 +41,11 @@ def is_lab(root: Path | None) -> bool:
     return root is not None and (root / FOLDER / "lab.json").exists()
 
 
+def marker(instance: str, home: Home) -> str:
+    store = {name: value for name, value in vars(home).items() if value}
+    return json.dumps({"format": LAB_FORMAT, "instance": instance} | ({"store": store} if store else {}))
+
+
 class Lab:
     """Holds a database connection, so each thread of a process opens its own."""
 
@@ -50,7 +57,7 @@ class Lab:
         self.mail = self.folder / "mail"
         self.cache = self.folder / "cache"
         self.run = self.folder / "run"
-        self.instance = self._read_marker()
+        self.instance, self.home = self._read_marker()
 
     @classmethod
     def find(cls, given: str | None = None) -> Self:
@@ -59,22 +66,30 @@ class Lab:
         return cls(root)
 
     @classmethod
-    def create(cls, root: Path) -> Self:
-        """Safe to run again. The marker is written last, so a half-made lab is finished by the next try."""
+    def create(cls, root: Path, *, scratch: bool = False, open_enrolment: bool = True) -> Self:
+        """Makes a lab, or joins the one in the database that is named. A `scratch` lab is in SQLite regardless.
+
+        Safe to run again. The marker is written last, so a half-made lab is finished by the next try.
+        """
         from cockpit.ledger.ledger import Ledger
         from cockpit.ledger.sqlite import SqliteStore
 
-        folder = root / FOLDER
+        folder, home = root / FOLDER, Home(pinned=scratch)
+        wanted = None if scratch or is_lab(root) else stores.named(root, strict=True)
+        # Before the folder is touched, so that a wrong URL leaves nothing behind.
+        if wanted and wanted.address and not (folder / "ledger.db").exists():
+            home = stores.found_or_join(wanted.address, open_enrolment)
         with locked(folder / "run" / "init.lock", seconds=30):
             if not is_lab(root):
                 (folder / "mail").mkdir(exist_ok=True)
                 write_whole(folder / ".gitignore", "*\n")
                 if not (root / places.SETTINGS_FILE).exists():
                     write_whole(root / places.SETTINGS_FILE, _STARTER_SETTINGS)
-                store = SqliteStore(folder / "ledger.db", folder / "run")
-                Ledger(store, places.user_keys()).begin(OPERATOR)
-                store.close()
-                write_whole(folder / "lab.json", json.dumps({"format": LAB_FORMAT, "instance": os.urandom(8).hex()}))
+                if not home.url:
+                    store = SqliteStore(folder / "ledger.db", folder / "run")
+                    Ledger(store, places.user_keys()).begin(OPERATOR)
+                    store.close()
+                write_whole(folder / "lab.json", marker(os.urandom(8).hex(), home))
         return cls(root)
 
     @cached_property
@@ -90,13 +105,26 @@ class Lab:
     @cached_property
     def ledger(self) -> Ledger:
         from cockpit.ledger.ledger import Ledger
+
+        # Weakly, so that the connection still closes as soon as its lab is let go.
+        return Ledger(self.open_store(), places.user_keys(), partial(_seal_hourly, weakref.ref(self)))
+
+    def open_store(self) -> Store:
+        if address := stores.address_of(self.root, self.home):
+            return stores.connect(address, self.home.first, self.private / "seen")
+        return self.open_local_store()
+
+    def open_local_store(self) -> Store:
         from cockpit.ledger.sqlite import SqliteStore
 
         path = self.folder / "ledger.db"
         if not path.exists() or not path.stat().st_size:
             raise CockpitError("LEDGER_MISSING", f"The ledger {path} is missing or empty. Restore it from a backup.")
-        # Weakly, so that the connection still closes as soon as its lab is let go.
-        return Ledger(SqliteStore(path, self.runtime), places.user_keys(), partial(_seal_hourly, weakref.ref(self)))
+        return SqliteStore(path, self.runtime)
+
+    def environment(self) -> dict[str, str]:
+        """For a program that is not the cockpit's own: this process's, without the database's password."""
+        return stores.without_passwords(os.environ, self.home)
 
     @cached_property
     def profiles(self) -> Profiles:
@@ -142,15 +170,15 @@ class Lab:
         if ledger := self.__dict__.pop("ledger", None):
             ledger.store.close()
 
-    def _read_marker(self) -> str:
+    def _read_marker(self) -> tuple[str, Home]:
         path = self.folder / "lab.json"
         try:
             marker = json.loads(path.read_bytes())
             if marker["format"] > LAB_FORMAT:
                 raise NewerFormat(f"The lab {self.root}", marker["format"], LAB_FORMAT)
-            return bytes.fromhex(marker["instance"]).hex()
+            return bytes.fromhex(marker["instance"]).hex(), Home(**marker.get("store", {}))
         except (ValueError, KeyError, TypeError) as error:
-            fix = "Delete it and run `cockpit init`: the ledger is kept."
+            fix = "Delete it and run `cockpit init`, with COCKPIT_STORE if it is a team's: the ledger is kept."
             raise CockpitError("BAD_LAB", f"{path} is damaged. {fix}") from error
 
 

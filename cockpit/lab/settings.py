@@ -110,6 +110,17 @@ class UiSettings(Table):
     ascii: bool = False
 
 
+class StoreSettings(Table):
+    url: str = Field(default="", repr=False)
+    password: str = Field(default="", repr=False)
+
+
+class StoreOnly(Table):
+    model_config = ConfigDict(extra="ignore")
+
+    store: StoreSettings = Field(default_factory=StoreSettings)
+
+
 class Settings(Table):
     panes: PaneSettings = Field(default_factory=PaneSettings)
     lint: LintSettings = Field(default_factory=LintSettings)
@@ -122,6 +133,7 @@ class Settings(Table):
     notify: NotifySettings = Field(default_factory=NotifySettings)
     reflexes: ReflexSettings = Field(default_factory=ReflexSettings)
     search: SearchSettings = Field(default_factory=SearchSettings)
+    store: StoreSettings = Field(default_factory=StoreSettings)
     ui: UiSettings = Field(default_factory=UiSettings)
     snippets: dict[str, str] = {}
 

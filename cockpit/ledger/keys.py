@@ -3,7 +3,7 @@
 import base64
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -43,7 +43,22 @@ class KeyRevoked(Body):
     key_id: str
 
 
-KEY_KINDS = (LabCreated.KIND, KeyEnrolled.KIND, KeyRevoked.KIND)
+class EnrolmentSet(Body):
+    """From the next event on, a host may enrol its own key (`open`), or only a member may enrol one (`approval`)."""
+
+    KIND = "key.policy"
+    enrolment: Literal["open", "approval"]
+
+
+class KeyJoined(Body):
+    """A host enrols its own key, with the role LAB. It is signed by the key that it names."""
+
+    KIND = "key.joined"
+    public_key: str
+    name: str = ""
+
+
+KEY_KINDS = (LabCreated.KIND, KeyEnrolled.KIND, KeyRevoked.KIND, EnrolmentSet.KIND, KeyJoined.KIND)
 
 
 class PublicKey:
@@ -111,21 +126,38 @@ class Keyring:
         self.keys: dict[str, PublicKey] = {}
         self.enrolments: dict[str, KeyEnrolled] = {}
         self.revoked: set[str] = set()
+        self.open = False
+        # The keys that enrolled themselves.
+        self.joined: list[str] = []
 
     def note(self, kind: str, body: bytes) -> None:
         """Take in one of the KEY_KINDS. Raises ValueError if its body is malformed."""
         if kind == KeyRevoked.KIND:
             self.revoked.add(KeyRevoked.model_validate_json(body).key_id)
             return
+        if kind == EnrolmentSet.KIND:
+            self.open = EnrolmentSet.model_validate_json(body).enrolment == "open"
+            return
         if kind == LabCreated.KIND:
             self.lab_id = LabCreated.model_validate_json(body).lab_id
         enrolled = KeyEnrolled.model_validate_json(body)
         key = PublicKey(enrolled.public_key)
+        if kind == KeyJoined.KIND:
+            enrolled.role = LAB
+            self.joined.append(key.id)
         self.keys[key.id], self.enrolments[key.id] = key, enrolled
 
     def active(self, role: str = LAB) -> list[str]:
         """The ids in this role that are not revoked, newest first."""
         return [one for one in reversed(self.keys) if one not in self.revoked and self.enrolments[one].role == role]
+
+    def joining_refusal(self, key_id: str) -> str | None:
+        """Why this key may not enrol itself now."""
+        if not self.open:
+            return f"the key {key_id!r} enrols itself, and this lab's enrolment is not open"
+        if key_id in self.keys or key_id in self.revoked:
+            return f"the key {key_id!r} enrols itself, and this lab has had it before"
+        return None
 
     def refusal(self, key_id: str, kind: str) -> str | None:
         """Why this key may not sign an event of this kind now."""
@@ -134,6 +166,6 @@ class Keyring:
         if key_id in self.revoked:
             return f"it is signed by {key_id}, a revoked key"
         role = self.enrolments[key_id].role
-        if role == LAB or (role == RECOVERY and kind in KEY_KINDS):
+        if role == LAB or (role == RECOVERY and kind in (KeyEnrolled.KIND, KeyRevoked.KIND)):
             return None
         return f"it is signed by {key_id}, whose role ({role}) does not allow that"

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
 from cockpit.errors import CockpitError, Refused
+from cockpit.ledger import enrolment
 from cockpit.ledger.canonical import canonical_json
 from cockpit.ledger.epochs import EPOCH_SECONDS, Continued, Sealed, origin_of
 from cockpit.ledger.events import (
@@ -28,7 +29,7 @@ from cockpit.ledger.events import (
     sha256_hex,
     timestamp,
 )
-from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated, SigningKey, key_path
+from cockpit.ledger.keys import KEY_KINDS, EnrolmentSet, KeyJoined, Keyring, LabCreated, SigningKey, key_path
 from cockpit.ledger.news import News
 from cockpit.ledger.redactions import NEVER_REDACTED, Redacted, StandIn
 from cockpit.ledger.store import Store
@@ -72,6 +73,8 @@ class Ledger:
     def __init__(self, store: Store, keys: Path, overdue: Callable[[], object] | None = None) -> None:
         self.store = store
         self._overdue = overdue
+        # What this host's key is called when it enrols. Empty stands for the machine's name.
+        self.host_name: Callable[[], str] = str
         self._next_try = 0.0
         # The time of the latest event of the transaction that is open.
         self._appended = ""
@@ -86,14 +89,19 @@ class Ledger:
         self._redaction = (-1, -1)
         self._oldest_unsealed = -math.inf
 
-    def begin(self, actor: str) -> None:
-        """Write the first event, with a new key, unless there is one."""
+    def begin(self, actor: str, *, open_enrolment: bool = True) -> bool:
+        """Write the first event, with a new key. False if there is one. Only a shared store has open enrolment."""
         with self.store.transaction():
-            if self.store.head() is None:
-                key = SigningKey()
-                key.save(self._key_folder)
-                first = LabCreated(lab_id=secrets.token_hex(16), public_key=key.public.encoded)
-                self._insert(key, first, actor, None, None)
+            if self.store.head() is not None:
+                return False
+            key = SigningKey()
+            key.save(self._key_folder)
+            named = {"name": enrolment.free_name(Keyring(), "", self.host_name())} if self.store.shared else {}
+            first = LabCreated(lab_id=secrets.token_hex(16), public_key=key.public.encoded).model_copy(update=named)
+            self._insert(key, first, actor, None, None)
+            if self.store.shared:
+                self._insert(key, EnrolmentSet(enrolment="open" if open_enrolment else "approval"), actor, None, None)
+            return True
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -101,6 +109,8 @@ class Ledger:
         if self._writing:
             yield
             return
+        if self._signer is None and self.store.shared:
+            self.signer()
         head = None
         try:
             with self.store.transaction():
@@ -259,15 +269,16 @@ class Ledger:
         return keyring
 
     def signer(self) -> SigningKey:
-        """This machine's key. Refuses, with NO_KEY, if it has none."""
-        active = self.keyring().active()
-        if self._signer and self._signer.public.id in active:
-            return self._signer
-        for key_id in active:
-            if (path := key_path(self._key_folder, key_id)).exists():
-                self._signer = SigningKey.load(path)
-                if self._signer.public.id == key_id:
-                    return self._signer
+        """This machine's key, which it first enrols if it has none and may. Otherwise it refuses, with NO_KEY."""
+        keyring = self.keyring()
+        if key := self.own_key(keyring):
+            return key
+        if self.store.shared:
+            if gone := [one for one in keyring.revoked if key_path(self._key_folder, one).exists()]:
+                raise enrolment.revoked(gone[0])
+            if not self._writing:
+                return self._join()
+        active = keyring.active()
         wanted = key_path(self._key_folder, active[0]) if active else self._key_folder
         raise Refused(
             "NO_KEY",
@@ -276,10 +287,44 @@ class Ledger:
             "key, or have this machine's key enrolled (`cockpit key generate`).",
         )
 
+    def own_key(self, keyring: Keyring | None = None) -> SigningKey | None:
+        active = (keyring or self.keyring()).active()
+        if self._signer and self._signer.public.id in active:
+            return self._signer
+        for key_id in active:
+            if (path := key_path(self._key_folder, key_id)).exists():
+                self._signer = SigningKey.load(path)
+                if self._signer.public.id == key_id:
+                    return self._signer
+        self._signer = None
+        return None
+
+    def ask_to_join(self, name: str = "") -> SigningKey:
+        """Leave a request for a member to approve. Returns the key that waits."""
+        with self.store.transaction():
+            key = enrolment.candidate(self._key_folder, keyring := self.keyring())
+        enrolment.request(self.store, key, enrolment.free_name(keyring, key.public.id, name or self.host_name()))
+        return key
+
     def origin(self) -> str:
         """The log's name in its checkpoints."""
         continued = self.store.get(self.store.last(Continued.KIND))
         return origin_of(self.keyring().lab_id, continued.envelope if continued else None)
+
+    def _join(self) -> SigningKey:
+        """In a transaction of its own, so that the key is enrolled whatever becomes of the write that needed it."""
+        with self.store.transaction():
+            # Another process of this host may have been first.
+            if key := self.own_key(keyring := self.keyring()):
+                return key
+            key = enrolment.candidate(self._key_folder, keyring)
+            if keyring.open:
+                name = enrolment.free_name(keyring, key.public.id, self.host_name())
+                self._insert(key, KeyJoined(public_key=key.public.encoded, name=name), "cockpit", None, None)
+                return key
+        if self.store.announced(f"{enrolment.REQUESTS}{key.public.id}") is None:
+            self.ask_to_join()
+        raise enrolment.awaiting(key.public.id)
 
     def _event(self, record: Record) -> Event:
         """A body that is missing with no record of its redaction is damage, and reading it says so."""

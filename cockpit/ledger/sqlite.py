@@ -11,9 +11,11 @@ from pathlib import Path
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.ledger import bells
 from cockpit.ledger.events import Record
+from cockpit.ledger.store import moved_away
 
 SCHEMA_VERSION = 1
 _BUSY_SECONDS = 30
+_FENCED = "fenced"
 
 # Bodies have a table of their own, so that a large one costs nothing until it is read
 # and so that one can be removed while the envelopes stay immutable.
@@ -41,6 +43,8 @@ _SELECT = (
 
 class SqliteStore:
     """`runtime` is a private folder for bells and presence, which need not outlive a reboot."""
+
+    shared = False
 
     def __init__(self, path: Path, runtime: Path) -> None:
         self._path = path
@@ -145,9 +149,28 @@ class SqliteStore:
     def announced(self, topic: str) -> object | None:
         try:
             notice = json.loads((self._runtime / f"{topic}.json").read_bytes())
-        except (OSError, ValueError):
+            return notice["value"] if notice["until"] > time.time() else None
+        except (OSError, ValueError, KeyError):
             return None
-        return notice["value"] if notice["until"] > time.time() else None
+
+    def announcements(self, prefix: str) -> dict[str, object]:
+        topics = (path.stem for path in self._runtime.glob("*.json") if path.name.startswith(prefix))
+        return {topic: value for topic in topics if (value := self.announced(topic)) is not None}
+
+    def fence(self, note: str) -> None:
+        self._db.execute("DROP TRIGGER IF EXISTS fenced")
+        self._db.execute("DROP TABLE IF EXISTS fence")
+        if note:
+            self._db.execute("CREATE TABLE fence AS SELECT ? AS note", [note])
+            self._db.execute(
+                f"CREATE TRIGGER fenced BEFORE INSERT ON events BEGIN SELECT RAISE(ABORT, '{_FENCED}'); END"
+            )
+
+    def fenced(self) -> str:
+        with self._explained():
+            if not self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'fence'").fetchone():
+                return ""
+            return str(self._db.execute("SELECT note FROM fence").fetchone()[0])
 
     def close(self) -> None:
         self._db.close()
@@ -161,6 +184,8 @@ class SqliteStore:
         try:
             yield
         except (sqlite3.Error, UnicodeDecodeError) as error:
+            if str(error) == _FENCED:
+                raise moved_away(self._path, self.fenced()) from error
             code, fix = _diagnose(getattr(error, "sqlite_errorname", ""))
             raise CockpitError(code, f"The ledger {self._path} can't be used: {error}. {fix}") from error
 

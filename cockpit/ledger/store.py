@@ -4,10 +4,14 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from cockpit.errors import Refused
 from cockpit.ledger.events import Record
 
 
 class Store(Protocol):
+    # Whether other hosts write to it too.
+    shared: bool
+
     def transaction(self) -> AbstractContextManager[None]:
         """Exclude other writers. What was inserted is durable, and announced, when the block ends."""
 
@@ -51,4 +55,16 @@ class Store(Protocol):
 
     def announced(self, topic: str) -> object | None: ...
 
+    def announcements(self, prefix: str) -> dict[str, object]:
+        """Every value that has not expired, by its topic, of the topics that start so."""
+
+    def fence(self, note: str) -> None:
+        """Inside a transaction: refuse every insert from now on, for the reason in `note`. An empty one lifts that."""
+
+    def fenced(self) -> str: ...
+
     def close(self) -> None: ...
+
+
+def moved_away(place: object, note: str) -> Refused:
+    return Refused("STORE_MOVED", f"Nothing was written: the lab has left {place}. {note}")

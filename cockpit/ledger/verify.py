@@ -20,7 +20,7 @@ from cockpit.ledger.events import (
     commitment,
     sha256_hex,
 )
-from cockpit.ledger.keys import KEY_KINDS, Keyring, LabCreated, PublicKey
+from cockpit.ledger.keys import KEY_KINDS, KeyJoined, Keyring, LabCreated, PublicKey
 from cockpit.ledger.merkle import Frontier, leaf_hash
 from cockpit.ledger.notes import Checkpoint, SignedCheckpoint
 from cockpit.ledger.redactions import NEVER_REDACTED, Redacted
@@ -160,6 +160,9 @@ class Verifier:
             yield f"a ledger opens with {LabCreated.KIND}, and has only one"
         elif first and body is not None:
             yield from self._take_in(kind, body, seq)
+        if kind == KeyJoined.KIND:
+            yield from self._joining_faults(record, envelope["key"], body, seq) if body is not None else ()
+            return
         if fault := self.keyring.refusal(envelope["key"], kind):
             yield fault
             return
@@ -173,6 +176,20 @@ class Verifier:
             self._become(origin_of(self.keyring.lab_id, record.envelope))
         elif body is not None and not first:
             yield from self._take_in(kind, body, seq)
+
+    def _joining_faults(self, record: Record, signer: str, body: bytes, seq: int) -> Iterator[str]:
+        try:
+            key = PublicKey(_known(KeyJoined, body, seq).public_key)
+        except (ValueError, RecursionError):
+            yield "it names a malformed key"
+            return
+        if fault := self.keyring.joining_refusal(key.id):
+            yield fault
+        elif key.id != signer or not key.signed(record.envelope, record.signature):
+            yield "it is not signed by the key that it enrols"
+        else:
+            self.signers.add(key.id)
+            yield from self._take_in(KeyJoined.KIND, body, seq)
 
     def _take_in(self, kind: str, body: bytes, seq: int) -> Iterator[str]:
         try:

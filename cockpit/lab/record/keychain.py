@@ -31,10 +31,9 @@ from cockpit.ledger.notes import VerifierKey
 def shown(lab: Lab) -> VerifierKey:
     """The key that this machine's proofs verify under: its own, or else the one that sealed last."""
     ledger = lab.ledger
-    try:
-        return VerifierKey(ledger.origin(), ledger.signer().public)
-    except Refused:
-        keyring, last = ledger.keyring(), sealing.latest(lab)
+    if own := ledger.own_key():
+        return VerifierKey(ledger.origin(), own.public)
+    keyring, last = ledger.keyring(), sealing.latest(lab)
     signers = last.signed.signers(keyring.keys.values()) if last else []
     return signers[0] if signers else VerifierKey(ledger.origin(), keyring.keys[keyring.active()[0]])
 
@@ -61,7 +60,7 @@ def listed(lab: Lab) -> list[dict[str, Any]]:
         body = strict_loads(event.raw_body or b"")
         if event.kind == KeyRevoked.KIND:
             until[body["key_id"]] = event.seq
-        else:
+        elif "public_key" in body:
             since[PublicKey(body["public_key"]).id] = event.seq
     return [
         {

@@ -133,7 +133,7 @@ def _scratch_lab(lab: Lab) -> Iterator[Lab]:
     """With the lab's profiles, and none of its record, rules or tools."""
     with tempfile.TemporaryDirectory(prefix="cockpit-eval-", ignore_cleanup_errors=True) as folder:
         Path(folder, "cockpit.toml").write_text('format = 1\n[mcp]\naccess = "off"\n')
-        with closing(Lab.create(Path(folder))) as scratch:
+        with closing(Lab.create(Path(folder), scratch=True)) as scratch:
             key = key_path(places.user_keys(), scratch.ledger.signer().public.id)
             if (lab.folder / "profiles").is_dir():
                 shutil.copytree(lab.folder / "profiles", scratch.folder / "profiles")
