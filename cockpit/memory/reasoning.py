@@ -77,7 +77,7 @@ def fault_of(lab: Lab, agent: str) -> str:
 
 def verify(lab: Lab, agent: str) -> Verdict:
     """The whole ledger is checked too, since only that shows a last checkpoint that was dropped or disowned."""
-    from cockpit.lab import audit
+    from cockpit.lab.record import audit
 
     verdict, whole = _check_chain(lab, agent), audit.verify_lab(lab)
     named = {(fault.seq, fault.message) for fault in verdict.problems}

@@ -7,9 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 from cockpit.errors import CockpitError
-from cockpit.lab import audit
 from cockpit.lab.lab import Lab, find_root, is_lab
-from cockpit.lab.record import archive, bundle, given
+from cockpit.lab.record import archive, audit, bundle, given
 from cockpit.lab.record.report import Report, Trust
 from cockpit.ledger import merkle
 from cockpit.ledger.canonical import from_base64, strict_loads

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from cockpit.errors import CockpitError
-from cockpit.lab.audit import verify_lab
 from cockpit.lab.lab import FOLDER, Lab, is_lab
 from cockpit.lab.profiles import Profiles
+from cockpit.lab.record.audit import verify_lab
 from cockpit.lab.settings import REFLEXES, load_settings
 from cockpit.mail import outbox
 from cockpit.reflexes.gate.policy import load_policy, policy_files

@@ -27,9 +27,9 @@ from panes.screen import Frame
 if TYPE_CHECKING:
     from cockpit.tui.actions.table import Action
     from cockpit.tui.app import CockpitApp
-    from cockpit.tui.coaching import Coach
     from cockpit.tui.composer import Composer
     from cockpit.tui.editing import Editor
+    from cockpit.tui.method.coaching import Coach
     from cockpit.tui.notices import Notice
 
 SMALLEST = (40, 12)
@@ -114,7 +114,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         importlib.import_module("cockpit.tui.dialogs")
         loading.resume_collector()
         self.prompt_box.prepare()
-        from cockpit.tui.coaching import Coach
+        from cockpit.tui.method.coaching import Coach
 
         self._coach = Coach(self.model, self.thread, self.redraw)
         self.run_worker(self._coach.run(), group="model")

@@ -11,9 +11,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from cockpit.lab.audit import verify_lab
 from cockpit.lab.lab import Lab
 from cockpit.lab.record import proving, sealing
+from cockpit.lab.record.audit import verify_lab
 from tests.ledger.helping import Note
 
 EVENTS, EPOCH, UNSEALED = 100_000, 10_000, 500
@@ -21,7 +21,7 @@ _TEXT = "The cache key holds the build's start time, so no entry is ever found a
 # In a process of its own, so that its memory is the check's alone. VmHWM is not inherited, as ru_maxrss is.
 _FULL = """
 import json, pathlib, re, resource, sys, time
-from cockpit.lab.audit import verify_lab
+from cockpit.lab.record.audit import verify_lab
 from cockpit.lab.lab import Lab
 start, cpu = time.perf_counter(), time.process_time()
 report = verify_lab(Lab(pathlib.Path(sys.argv[1])))

@@ -12,8 +12,8 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         __name__,
-        "cockpit.cli.ledger",
-        "cockpit.cli.mail",
+        "cockpit.cli.record.ledger",
+        "cockpit.cli.mail.messages",
         "cockpit.lab.record.restoring",
         "cockpit.threads.redaction.redacting",
     ]

@@ -7,9 +7,9 @@ import pytest
 
 from cockpit.errors import CockpitError, NewerFormat, Refused
 from cockpit.lab import places
-from cockpit.lab.audit import verify_lab
 from cockpit.lab.catalogue import Catalogue, FolderAdded
 from cockpit.lab.lab import Lab
+from cockpit.lab.record.audit import verify_lab
 from cockpit.ledger.canonical import canonical_json
 from cockpit.ledger.keys import KeyEnrolled, KeyRevoked, SigningKey
 from cockpit.ledger.ledger import Fold, Redactions

@@ -1,6 +1,6 @@
 """The runner that evals and `rules assist` share, with a CLI that is started for one answer."""
 
-from tests.rules.teaching import candidate
+from tests.governance.teaching import candidate
 
 
 def test_an_agent_is_started_for_one_answer(cockpit, model, profile):

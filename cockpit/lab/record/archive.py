@@ -12,11 +12,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from cockpit.errors import CockpitError, NewerFormat, Refused
-from cockpit.lab.audit import judged, new_verifier
 from cockpit.lab.files import MIB, locked
 from cockpit.lab.lab import FOLDER, Lab
 from cockpit.lab.places import SETTINGS_FILE
 from cockpit.lab.record import sealing
+from cockpit.lab.record.audit import judged, new_verifier
 from cockpit.lab.record.report import Report, Trust
 from cockpit.ledger import cipher
 from cockpit.ledger.canonical import from_base64, strict_loads, to_base64

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cockpit.errors import NewerFormat
-from cockpit.lab.audit import WHOSE_KEY, tree_of
 from cockpit.lab.lab import Lab
 from cockpit.lab.record import proving, sealing
+from cockpit.lab.record.audit import WHOSE_KEY, tree_of
 from cockpit.lab.record.report import Report, Trust
 from cockpit.ledger import merkle
 from cockpit.ledger.canonical import canonical_json, from_base64, strict_loads, to_base64

@@ -1,9 +1,9 @@
 """Proofs for a stranger: that an event is in the log, and that one checkpoint extends another."""
 
 from cockpit.errors import CockpitError
-from cockpit.lab.audit import tree_of
 from cockpit.lab.lab import Lab
 from cockpit.lab.record import sealing
+from cockpit.lab.record.audit import tree_of
 from cockpit.ledger.events import Record, damaged
 from cockpit.ledger.notes import Proof, SignedCheckpoint
 

@@ -12,10 +12,10 @@ from typing import IO
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab import places
-from cockpit.lab.audit import WHOSE_KEY, judged, new_verifier
 from cockpit.lab.files import locked
 from cockpit.lab.lab import FOLDER, LAB_FORMAT, Lab
 from cockpit.lab.record import archive, bundle, given
+from cockpit.lab.record.audit import WHOSE_KEY, judged, new_verifier
 from cockpit.lab.record.report import Report, Trust
 from cockpit.ledger.durable import sync, write_durably
 from cockpit.ledger.events import Record

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from cockpit.errors import CockpitError, Refused
-from cockpit.lab.audit import RESTORE, Audit
 from cockpit.lab.files import locked
 from cockpit.lab.lab import Lab
 from cockpit.lab.record import outside
+from cockpit.lab.record.audit import RESTORE, Audit
 from cockpit.lab.record.outside import Checkpoints
 from cockpit.lab.record.report import Report
 from cockpit.ledger.canonical import to_base64

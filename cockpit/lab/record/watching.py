@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from cockpit.errors import CockpitError
-from cockpit.lab.audit import Audit
 from cockpit.lab.lab import Lab
+from cockpit.lab.record.audit import Audit
 from cockpit.lab.record.report import Report
 from cockpit.ledger.events import Record
 

@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from cockpit.lab.audit import verify_lab
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
+from cockpit.lab.record.audit import verify_lab
 from cockpit.ledger.events import BodyRedacted, Event, timestamp
 from cockpit.ledger.ledger import Redactions
 from cockpit.threads.workgroups import handoffs

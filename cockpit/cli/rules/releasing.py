@@ -6,8 +6,8 @@ import sys
 from typing import get_args
 
 from cockpit.cli.framework import Answer, Call, arg, command, names, positive, table, usage_error, warn
-from cockpit.cli.rules_learning import COMMAND, RUNNER, runner
-from cockpit.cli.rules_parts import APPROVER, REASON, RULE, WAIT, WITHOUT, lab_of, submitted
+from cockpit.cli.rules.learning import COMMAND, RUNNER, runner
+from cockpit.cli.rules.parts import APPROVER, REASON, RULE, WAIT, WITHOUT, lab_of, submitted
 from cockpit.cli.sheets import sheet_answer
 from cockpit.governance import dawn, evals, lockfiles, releases
 from cockpit.governance.book import rulebook

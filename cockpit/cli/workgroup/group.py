@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from cockpit.cli.framework import Answer, Call, arg, command, flag, names, seconds, table, usage_error, warn
-from cockpit.cli.workgroup_entries import MEMBER, byte_count, member_of
+from cockpit.cli.workgroup.entries import MEMBER, byte_count, member_of
 from cockpit.lab.names import split_names
 from cockpit.threads.workgroups import handoffs, membership, reading
 from cockpit.threads.workgroups.scene import acting_as

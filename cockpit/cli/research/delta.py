@@ -3,9 +3,9 @@
 import json
 from typing import Any, get_args
 
-from cockpit.cli import items
 from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, path, positive, table, usage_error
-from cockpit.cli.items import ID, NEEDED_REASON, REASON, WEIGHT
+from cockpit.cli.research import items
+from cockpit.cli.research.items import ID, NEEDED_REASON, REASON, WEIGHT
 from cockpit.lab.files import read_text
 from cockpit.mail.messages import MAX_MESSAGE_BYTES
 from cockpit.protocol.artifact import as_text

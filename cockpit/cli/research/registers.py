@@ -1,8 +1,8 @@
 """`cockpit assumption`, `cockpit anomaly` and `cockpit critique`."""
 
-from cockpit.cli import hypothesis, items
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command
-from cockpit.cli.items import ANCHORS, ID, NAME, NEEDED_REASON, REASON, WEIGHT, ids
+from cockpit.cli.research import hypothesis, items
+from cockpit.cli.research.items import ANCHORS, ID, NAME, NEEDED_REASON, REASON, WEIGHT, ids
 from cockpit.protocol.schema import ANOMALIES, ASSUMPTIONS, CRITIQUES
 from cockpit.threads import lifecycles
 

@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command, positive, table, usage_error
-from cockpit.cli.items import changed_answer
+from cockpit.cli.research.items import changed_answer
 from cockpit.cli.sheets import sheet_answer
 from cockpit.instruments import confounds
 from cockpit.lab.lab import find_root

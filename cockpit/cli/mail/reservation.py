@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cockpit.cli.framework import Answer, Call, arg, command, flag, positive, seconds, table
-from cockpit.cli.mail_parts import AGENT, acting
+from cockpit.cli.mail.parts import AGENT, acting
 from cockpit.mail.reservations import DEFAULT_SECONDS, Reservation
 from cockpit.threads.mail import reserving
 from cockpit.threads.mail.reserving import Conflict

@@ -1,8 +1,11 @@
 """`cockpit hypothesis`."""
 
-from cockpit.cli import items, similar  # noqa: F401 (it adds its commands to this noun)
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command
-from cockpit.cli.items import ANCHORS, ID, NAME, NEEDED_REASON, REASON, WEIGHT
+from cockpit.cli.research import (
+    items,
+    similar,  # noqa: F401 (it adds its commands to this noun)
+)
+from cockpit.cli.research.items import ANCHORS, ID, NAME, NEEDED_REASON, REASON, WEIGHT
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import lifecycles
 

@@ -5,7 +5,7 @@ import os
 
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command, names, seconds, table, warn
 from cockpit.cli.guards import operator_only
-from cockpit.cli.mail_parts import AGENT, CONTENT, PAGING, acting, letter_of, page_answer, sent_answer
+from cockpit.cli.mail.parts import AGENT, CONTENT, PAGING, acting, letter_of, page_answer, sent_answer
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import channels
 from cockpit.mail.channels import Channel, Channels

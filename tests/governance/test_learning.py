@@ -7,7 +7,7 @@ from cockpit.agents.roster import Roster
 from cockpit.governance import wording
 from cockpit.reflexes.decisions import ReflexDecided
 from cockpit.threads.reflexes import holding
-from tests.rules.teaching import ADA, GROUP, REASON, candidate, correct, decide, promoted, refused
+from tests.governance.teaching import ADA, GROUP, REASON, candidate, correct, decide, promoted, refused
 from tests.support import fence
 
 

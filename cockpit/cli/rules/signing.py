@@ -2,7 +2,7 @@
 
 from cockpit.cli.framework import Answer, Call, arg, command, flag, names, positive, table, usage_error, warn
 from cockpit.cli.guards import PASSPHRASE_FILE, passphrase
-from cockpit.cli.rules_parts import APPROVER, WAIT, answer, lab_of, submitted
+from cockpit.cli.rules.parts import APPROVER, WAIT, answer, lab_of, submitted
 from cockpit.cli.sheets import sheet_answer
 from cockpit.governance import approvals
 from cockpit.governance.book import rulebook

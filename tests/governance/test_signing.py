@@ -5,7 +5,7 @@ import pytest
 from cockpit.governance.book import rulebook
 from cockpit.governance.events import Decided, RegisterChanged, Released, RequestSigned, Signature
 from cockpit.ledger import cipher
-from tests.rules.teaching import ADA, GROUP, REASON, attest, candidate, decide, refused
+from tests.governance.teaching import ADA, GROUP, REASON, attest, candidate, decide, refused
 from tests.tui.driving import running
 
 

@@ -1,8 +1,8 @@
 """`cockpit test`."""
 
-from cockpit.cli import items
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command, flag, table, usage_error
-from cockpit.cli.items import ID, REASON
+from cockpit.cli.research import items
+from cockpit.cli.research.items import ID, REASON
 from cockpit.protocol.schema import TESTS
 from cockpit.threads import lifecycles
 

@@ -4,8 +4,8 @@ import argparse
 import math
 from typing import TypeVar
 
-from cockpit.cli import items
 from cockpit.cli.framework import Answer, Argument, Call, arg, clipped, command, positive, table, warn
+from cockpit.cli.research import items
 from cockpit.protocol.schema import short_id
 from cockpit.threads.memory.catalogue import Hypothesis
 

@@ -21,7 +21,7 @@ from cockpit.cli.framework import (
     warn,
 )
 from cockpit.cli.guards import operator_only
-from cockpit.cli.mail_parts import (
+from cockpit.cli.mail.parts import (
     AGENT,
     CONTENT,
     PAGING,

@@ -1,9 +1,9 @@
 """`cockpit evidence`."""
 
-from cockpit.cli import items
 from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, flag, names, path, table, warn
 from cockpit.cli.guards import operator_only
-from cockpit.cli.items import ids
+from cockpit.cli.research import items
+from cockpit.cli.research.items import ids
 from cockpit.errors import Refused
 from cockpit.lab.files import write_whole
 from cockpit.protocol.schema import short_id

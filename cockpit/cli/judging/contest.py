@@ -4,7 +4,7 @@ import argparse
 from typing import cast, get_args
 
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command, usage_error
-from cockpit.cli.items import changed_answer
+from cockpit.cli.research.items import changed_answer
 from cockpit.cli.sheets import sheet_answer
 from cockpit.instruments import confidence, information
 from cockpit.instruments.arena import BOLDNESS, arena

@@ -16,7 +16,7 @@ from cockpit.governance.register import is_signed
 from cockpit.mcp import tools
 from cockpit.mcp.caller import Caller
 from cockpit.threads import sending
-from tests.rules.teaching import (
+from tests.governance.teaching import (
     ADA,
     GROUP,
     PUPIL,

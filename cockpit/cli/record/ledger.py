@@ -10,8 +10,8 @@ from pathlib import Path
 from cockpit.cli.framework import Answer, Call, arg, command, flag, path, positive, table, usage_error, warn
 from cockpit.cli.guards import EPOCH, PASSPHRASE_FILE, event_number, may_see_everything, operator_only, passphrase
 from cockpit.errors import CockpitError
-from cockpit.lab.audit import verify_lab
 from cockpit.lab.record import outside, proving, sealing
+from cockpit.lab.record.audit import verify_lab
 from cockpit.lab.record.report import Trust
 from cockpit.ledger.canonical import to_base64
 from cockpit.ledger.export import export_line

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 
 from cockpit.cli.framework import Answer, Call, arg, command, flag, some_text, table, usage_error, warn
-from cockpit.cli.items import changed_answer
-from cockpit.cli.operator import start_alone
+from cockpit.cli.method.operator import start_alone
+from cockpit.cli.research.items import changed_answer
 from cockpit.cli.sheets import sheet_answer
 from cockpit.instruments import quality
 from cockpit.instruments.coach import PROMOTION

@@ -18,7 +18,7 @@ from cockpit.cli.framework import (
     usage_error,
     warn,
 )
-from cockpit.cli.rules_parts import APPROVER, REASON, RULE, lab_of, submitted
+from cockpit.cli.rules.parts import APPROVER, REASON, RULE, lab_of, submitted
 from cockpit.cli.sheets import sheet_answer
 from cockpit.governance import dawn, dream, identity, overrides
 from cockpit.governance.book import Status, rulebook

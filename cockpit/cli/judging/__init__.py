@@ -1,0 +1,1 @@
+"""Commands that judge an investigation: scores, the contest of hypotheses, and programs."""

@@ -1,0 +1,1 @@
+"""Commands for mail, channels and file reservations."""

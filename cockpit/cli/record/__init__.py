@@ -1,0 +1,1 @@
+"""Commands that verify, seal, back up and redact the ledger."""

@@ -1,0 +1,1 @@
+"""Commands that change an artifact, or bring evidence to it."""
