@@ -3,6 +3,8 @@
 import hashlib
 import os
 import stat
+import sys
+import unicodedata
 from pathlib import Path
 
 from platformdirs.unix import Unix
@@ -47,6 +49,9 @@ def runtime_folder(identity: str) -> Path:
     if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o022:
         cause = f"{base} is not a folder that you alone can write to."
         raise CockpitError("UNSAFE_RUNTIME_DIR", f"{cause} Remove it, or set COCKPIT_RUNTIME_DIR to one that is.")
+    if sys.platform == "darwin":
+        # There, paths that differ only in letter case or in how accents are composed name one lab.
+        identity = unicodedata.normalize("NFC", identity).casefold()
     folder = base / hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
