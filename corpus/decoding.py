@@ -13,7 +13,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE = 65536
-_CONTROL = re.compile("[\x00-\x07\x0e-\x19\x1c-\x1f]")
+_CONTROLS = bytes([*range(0x08), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 _COLOUR = re.compile(r"\x1b\[[0-9;:]{0,60}[mK]")
 _BINARY = "is binary, not text. Save it as UTF-8 text"
 
@@ -25,7 +25,7 @@ def decode(data: bytes) -> str:
     except UnicodeDecodeError:
         raise Unreadable("is damaged, or mixes encodings. Save it as UTF-8 text") from None
     sample = text[:_SAMPLE]
-    if "\0" in sample or len(_CONTROL.findall(sample)) > len(sample) / 50 + 2:
+    if "\0" in sample or _count_controls(sample) > len(sample) / 50 + 2:
         raise Unreadable(_BINARY)
     return text
 
@@ -37,6 +37,11 @@ def unix_lines(text: str) -> str:
 def without_colours(text: str) -> str:
     """For what was saved from a terminal."""
     return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
+def _count_controls(text: str) -> int:
+    data = text.encode(errors="replace")
+    return len(data) - len(data.translate(None, _CONTROLS))
 
 
 def _encoding(data: bytes) -> str:

@@ -48,12 +48,20 @@ def read_json(path: Path, limit: int, what: str) -> Any:
 def write_whole(path: Path | str, text: str | bytes, *, private: bool = False) -> None:
     """A reader sees the old file or the new one, never a part. A link at `path` is replaced, not followed."""
     folder = os.path.dirname(path) or "."
-    if not os.path.isdir(folder):
-        os.makedirs(folder, exist_ok=True)
     draft = f"{folder}/.{os.urandom(6).hex()}.tmp"
+    how = os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666), "wb") as file:
-            file.write(text if isinstance(text, bytes) else text.encode(errors="replace"))
+        descriptor = os.open(draft, *how)
+    except (FileNotFoundError, NotADirectoryError):
+        os.makedirs(folder, exist_ok=True)
+        descriptor = os.open(draft, *how)
+    try:
+        try:
+            left = memoryview(text if isinstance(text, bytes) else text.encode(errors="replace"))
+            while left:
+                left = left[os.write(descriptor, left) :]
+        finally:
+            os.close(descriptor)
         os.replace(draft, path)
     except BaseException:
         with suppress(FileNotFoundError):

@@ -39,13 +39,16 @@ def ring(folder: Path) -> None:
     with suppress(OSError):
         for name in os.listdir(folder):
             if not name.startswith("."):
-                _ring_one(folder / name)
+                _ring_one(f"{folder}/{name}")
 
 
-def _ring_one(path: Path) -> None:
+def _ring_one(path: str) -> None:
     try:
-        with open(os.open(path, os.O_WRONLY | os.O_NONBLOCK), "wb", buffering=0) as pipe:
-            pipe.write(b".")
+        pipe = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
+        try:
+            os.write(pipe, b".")
+        finally:
+            os.close(pipe)
     except OSError as error:
         if error.errno == errno.ENXIO:
-            path.unlink(missing_ok=True)
+            Path(path).unlink(missing_ok=True)

@@ -78,6 +78,13 @@ class Event:
         if self.redacted:
             raise self._gone()
         try:
+            body = model.model_validate_json(self.raw_body or b"")
+        except ValidationError:
+            return self._body_or_why_not(model)
+        return body if body.v <= model.VERSION and "v" in body.model_fields_set else self._body_or_why_not(model)
+
+    def _body_or_why_not(self, model: type[B]) -> B:
+        try:
             data = _loads(self.raw_body or b"")
             if data["v"] > model.VERSION:
                 raise NewerFormat(f"Event {self.seq} ({self.kind})", data["v"], model.VERSION)

@@ -60,7 +60,8 @@ def read_letter(name: str, data: bytes) -> Letter:
         letter.cc, letter.bcc = _names(headers, "cc"), _names(headers, "bcc")
         _take_options(letter, headers)
         letter.ack_required = str(headers.pop("ack_required", "")).lower() in ("true", "yes", "1")
-        letter.headers = json.loads(json.dumps(headers), parse_constant=_not_a_number)
+        if headers:
+            letter.headers = json.loads(json.dumps(headers), parse_constant=_not_a_number)
     except Unreadable as error:
         raise CockpitError("BAD_MAIL", f"The file {error}.") from error
     except (ValueError, TypeError, RecursionError) as error:

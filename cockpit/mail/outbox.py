@@ -10,8 +10,8 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from cockpit.errors import CockpitError
 from cockpit.lab.files import MIB, is_real_folder, write_whole
@@ -25,19 +25,22 @@ _NOTE = ".why.txt"
 _LEAVING = re.compile(r"\.(\d+-\d+-\d+)\.leaving(\.json)?")
 
 
-@dataclass(frozen=True)
-class Dropped:
-    path: Path
+class Dropped(NamedTuple):
+    """A burst has thousands, so its place is kept as text, which is several times cheaper than a `Path`."""
+
+    sender: str
+    folder: str
+    name: str
     status: os.stat_result
 
     @property
-    def sender(self) -> str:
-        return self.path.parts[-3]
+    def path(self) -> Path:
+        return Path(self.folder, self.name)
 
     @property
     def identity(self) -> str:
         """The same for one file seen twice, and different for two files with one content."""
-        return f"file:{self.sender}/{self.path.name}:{_content_mark(self.status)}:{self.status.st_ctime_ns}"
+        return f"file:{self.sender}/{self.name}:{_content_mark(self.status)}:{self.status.st_ctime_ns}"
 
     def settles_in(self) -> float:
         """Seconds until it has been still for long enough. Its modification time may be anything, so ctime counts."""
@@ -55,14 +58,11 @@ class Dropped:
         if self.status.st_size > limit:
             raise CockpitError("TOO_LARGE", f"It is over the limit of {limit // MIB} MiB for a message. Split it.")
         try:
-            with open(os.open(self.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-                written_to = _open_for_writing(file.fileno())
-                if written_to is None:
-                    written_to = not self.status.st_size and self.age() < _EMPTY_SETTLE_SECONDS
-                if written_to or not self._unchanged(os.fstat(file.fileno())):
-                    return None
-                data = file.read(limit + 1)
-                return data if self._unchanged(os.fstat(file.fileno())) else None
+            descriptor = os.open(f"{self.folder}/{self.name}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            try:
+                return self._read_if_still(descriptor)
+            finally:
+                os.close(descriptor)
         except PermissionError as error:
             raise CockpitError("BAD_MAIL", "It may not be read. Make it readable and send it again.") from error
         except OSError:
@@ -70,20 +70,31 @@ class Dropped:
 
     def remove(self) -> None:
         """Renamed first and then checked, so that a new file that has just taken its name is not lost."""
-        folder, name = os.path.split(self.path)
+        folder, name = self.folder, self.name
         leaving = f".{_content_mark(self.status)}.leaving{'.json' * name.lower().endswith('.json')}"
         with suppress(FileNotFoundError):
-            os.rename(self.path, f"{folder}/{leaving}")
+            os.rename(f"{folder}/{name}", f"{folder}/{leaving}")
             _finish_removal(folder, leaving)
 
     def reject(self, reason: str) -> Path:
         """Move it to `rejected/`, beside a note that says why."""
         folder = Path(own_folder(self.path.parents[2], f"{self.sender}/{REJECTED}"))
-        name = os.fsdecode(os.fsencode(self.path.name)[-200:])
+        name = os.fsdecode(os.fsencode(self.name)[-200:])
         while os.path.lexists(folder / name):
             name = f"{os.urandom(2).hex()}-{name[-200:]}"
-        write_whole(folder / (name + _NOTE), f"{self.path.name} was not sent. {reason}\n")
+        write_whole(folder / (name + _NOTE), f"{self.name} was not sent. {reason}\n")
         return self.path.rename(folder / name)
+
+    def _read_if_still(self, descriptor: int) -> bytes | None:
+        written_to = _open_for_writing(descriptor)
+        if written_to is None:
+            written_to = not self.status.st_size and self.age() < _EMPTY_SETTLE_SECONDS
+        if written_to or not self._unchanged(os.fstat(descriptor)):
+            return None
+        data = b""
+        while len(data) < self.status.st_size and (more := os.read(descriptor, self.status.st_size - len(data))):
+            data += more
+        return data if self._unchanged(os.fstat(descriptor)) else None
 
     def _unchanged(self, status: os.stat_result) -> bool:
         return _content_mark(status) == _content_mark(self.status)
@@ -95,18 +106,18 @@ def waiting(mail: Path, box: str) -> list[Dropped]:
         dropped
         for sender in _entries(mail)
         if sender.is_dir(follow_symlinks=False)
-        for dropped in _in(Path(sender.path, box))
+        for dropped in _in(sender.name, f"{sender.path}/{box}")
     ]
-    return sorted(found, key=lambda dropped: (dropped.status.st_mtime_ns, dropped.path.name, dropped.sender))
+    return sorted(found, key=lambda dropped: (dropped.status.st_mtime_ns, dropped.name, dropped.sender))
 
 
-def _in(folder: Path) -> Iterator[Dropped]:
+def _in(sender: str, folder: str) -> Iterator[Dropped]:
     for entry in _entries(folder) if is_real_folder(folder) else ():
         with suppress(OSError):
             if _LEAVING.fullmatch(entry.name) and time.time() - entry.stat(follow_symlinks=False).st_ctime > 5:
                 _finish_removal(folder, entry.name)
             elif not is_ignored(entry.name):
-                yield Dropped(folder / entry.name, entry.stat(follow_symlinks=False))
+                yield Dropped(sender, folder, entry.name, entry.stat(follow_symlinks=False))
 
 
 def rejected(mail: Path) -> list[Path]:
@@ -119,7 +130,7 @@ def is_ignored(name: str) -> bool:
     return name.startswith(".") or name.lower().endswith((".tmp", "~"))
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
+def _entries(folder: Path | str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
             return list(entries)
@@ -131,7 +142,7 @@ def _content_mark(status: os.stat_result) -> str:
     return f"{status.st_ino}-{abs(status.st_mtime_ns)}-{status.st_size}"
 
 
-def _finish_removal(folder: Path | str, name: str) -> None:
+def _finish_removal(folder: str, name: str) -> None:
     found, leaving = _LEAVING.fullmatch(name), f"{folder}/{name}"
     assert found
     if _content_mark(os.lstat(leaving)) == found[1]:

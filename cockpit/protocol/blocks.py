@@ -18,6 +18,8 @@ _YAML_DELTA = re.compile(r"[ -]*+operation: *+[\"']?(?:ADD|EDIT|KILL)\b")
 # A fence with one of these labels shows other fences; one with a language's label that meets a delta was left open.
 _SHOWING_LABELS = {"", "markdown", "md", "text", "txt", "plaintext", "example"}
 _SHOWING_TAG = re.compile(r"<!--|<(blockquote|example|thinking|think)>", re.IGNORECASE)
+# Every block has one of these, in its label or as a key.
+_TELLING_WORDS = ("delta", "section", "target", "operation")
 _SECTION_KEY = re.compile(r"\b(?:section|target_?id)\W{0,2}:", re.IGNORECASE)
 _OPERATION_KEY = re.compile(r"\b(?:operation|op|action)\W{0,2}:", re.IGNORECASE)
 
@@ -39,7 +41,9 @@ def looks_like_delta(text: str) -> bool:
 
 def find_blocks(message: str) -> Iterator[Block]:
     """Blocks in order. A quoted one is an example: it is reported and never applied."""
-    scanner = _Scanner(re.split(r"\r\n|\r|\n", message))
+    if not any(map(message.lower().__contains__, _TELLING_WORDS)):
+        return
+    scanner = _Scanner(message.replace("\r\n", "\n").replace("\r", "\n").split("\n"))
     while scanner.row < len(scanner.lines):
         block = scanner.next_block()
         if block and (block.labelled or looks_like_delta(block.text)):

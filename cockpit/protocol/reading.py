@@ -59,7 +59,7 @@ class Setting:
 
 
 def looks_like_attempt(subject: str, body: str) -> bool:
-    return bool(_ATTEMPT_SUBJECT.match(subject) or _PROSE_DELTA.search(body))
+    return bool(_ATTEMPT_SUBJECT.match(subject) or ("delta" in body.lower() and _PROSE_DELTA.search(body)))
 
 
 def holds_only_examples(subject: str) -> bool:
@@ -94,7 +94,7 @@ def read_message(body: str, setting: Setting) -> Reading:
     for line in examples[:20]:
         reading.repaired(line, [("EXAMPLE", "left out a delta that is quoted, or copied from a prompt")])
     if not (reading.deltas or reading.rejections or repeated):
-        reading.passed = bool(_PASS.search(body))
+        reading.passed = NOTHING_TO_ADD in body and bool(_PASS.search(body))
         if setting.expected and not reading.passed:
             reading.rejections.append(_no_deltas(body, examples))
     elif reading.deltas:

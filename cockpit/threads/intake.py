@@ -145,7 +145,7 @@ class Intake:
         renamed, known, self._renamed, self._whole = self._renamed, self._whole, set(), set()
         for dropped in outbox.waiting(self._lab.mail, outbox.OUTBOX):
             seconds = dropped.settles_in()
-            if seconds and (dropped.path in renamed or dropped.identity in known):
+            if seconds and (dropped.identity in known or (renamed and dropped.path in renamed)):
                 self._whole.add(dropped.identity)
                 seconds = 0
             if seconds or (settling and not last_chance and dropped.age() < _PATIENCE_SECONDS):
@@ -173,14 +173,17 @@ class Intake:
 
     def _take_letters(self, run: list[Dropped], taken: Taken) -> None:
         """One sync serves them all. If any is faulty, none is entered, and each is then taken by itself."""
-        entered: set[Path] = set()
+        entered = [False] * len(run)
         if len(run) > 1:
             with suppress(Exception):
+                # Read before the ledger is locked, which others are waiting for.
+                entries = [self._prepare(dropped) for dropped in run]
                 with self._lab.ledger.transaction():
-                    paths = {dropped.path for dropped in run if self._enter(dropped)}
-                entered = paths
-        for dropped in run:
-            self._guarded(partial(self._take_letter, entered=dropped.path in entered), dropped, taken)
+                    for enter in filter(None, entries):
+                        enter()
+                entered = [enter is not None for enter in entries]
+        for dropped, is_in in zip(run, entered, strict=True):
+            self._guarded(partial(self._take_letter, entered=is_in), dropped, taken)
 
     def _guarded(self, take: Callable[[Dropped], bool], dropped: Dropped, taken: Taken) -> None:
         """No one file may stop the rest."""
@@ -199,16 +202,21 @@ class Intake:
             _reject(dropped, f"Reading it met a fault in the cockpit: {error!r:.300}. Reword it.", taken)
 
     def _take_letter(self, dropped: Dropped, *, entered: bool) -> bool:
-        if entered := entered or self._enter(dropped):
-            dropped.remove()
-        return entered
-
-    def _enter(self, dropped: Dropped) -> bool:
-        if (data := dropped.read(MAX_MESSAGE_BYTES)) is None:
-            return False
-        if not (dropped.path.suffix.lower() == ".json" and _take_memory(self._lab, dropped, data)):
-            receive(self._lab, dropped.sender, read_letter(dropped.path.name, data), Origin("file", dropped.identity))
+        if not entered:
+            if (enter := self._prepare(dropped)) is None:
+                return False
+            enter()
+        dropped.remove()
         return True
+
+    def _prepare(self, dropped: Dropped) -> Callable[[], object] | None:
+        """What puts it in the ledger. None if it is still being written."""
+        if (data := dropped.read(MAX_MESSAGE_BYTES)) is None:
+            return None
+        enter = partial(receive, self._lab, dropped.sender, origin=Origin("file", dropped.identity))
+        if dropped.name.lower().endswith(".json"):
+            return lambda: _take_memory(self._lab, dropped, data) or enter(read_letter(dropped.name, data))
+        return partial(enter, read_letter(dropped.name, data))
 
     def _take_signal(self, dropped: Dropped) -> bool:
         lab = self._lab
@@ -221,7 +229,7 @@ class Intake:
         if (data := dropped.read(_MAX_SIGNAL_BYTES)) is None:
             return False
         if signal := signals.read_signal(profile, data, dropped.status.st_mtime)[1]:
-            turns.record_signal(lab, agent, signal, "hook", f"signal:{agent.name}/{dropped.path.name}")
+            turns.record_signal(lab, agent, signal, "hook", f"signal:{agent.name}/{dropped.name}")
         latest = signals.latest_path(lab, agent.name)
         latest.parent.mkdir(exist_ok=True)
         if signal and signal.kind in ("submitted", "approval"):

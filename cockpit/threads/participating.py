@@ -63,7 +63,9 @@ def submit(lab: Lab, thread: str, sender: str, deltas: Sequence[dict[str, Any]] 
 def outcome(lab: Lab, message: Message, *, listed: int = 0) -> dict[str, Any]:
     """What became of the deltas in a message that was just sent. The first `listed` came as a list, not as text."""
     events = lab.ledger.read(after=message.id, thread=message.thread, kinds=[MessageRead.KIND])
-    read = next(body for event in events if (body := event.body(MessageRead)).message == message.id)
+    read = next((body for event in events if (body := event.body(MessageRead)).message == message.id), None)
+    # Plain talk may have no reading.
+    read = read or MessageRead(message=message.id, parser=0, round=state_of(lab, message.thread).round.number)
     starts = range(1, 3 * listed + 2, 3)
 
     def place(line: int) -> dict[str, int]:

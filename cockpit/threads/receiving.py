@@ -152,8 +152,8 @@ def _read(
         stranger=sent.off_roster,
         claimed_role=role_in_subject(subject) if sent.off_roster else None,
     )
-    event = lab.ledger.append(read, actor=sender, thread=state.id)
-    if sender == OPERATOR and found.deltas:
+    event = lab.ledger.append(read, actor=sender, thread=state.id) if state.learns_from(sender, read) else None
+    if event and sender == OPERATOR and found.deltas:
         target = ", ".join(dict.fromkeys(delta.target for delta in found.deltas))
         why = next((delta.rationale for delta in found.deltas if delta.rationale), f"Sent in message {message.id}.")
         interventions.record(lab, state.id, sender, "delta_injection", why, target=target, event=event.seq)
@@ -182,7 +182,7 @@ def _withdraw_repairs(lab: Lab, message: Message) -> None:
 
 
 def _examples(lab: Lab, state: ThreadState, message: Message) -> set[str]:
-    if "section" not in message.sent.body.lower() and "target" not in message.sent.body.lower():
+    if "section" not in (lower := message.sent.body.lower()) and "target" not in lower:
         return set()
     prompts = lab.ledger.fold(Prompts, message.thread).of(message.sender).sent
     shown = (compose.built_in("format"), state.opened.excerpt, *(prompt.text for prompt in prompts))

@@ -171,6 +171,14 @@ class ThreadState(Fold):
             if delta.operation == "ADD"
         ]
 
+    def learns_from(self, sender: str, read: e.MessageRead) -> bool:
+        """False for plain talk from someone who has already been heard in the round."""
+        if read.deltas or read.repairs or read.rejections or read.passed or read.examples:
+            return True
+        if read.stranger and (sender not in self.strangers or read.claimed_role not in (None, self.strangers[sender])):
+            return True
+        return sender not in self.round.heard
+
     def apply(self, event: Event, body: Any) -> None:
         match body:
             case e.MessageRead():

@@ -10,6 +10,8 @@ import pytest
 from cockpit.lab.files import LockBusy
 from cockpit.mail import outbox
 from cockpit.threads import intake
+from cockpit.threads.directory import state_of
+from cockpit.threads.events import MessageRead
 from cockpit.threads.intake import Intake
 from tests.support import fence, wait_for
 
@@ -235,3 +237,11 @@ def test_mail_that_is_sent_just_before_a_turn_ends_counts_as_that_turns_answer(c
     wait_for(lambda: len(list((crew.lab.mail / "operator" / "inbox").glob("*.md"))) == 2)
     compiled = crew.cockpit.json("session", "compile")
     assert (compiled["applied"], compiled["rejected"]) == (1, [])
+
+
+def test_plain_talk_gets_a_reading_only_when_that_tells_the_thread_something(cockpit, lab, thread):
+    talk = [cockpit.say(sender, "A remark.", "Note") for sender in ("BlueLake", "BlueLake", "Visitor", "Visitor")]
+    passed = cockpit.say("BlueLake", "NO DELTAS", "Note")
+    readings = [event.body(MessageRead).message for event in lab.ledger.read(kinds=[MessageRead.KIND])]
+    assert readings == [talk[0], talk[2], passed]
+    assert state_of(lab, thread).round.heard == {"BlueLake", "Visitor"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from cockpit.agents.roster import Roster
@@ -40,14 +41,14 @@ def send(lab: Lab, sender: str, letter: Letter, *, source: str = "command") -> P
     if not (letter.body.strip() or letter.subject.strip() or letter.files or letter.attachment_paths):
         raise CockpitError("USAGE", "The message has no body and no subject. Give it one.")
     thread = letter.thread and (lookup(lab, letter.thread) or letter.thread)
-    message = receive(lab, sender, replace(letter, thread=thread), Origin(source))
+    letter = replace(letter, thread=thread) if thread != letter.thread else letter
+    with lab.ledger.transaction():
+        message = receive(lab, sender, letter, Origin(source))
+        known, remarks = lab.ledger.fold(Roster).agents, state_of(lab, message.thread).rejections
+        own = list(takewhile(lambda remark: remark.message == message.id, reversed(remarks)))
     rounds.move_on(lab)
-    known = lab.ledger.fold(Roster).agents
-    return Posted(
-        message,
-        [remark for remark in state_of(lab, message.thread).rejections if remark.message == message.id],
-        [name for name in message.sent.recipients if name != OPERATOR and name not in known],
-    )
+    strangers = [name for name in message.sent.recipients if name != OPERATOR and name not in known]
+    return Posted(message, own[::-1], strangers)
 
 
 def reply(
