@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from panes.ansi import Pen, Row, Run
 from panes.profile import InputBox, Profile, Rule, SignalKind, State
@@ -40,11 +41,25 @@ class Verdict:
     matched: str = ""
 
 
-@dataclass
-class _Box:
+class _Box(NamedTuple):
     top: int
     footer: list[str]
     draft: str
+
+
+def obstacle(verdict: Verdict, *, released: bool = False) -> str | None:
+    """Why nothing may be typed now. A release overrides a limit or an unknown screen, and never a dialog."""
+    if verdict.state == "approval":
+        return "is waiting for an approval"
+    if verdict.state in ("blocked", "dead"):
+        return verdict.note or ("shows a dialog" if verdict.state == "blocked" else "has ended")
+    if verdict.state == "limited" and verdict.covered:
+        return "shows a usage-limit dialog"
+    if verdict.state in ("limited", "unknown") and not released:
+        return "is rate-limited" if verdict.state == "limited" else verdict.note or "shows a screen that no rule knows"
+    if verdict.state in ("starting", "working"):
+        return f"is {verdict.state}"
+    return "has half-typed text in its input box" if verdict.draft else None
 
 
 def classify(profile: Profile, screen: Screen, clues: Clues | None = None) -> Verdict:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from panes.classify import Clues, Verdict
+from panes.classify import Clues, Verdict, obstacle
 from panes.echo import classify_past_echo, without_echo
 from panes.profile import Profile
 from panes.screen import Frame, Pane, Screen
@@ -29,21 +29,6 @@ class Outcome:
 
     status: Literal["delivered", "uncertain", "failed"]
     reason: str = ""
-
-
-def obstacle(verdict: Verdict, *, released: bool = False) -> str | None:
-    """Why nothing may be typed now. A release overrides a limit or an unknown screen, and never a dialog."""
-    if verdict.state == "approval":
-        return "is waiting for an approval"
-    if verdict.state in ("blocked", "dead"):
-        return verdict.note or ("shows a dialog" if verdict.state == "blocked" else "has ended")
-    if verdict.state == "limited" and verdict.covered:
-        return "shows a usage-limit dialog"
-    if verdict.state in ("limited", "unknown") and not released:
-        return "is rate-limited" if verdict.state == "limited" else verdict.note or "shows a screen that no rule knows"
-    if verdict.state in ("starting", "working"):
-        return f"is {verdict.state}"
-    return "has half-typed text in its input box" if verdict.draft else None
 
 
 @dataclass

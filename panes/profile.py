@@ -152,11 +152,11 @@ class Profile(_Table):
     name: str
     description: str = ""
     pane: bool = True
-    launch: Launch = Launch()
-    typing: Typing = Typing()
-    replies: Replies = Replies()
-    mcp: Mcp = Mcp()
-    tools: Tools = Tools()
-    screen: Reading = Reading()
+    launch: Launch = Field(default_factory=Launch)
+    typing: Typing = Field(default_factory=Typing)
+    replies: Replies = Field(default_factory=Replies)
+    mcp: Mcp = Field(default_factory=Mcp)
+    tools: Tools = Field(default_factory=Tools)
+    screen: Reading = Field(default_factory=Reading)
     input_box: tuple[InputBox, ...] = ()
     rule: tuple[Rule, ...] = ()

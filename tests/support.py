@@ -45,8 +45,8 @@ def link_tools(folder):
 
 def stop_servers(runtime):
     for socket in list(runtime.rglob("*")):
-        # The supervisor listens on one too, and would keep a tmux client waiting.
-        if socket.is_socket() and socket.name != "reflexes":
+        # The supervisor listens on two more, and would keep a tmux client waiting.
+        if socket.is_socket() and socket.name not in ("reflexes", "status"):
             subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True, timeout=20)
 
 

@@ -10,7 +10,7 @@ from cockpit.agents import supervision
 from cockpit.agents.roster import Agent
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
-from panes.deliver import obstacle
+from panes.classify import obstacle
 from panes.errors import PaneError
 from panes.profile import Profile, State
 from panes.screen import Pane, Screen

@@ -87,7 +87,8 @@ def list_agents(call: Call) -> Answer:
     call.take_in()
     threads = [call.thread] if call.args.thread_id else call.lab.ledger.fold(Directory).threads
     agents = [agent for thread in threads for agent in agent_statuses(call.lab, thread)]
-    return Answer([agent.to_json() for agent in agents], agent_lines(agents, with_thread=len(threads) > 1))
+    data = [agent.to_json() for agent in agents]
+    return Answer(data, agent_lines(data, with_thread=len(threads) > 1))
 
 
 @command(

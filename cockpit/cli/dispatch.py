@@ -1,7 +1,7 @@
 """Parses a command line, runs its command, and prints the answer or the error."""
 
 import argparse
-import difflib
+import atexit
 import gc
 import importlib
 import io
@@ -16,6 +16,8 @@ from cockpit.errors import CockpitError
 from panes.errors import PaneError
 
 _MODULES = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()} | {"": "setup"}
+# Commands with a module of their own, which is quicker to import than their noun's.
+_APART = {("session", "status"): "status"}
 _LAB, _THREAD = ("--lab", "--project-key"), ("--thread-id", "--session-id")
 
 
@@ -27,6 +29,9 @@ class _Parser(argparse.ArgumentParser):
 def dispatch(arguments: list[str]) -> int:
     # Imports and folds keep nearly all that they make, so the default of 700 spends a fifth of their time in vain.
     gc.set_threshold(20_000)
+    # Nor need they be searched for cycles on the way out.
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -66,7 +71,8 @@ def _answer(arguments: list[str], as_json: bool) -> Answer | int:
         return _answer([*arguments, "--help"], as_json) if noun and arguments else Answer(overview(), overview())
     if noun not in _MODULES:
         raise _unknown(noun, list(_MODULES), "cockpit")
-    importlib.import_module(f"cockpit.cli.{_MODULES[noun]}")
+    module = _APART.get((noun, _next_word(arguments, [])[0]), _MODULES[noun])
+    importlib.import_module(f"cockpit.cli.{module}")
     words: tuple[str, ...] = (noun,) if noun else ()
     if verbs := {key[1]: found for key, found in REGISTRY.items() if key[:1] == words and key[1:]}:
         verb, arguments = _next_word(arguments, leading)
@@ -133,6 +139,8 @@ def _parser(words: tuple[str, ...], found: Command) -> argparse.ArgumentParser:
 
 
 def _unknown(word: str, known: list[str], prefix: str) -> CockpitError:
+    import difflib
+
     close = difflib.get_close_matches(word.lower(), known, 1)
     hint = f"Did you mean `{prefix} {close[0]}`?" if close else f"`{prefix} --help` lists them."
     return usage_error(f"{word!r} is not a command of `{prefix}`. {hint}")

@@ -1,7 +1,6 @@
 """`cockpit blame`, and the `session` commands that look back: log, diff, fork and replay."""
 
 import sys
-import time
 
 from cockpit.cli import kickoff_flags
 from cockpit.cli.framework import (
@@ -17,38 +16,19 @@ from cockpit.cli.framework import (
     usage_error,
     warn,
 )
+from cockpit.cli.status import watch_until_done
 from cockpit.cli.views import status_answer
 from cockpit.protocol.artifact import as_text
 from cockpit.protocol.diff import ItemDiff, diff
-from cockpit.threads import history, replay, rounds, sessions
+from cockpit.threads import history, replay, sessions
 from cockpit.threads.changes import find_item
-from cockpit.threads.directory import choose, state_of
+from cockpit.threads.directory import choose
 from cockpit.threads.opening import unused_id
 from cockpit.threads.state import ThreadState
-from cockpit.threads.status import agent_statuses
-
-_WATCH_SECONDS = 0.2
 
 
 def state_for(call: Call, point: str | None) -> ThreadState:
     return call.state if point is None else history.state_at(call.lab, call.state.id, point)
-
-
-def watch_until_done(call: Call, thread: str, timeout: float | None) -> bool:
-    """Progress goes to stderr. False if the time ran out, or if only the operator can get the round further."""
-    start, shown = time.monotonic(), ""
-    while not rounds.is_done(call.lab, state := state_of(call.lab, thread)):
-        needs = [f"{agent.name} {agent.need.reason}" for agent in agent_statuses(call.lab, thread) if agent.need]
-        line = "; ".join(
-            [f"round {state.round.number}: waiting for {', '.join(rounds.waiting_for(call.lab, state))}", *needs]
-        )
-        if line != shown:
-            warn(shown := line)
-        if rounds.is_stuck(call.lab, state) or (timeout is not None and time.monotonic() - start >= timeout):
-            return False
-        time.sleep(_WATCH_SECONDS)
-        call.take_in()
-    return True
 
 
 @command(

@@ -4,6 +4,7 @@ from cockpit.cli.framework import Answer, Call, arg, command, flag, path, table,
 from cockpit.lab.lab import find_root, is_lab
 from cockpit.lab.settings import load_settings
 from cockpit.protocol.lint import RULES, Rule
+from cockpit.protocol.phrases import tally
 from cockpit.threads import review
 
 
@@ -29,7 +30,7 @@ def lint(call: Call) -> Answer:
     else:
         report = review.lint(call.lab, call.state)
     lines = table([found.severity, found.id, f"{found.message}. {found.fix}"] for found in report.violations)
-    return Answer(report.to_json(), f"{lines}\n{report.tally()}".strip(), int(not report.valid))
+    return Answer(report.to_json(), f"{lines}\n{tally(report.summary)}".strip(), int(not report.valid))
 
 
 def _rule_json(rule: Rule) -> dict[str, str]:

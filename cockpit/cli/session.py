@@ -1,12 +1,11 @@
-"""`cockpit session`: a thread from start to close. Importing history.py and export.py adds their commands."""
+"""`cockpit session`: a thread from start to close. Importing status, history and export adds their commands."""
 
 import argparse
 
 from cockpit.agents.roster import Roster
-from cockpit.cli import export, history, kickoff_flags  # noqa: F401
-from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, flag, names, path, seconds, table, warn
+from cockpit.cli import export, history, kickoff_flags, status  # noqa: F401
+from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, flag, names, path, table, warn
 from cockpit.cli.views import status_answer
-from cockpit.lab import library
 from cockpit.lab.files import write_whole
 from cockpit.lab.names import check_name
 from cockpit.threads import review, roster_file, rounds, sessions, staffing
@@ -37,25 +36,13 @@ def start(call: Call) -> Answer:
         kickoff_flags.opening(call),
     )
     if args.transcript:
+        from cockpit.lab import library
+
         library.add(lab, [], call.actor, transcript=args.transcript)
     policy = RoundPolicy(blind=args.blind, deadline_seconds=args.deadline, max_rounds=args.rounds)
     sessions.start(lab, thread, opened, members, call.actor, policy)
     answer = status_answer(lab, thread)
     answer.text += "\n\nRun `cockpit` to watch."
-    return answer
-
-
-@command(
-    "session status",
-    "Show a thread's phase, agents, funnel and lint",
-    flag("--watch", "wait until everyone has answered, or unattended rounds have stopped"),
-    arg("--timeout", "give up watching after this long", type=seconds, metavar="TIME"),
-)
-def status(call: Call) -> Answer:
-    thread = call.thread
-    finished = not call.args.watch or history.watch_until_done(call, thread, call.args.timeout)
-    answer = status_answer(call.lab, thread)
-    answer.status = int(not finished)
     return answer
 
 

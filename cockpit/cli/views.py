@@ -1,55 +1,64 @@
 """Answers that several commands share."""
 
-import time
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
-from cockpit.agents.prompts import Prompt
 from cockpit.cli.framework import Answer, clipped, table
-from cockpit.lab.lab import Lab
-from cockpit.protocol.diff import ItemDiff
-from cockpit.threads.status import AgentStatus, duration, thread_status
+from cockpit.protocol.phrases import duration, tally
+
+if TYPE_CHECKING:
+    from cockpit.agents.prompts import Prompt
+    from cockpit.lab.lab import Lab
+    from cockpit.protocol.diff import ItemDiff
 
 
-def agent_lines(agents: Sequence[AgentStatus], *, with_thread: bool = False) -> str:
+def agent_lines(agents: Sequence[dict[str, Any]], *, with_thread: bool = False) -> str:
     rows = [
         [
-            agent.name,
-            *([agent.thread] if with_thread else []),
-            agent.agent.spec.profile if not agent.agent.spec.scripted else "scripted",
-            agent.role or "-",
-            agent.sighting.state + (f" {duration(time.time() - agent.sighting.since)}" if agent.sighting.pane else ""),
-            "answered" if agent.responded else "",
-            f"{len(agent.queue)} queued" if agent.queue else "",
+            agent["name"],
+            *([agent["thread_id"]] if with_thread else []),
+            "scripted" if agent["scripted"] else agent["profile"],
+            agent["role"] or "-",
+            agent["state"] + (f" {duration(agent['state_seconds'] or 0)}" if agent["pane"] else ""),
+            "answered" if agent["responded"] else "",
+            f"{agent['queued']} queued" if agent["queued"] else "",
         ]
         for agent in agents
     ]
     lines = [table(rows, "No agents. Add one with `cockpit agent add`.")]
     for agent in agents:
-        if agent.need:
-            lines += [f"! {agent.name} {agent.need.reason}", *(f"    {line}" for line in agent.sighting.last_lines)]
+        if agent["needs_you"]:
+            lines += [f"! {agent['name']} {agent['needs_you']}", *(f"    {line}" for line in agent["last_lines"])]
     return "\n".join(lines)
 
 
 def status_answer(lab: Lab, thread: str) -> Answer:
-    status = thread_status(lab, thread)
-    state, (answered, asked) = status.state, status.answers
-    funnel = " · ".join(f"{len(items)} {name.replace('_', ' ')}" for name, items in status.funnel.items() if items)
+    from cockpit.threads.status import thread_status
+
+    status = thread_status(lab, thread).to_json()
+    return Answer(status, status_text(status))
+
+
+def status_text(status: dict[str, Any]) -> str:
+    """From the JSON alone, since that is all that a supervisor sends."""
+    answers = [agent["responded"] for agent in status["agents"] if agent["role"]]
+    funnel = " · ".join(f"{count} {name.replace('_', ' ')}" for name, count in status["funnel"].items() if count)
     facts = [
         ["Hypotheses", funnel or "none yet"],
-        ["Deltas", f"{state.merged.applied} applied · {len(state.rejections)} rejected"],
-        ["Lint", status.lint.tally()],
+        ["Deltas", f"{status['applied']} applied · {status['rejected']} rejected"],
+        ["Lint", tally(status["lint"])],
     ]
-    blind = " (blind)" if state.round.sealed else ""
-    head = (
-        f"{thread} · round {state.round.number}{blind} · {status.phase.replace('_', ' ')} · {answered}/{asked} answered"
-    )
-    parts = [
-        f"{head}\n{clipped(state.opened.question, 200)}".strip(),
-        agent_lines(status.agents),
-        table(facts),
-        *status.notices,
+    head = [
+        status["thread_id"],
+        f"round {status['round']}{' (blind)' * status['blind']}",
+        status["phase"].replace("_", " "),
+        f"{sum(answers)}/{len(answers)} answered",
     ]
-    return Answer(status.to_json(), "\n\n".join(parts))
+    question = clipped(status["question"], 200)
+    parts = [f"{' · '.join(head)}\n{question}".strip(), agent_lines(status["agents"]), table(facts)]
+    return "\n\n".join([*parts, *status["notices"]])
 
 
 def receipts_answer(prompts: Sequence[Prompt], *, insist: bool = False) -> Answer:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from cockpit.protocol.anchors import CITATION, citations
 
@@ -15,15 +16,14 @@ _ASIDE = r"[(\[](?i:verbatim|quoted?|sic|(?:my )?(?:emphasis|italics)(?: added| 
 # In brackets, a few words may stand around the citations, and one more pair of brackets.
 _PLAIN = r"[^()\[\]（）]"
 _NOTE = rf"[(\[（](?P<note>(?:{_PLAIN}|[(\[]{_PLAIN}{{0,200}}[)\]]){{1,300}})[)\]）]"
-_AFTER = re.compile(
+# These two are slow to compile, so that is left until a quotation is met.
+_AFTER = (
     rf"(?:[\s.,;:!?*_`…]|(?<=\n)>){{0,8}}(?:{_ASIDE})?"
     rf"(?:[-–—]{{1,2}}\s?(?:(?=[A-Z*]|see |from ){_NAME})?"
     rf"|(?P<loosely>(?:as )?{_NAME}{_SAYS} (?:(?=[A-Z]|in |at ){_NAME})?|(?:in|at|from) ))??"
     rf"(?:{_NOTE}|(?P<bare>{_CITED}))"
 )
-_BEFORE = re.compile(
-    rf"(?P<bare>{_CITED})[*_`)\]]{{0,3}}(?::|(?P<loosely>,? {_NAME}{_SAYS}(?: that)?[:,]?))[*_]{{0,2}}\s{{0,3}}\Z"
-)
+_BEFORE = rf"(?P<bare>{_CITED})[*_`)\]]{{0,3}}(?::|(?P<loosely>,? {_NAME}{_SAYS}(?: that)?[:,]?))[*_]{{0,2}}\s{{0,3}}\Z"
 # Fewer words that are only loosely tied to a citation may be a mere label, as in `the "weak link" in EV-001`.
 _LEAST_LOOSE_WORDS = 4
 # Such a note does not claim that the words stand in the source. "Protein synthesis" is no such note.
@@ -37,6 +37,7 @@ _AT_A_START = re.compile(r"[\s(\[{*_—–:=/-]")
 # A straight mark within curly ones is the source's own, and its partner may lie outside the quotation.
 _CURLY_CLOSE = re.compile(r"[^“”]{0,2000}”")
 _MOST_MARKS_OPEN = 8
+_compiled = cache(re.compile)
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,9 @@ def quotations_in(text: str) -> Iterator[Quotation]:
     found: list[Quotation] = []
     for start, end in reversed(list(_quoted(text))):
         words = text[start + 1 : end].strip()
+        ties = _compiled(_AFTER).match(text, end + 1), _compiled(_BEFORE).search(text, max(0, start - 200), start)
         after, before = (
-            tie if tie and (not tie["loosely"] or len(words.split()) >= _LEAST_LOOSE_WORDS) else None
-            for tie in (_AFTER.match(text, end + 1), _BEFORE.search(text, max(0, start - 200), start))
+            tie if tie and (not tie["loosely"] or len(words.split()) >= _LEAST_LOOSE_WORDS) else None for tie in ties
         )
         cited = _claimed(after) if after else ()
         if not cited and before:

@@ -15,6 +15,7 @@ def main(root: Path) -> None:
     from cockpit.agents import supervision
     from cockpit.lab.files import LockBusy
     from cockpit.lab.lab import Lab, is_lab
+    from cockpit.supervisor import status_socket
     from cockpit.supervisor.loop import Supervisor
 
     gc.freeze()
@@ -24,7 +25,7 @@ def main(root: Path) -> None:
     logging.basicConfig(handlers=[log], format="%(asctime)s %(message)s")
     try:
         while True:
-            with supervision.supervisor_lock(lab):
+            with supervision.supervisor_lock(lab), status_socket.answering(lab):
                 asyncio.run(Supervisor(lab).run())
             # Whoever started an agent just now saw the lock held, and started no supervisor.
             if not is_lab(root) or all(pane.dead for pane in lab.tmux.panes()):

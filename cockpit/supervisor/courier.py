@@ -12,7 +12,8 @@ from cockpit.agents.sightings import Sighting
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
 from cockpit.supervisor.prompt_reflexes import PromptReflexes
-from panes.deliver import UNCONFIRMED, Delivery, Outcome, obstacle
+from panes.classify import obstacle
+from panes.deliver import UNCONFIRMED, Delivery, Outcome
 from panes.errors import PaneError
 from panes.framing import to_paste
 from panes.terminal import is_shell

@@ -13,7 +13,6 @@ from cockpit.protocol.notation import write_table
 from cockpit.protocol.status import funnel
 from cockpit.threads import evidence, history, interventions, predictions, review
 from cockpit.threads.directory import state_of
-from cockpit.threads.report_html import to_html
 
 FORMATS = ("html", "md", "json")
 REPORT_FORMAT = 1
@@ -58,7 +57,11 @@ def render(lab: Lab, thread: str, form: str) -> str:
     data = gather(lab, thread)
     if form == "json":
         return json.dumps(data, indent=2) + "\n"
-    return to_html(data) if form == "html" else _markdown(lab, thread, data)
+    if form != "html":
+        return _markdown(lab, thread, data)
+    from cockpit.threads.report_html import to_html
+
+    return to_html(data)
 
 
 def write(lab: Lab, thread: str, form: str, path: Path | None) -> Path:

@@ -194,10 +194,3 @@ def _notices(lab: Lab, state: ThreadState, agents: list[AgentStatus]) -> list[st
             + "; the note beside it says why."
         )
     return notices
-
-
-def duration(seconds: float) -> str:
-    whole = max(0, int(seconds))
-    return (
-        f"{whole}s" if whole < 60 else f"{whole // 60}m" if whole < 3600 else f"{whole // 3600}h{whole // 60 % 60:02d}"
-    )

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from cockpit.lab.profiles import Profiles
-from panes.classify import Clues, classify
-from panes.deliver import obstacle
+from panes.classify import Clues, classify, obstacle
 from panes.dialogs import read_request
 from panes.screen import Screen
 

@@ -124,10 +124,6 @@ class Report:
     def valid(self) -> bool:
         return not self.summary["errors"]
 
-    def tally(self) -> str:
-        errors, warnings, info = self.summary.values()
-        return f"{errors} error{'s' * (errors != 1)} · {warnings} warning{'s' * (warnings != 1)} · {info} info"
-
     def to_json(self) -> dict[str, Any]:
         return {"valid": self.valid, "summary": self.summary, "violations": [one.to_json() for one in self.violations]}
 

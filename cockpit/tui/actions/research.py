@@ -10,6 +10,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
+from cockpit.protocol.phrases import tally
 from cockpit.threads import changes, directory, lifecycles, report, review, rounds, sessions
 from cockpit.threads.changes import Author, Changed, find_item
 from cockpit.threads.state import Step
@@ -74,7 +75,9 @@ async def publish(main: MainScreen) -> None:
     else:
         reason = (
             ""
-            if await main.confirm("Publish?", f"Lint: {found.tally()}. A version is recorded, written out and mailed.")
+            if await main.confirm(
+                "Publish?", f"Lint: {tally(found.summary)}. A version is recorded, written out and mailed."
+            )
             else None
         )
     if reason is not None:

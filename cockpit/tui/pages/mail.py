@@ -10,10 +10,10 @@ from cockpit.ledger.events import epoch_seconds
 from cockpit.mail import channels as all_channels
 from cockpit.mail.mailboxes import Entry, Owed
 from cockpit.mail.messages import URGENT
+from cockpit.protocol.phrases import duration
 from cockpit.threads.mail import inbox as boxes
 from cockpit.threads.mail import reserving
 from cockpit.threads.mail.inbox import Item, Reader
-from cockpit.threads.status import duration
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item
 from cockpit.tui.text import Part, counted, padded, spans

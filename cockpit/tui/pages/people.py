@@ -6,8 +6,9 @@ from cockpit.agents import controls, worktrees
 from cockpit.agents import queue as prompt_queue
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Roster
+from cockpit.protocol.phrases import duration
 from cockpit.threads.directory import Directory, state_of
-from cockpit.threads.status import AgentStatus, agent_statuses, duration
+from cockpit.threads.status import AgentStatus, agent_statuses
 from cockpit.tui import glyphs
 from cockpit.tui.fit import row_spans
 from cockpit.tui.page import Line, Page, Ref
