@@ -13,22 +13,22 @@ COMMANDS = {
         "handbook": ("handbook", "Read about the method, and look up a term"),
     },
     "The main job": {
-        "session": ("session", "Start, watch, advance, compile, publish and stop a thread"),
+        "session": ("session", "Start, watch, advance, publish, export and stop a thread"),
         "send": ("send", "Prompt some agents, or all"),
         "approvals": ("approvals", "See and answer what agents ask permission for"),
-        "reflex": ("reflex", "See and try the Gate and the other routine judgments"),
         "lint": ("lint", "Check a thread's artifact, or an artifact file"),
-        "corpus": ("corpus", "Add documents, and search them with mail, artifacts and memories"),
+        "corpus": ("corpus", "Add documents; search them, mail, artifacts and memories"),
         "down": ("setup", "Stop the lab's agents, supervisor and tmux server"),
     },
     "Agents": {
         "agent": ("agent", "Add, list, wait for, attach to, restart and remove agents"),
+        "reflex": ("reflex", "See and try the Gate and the other routine judgments"),
         "queue": ("queue", "See, edit, cancel, release and resend prompts"),
         "mail": ("mail.messages", "Send, read, acknowledge, search and import messages"),
         "channel": ("mail.channel", "Post to standing lists of agents, and read them"),
         "reservation": ("mail.reservation", "Say who is working on which files"),
         "mcp": ("mcp", "Serve the lab's tools to an agent over MCP"),
-        "workgroup": ("workgroup", "Share findings in a bounded context; hand off to a new agent"),
+        "workgroup": ("workgroup", "Share findings in a bounded context; hand work over"),
         "worktree": ("worktree", "Review and clean up agents' git worktrees"),
         "prompt": ("prompt", "Print a kickoff, from your own template if you like"),
         "tmux": ("setup", "Run tmux on the lab's server"),
@@ -46,7 +46,7 @@ COMMANDS = {
     },
     "The method": {
         "coach": ("method.coach", "Get one hint; check hypotheses; start from a template"),
-        "loop": ("method.operator", "Walk a hypothesis through four operators, a question at a time"),
+        "loop": ("method.operator", "Walk a hypothesis through four operators, step by step"),
         "operator": ("method.operator", "Read the operator cards, and send one as a prompt"),
         "confound": ("method.confound", "Guess a hypothesis's confounds, and raise them"),
         "scale": ("method.scale", "Work out assumptions' calculations, with units"),
@@ -54,7 +54,7 @@ COMMANDS = {
         "tribunal": ("method.debate", "Put an item before the four personas, or one"),
     },
     "Memory": {
-        "memory": ("memory", "Keep, find, promote, export and import what the lab has learned"),
+        "memory": ("memory", "Keep, find, promote and export what the lab has learned"),
         "capture": ("memory", "Keep a memory, a task or a reasoning checkpoint"),
         "list-recent": ("memory", "List the newest memories"),
         "pending-tasks": ("memory", "List the open tasks"),
@@ -80,12 +80,12 @@ COMMANDS = {
         "comment": ("research.comment", "Gather review comments, and send them to the authors"),
         "undo": ("research.delta", "Take back the last change made by a command"),
         "redo": ("research.delta", "Put it back"),
-        "rules": ("rules", "Turn your corrections into tested, signed rules, and recall them"),
+        "rules": ("rules", "Turn your corrections into tested, signed rules"),
         "intervention": ("research.delta", "List the times the operator stepped in"),
     },
     "The record": {
         "blame": ("history", "Trace an item's fields to the messages that wrote them"),
-        "verify": ("record.ledger", "Check the ledger, or an export, archive, artifact or proof"),
+        "verify": ("record.ledger", "Check the ledger, or a report, export, artifact or proof"),
         "prove": ("record.ledger", "Print a proof that an event is in the ledger"),
         "ledger": ("record.ledger", "Print the ledger, its checkpoints, or a proof of one thread"),
         "seal-epoch": ("record.ledger", "Sign a checkpoint of the ledger now"),
@@ -98,12 +98,28 @@ COMMANDS = {
         "retention": ("record.redact", "Let old mail, prompts and output expire"),
     },
 }
+# What `--help` shows. It fits a screen of 80 by 24.
+FIRST_STEPS = {
+    "From a question to a verified report": {
+        "session start": "Put a question to a group of agents",
+        "session status": "See who has answered; --watch waits for all",
+        "send": "Prompt some agents, or all",
+        "approvals": "See and answer what agents ask permission for",
+        "experiment run": "Run a test that they proposed",
+        "session advance": "Open the next round",
+        "session publish": "Lint the artifact, and record a version",
+        "session export": "Write a signed report",
+        "verify": "Check that report, or the whole ledger",
+        "down": "Stop the agents",
+    },
+    "To begin": {name: COMMANDS["Start"][name][1] for name in ("demo", "init", "doctor")},
+}
 
 
 def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
     if arguments in (["--help"], ["-h"], ["help"]):
-        print(overview())
+        print(overview(every=arguments == ["help"]))
         return 0
     if arguments == ["--version"]:
         print(f"cockpit {__version__}")
@@ -113,8 +129,11 @@ def main(argv: list[str] | None = None) -> int:
     return dispatch(arguments)
 
 
-def overview() -> str:
-    lines = ["usage: cockpit [COMMAND] [--lab DIR] [--thread-id T] [--json]", "", "With no command, opens the cockpit."]
-    for heading, commands in COMMANDS.items():
-        lines += ["", f"{heading}:", *(f"  {name:<18}{summary}" for name, (_, summary) in commands.items())]
-    return "\n".join([*lines, "", "`cockpit COMMAND --help` tells more."])
+def overview(*, every: bool = False) -> str:
+    groups = {title: {name: one[1] for name, one in group.items()} for title, group in COMMANDS.items()}
+    lines = ["usage: cockpit [COMMAND] [--lab DIR] [--thread-id T] [--json]", ""]
+    lines += ["With no command it opens the cockpit, where you can do the whole job."]
+    for title, commands in (groups if every else FIRST_STEPS).items():
+        lines += ["", f"{title}:", *(f"  {name:<18}{summary}" for name, summary in commands.items())]
+    more = [] if every else ["`cockpit help` lists the rest: agents, mail, research, memory, the ledger."]
+    return "\n".join([*lines, "", *more, "`cockpit COMMAND --help` tells more about one."])
