@@ -19,7 +19,7 @@ LIMIT = arg("--limit", "the most to show (default: 20)", type=positive, default=
 ACTING = arg("--agent --agent-id", "who is speaking (default: the operator, or this pane's agent)", metavar="NAME")
 _NOTE = (
     arg("words", "what to remember", nargs="?", metavar="TEXT"),
-    arg("--content --text", "the same, as a flag", metavar="TEXT"),
+    arg("--text --content", "the same, as a flag", dest="content"),
     arg("--file", "read it from a file; - is standard input", type=path),
     arg("--type", f"one of {', '.join(TYPES)} (default: insight)"),
     ACTING,

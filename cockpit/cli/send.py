@@ -13,11 +13,13 @@ from cockpit.threads import sending
     "send",
     "Prompt the named agents, or all. A prompt is typed only when its agent is idle",
     arg("text", "the prompt", nargs="?"),
-    arg("--file", "read it from a file, or - for standard input", type=path, metavar="F"),
+    arg("--file", "read it from a file, or - for standard input", type=path),
     arg("--snippet", "use one saved under [snippets] in cockpit.toml", metavar="NAME"),
     flag("--edit", "write it in $EDITOR"),
     names("--to --role", "agents or roles (default: all)"),
-    arg("--wait", "wait this long for each prompt to be delivered", type=seconds, metavar="SECONDS"),
+    arg(
+        "--wait", "wait this long; a prompt that is still queued then counts as a failure", type=seconds, metavar="TIME"
+    ),
     flag("--raw", "type it bare, so that /commands work"),
     flag("--history", "list what was sent, and send nothing"),
 )

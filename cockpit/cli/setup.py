@@ -54,7 +54,7 @@ def demo(call: Call) -> Answer | int:
     return status
 
 
-@command("init", "Make a lab in this folder", arg("folder", "another folder", nargs="?", type=path))
+@command("init", "Make a lab in this folder", arg("folder", "another folder", nargs="?", type=path, metavar="DIR"))
 def init(call: Call) -> Answer:
     from cockpit.lab.lab import Lab, is_lab
 

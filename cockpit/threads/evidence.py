@@ -226,10 +226,10 @@ def import_pack(lab: Lab, thread: str, actor: str, path: Path) -> dict[str, str]
 
 def summary(lab: Lab, thread: str) -> str:
     """The pack as Markdown. Empty if it has no records."""
-    return "\n\n".join(map(_render, pack(lab, thread).records.values()))
+    return "\n\n".join(map(render_record, pack(lab, thread).records.values()))
 
 
-def _render(record: Record) -> str:
+def render_record(record: Record) -> str:
     facts = {
         "Type": record.type + (", verified" if record.verified else ", not verified"),
         "Source": record.source,

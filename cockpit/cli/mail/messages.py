@@ -191,7 +191,7 @@ def thread(call: Call) -> Answer:
     "mail search",
     "Search subjects and bodies, best match first",
     arg("query", 'words, or a "quoted phrase"', nargs="+"),
-    arg("--from", "only what this name sent", dest="author", default="", metavar="NAME"),
+    arg("--sender --from", "only what this name sent", dest="author", default="", metavar="NAME"),
     PAGING[0],
 )
 def search(call: Call) -> Answer:
@@ -216,10 +216,15 @@ def summary(call: Call) -> Answer:
     return Answer(found.to_json(), "\n".join(lines))
 
 
-@command("mail attachment", "Save a message's attachments", _ID, arg("--out", "a folder (default: .)", type=path))
+@command(
+    "mail attachment",
+    "Save a message's attachments",
+    _ID,
+    arg("--out-dir --out", "the folder (default: .)", type=path, metavar="DIR"),
+)
 def attachment(call: Call) -> Answer:
     message = Sight(call.lab, acting(call)).message(call.args.id)
-    saved = attachments.save(call.lab, message.id, message.sent.attachments, call.args.out or Path())
+    saved = attachments.save(call.lab, message.id, message.sent.attachments, call.args.out_dir or Path())
     return Answer(list(map(str, saved)), "\n".join(map(str, saved)) or f"Message {message.id} has no attachments.")
 
 

@@ -16,9 +16,9 @@ from cockpit.threads.mail.posting import Posted
 AGENT = arg("--agent", "whose it is (default: the operator's, or this pane's agent's)", dest="sender", metavar="NAME")
 CONTENT = (
     arg("--subject", "default: the body's first line", default=""),
-    arg("--body-file", "the body, or - for standard input", type=path, metavar="F"),
+    arg("--body-file", "the body, or - for standard input", type=path),
     arg("--body", "the body itself"),
-    arg("--attach", "a file to send with it; may be repeated", type=path, action="append", default=[], metavar="F"),
+    arg("--attach", "a file to send with it; may be repeated", type=path, action="append", default=[]),
     arg("--importance", "low wakes nobody (default: normal)", type=str.lower, choices=IMPORTANCES, default=""),
     arg("--topic", "a label to filter inboxes by", default=""),
     flag("--ack-required", "ask for an acknowledgement"),

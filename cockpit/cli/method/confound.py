@@ -32,13 +32,13 @@ def _share(written: str) -> float:
     arg("--text", "or this text, which needs no lab"),
     arg("--domain", "take it to be in this domain (default: a guess)"),
     arg("--threshold", "the least likelihood to show", type=_share, default=confounds.THRESHOLD),
-    arg("--max-confounds --limit", "the most to show", type=positive, default=confounds.MOST, metavar="N"),
+    arg("--limit --max-confounds", "the most to show", type=positive, default=confounds.MOST, metavar="N"),
 )
 def check(call: Call) -> Answer:
     args = call.args
     library = confounding.library(find_root(args.lab))
     domain = confounding.domain_named(library, args.domain)
-    options: dict[str, Any] = {"domain": domain, "threshold": args.threshold, "most": args.max_confounds}
+    options: dict[str, Any] = {"domain": domain, "threshold": args.threshold, "most": args.limit}
     if args.text is not None:
         if args.id:
             raise usage_error("Give an item or --text, and not both.")

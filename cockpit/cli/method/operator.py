@@ -18,7 +18,7 @@ from cockpit.threads.opening import suggest_id
 
 _CARD = arg("card", "its id, name or symbol, such as level-split")
 _TO = names("--to", "agents or roles (default: the one whose role suits the card)")
-_WAIT = arg("--wait", "wait this long for each prompt to be delivered", type=seconds, metavar="SECONDS")
+_WAIT = arg("--wait", "wait this long for each prompt to be delivered", type=seconds, metavar="TIME")
 
 
 @command("operator list", "List the operator cards", arg("item", "only those that suit this item", nargs="?"))

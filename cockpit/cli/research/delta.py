@@ -151,18 +151,18 @@ def list_interventions(call: Call) -> Answer:
     "intervention record",
     "Record an intervention that was made outside the cockpit",
     arg("--type", "its kind", required=True, choices=get_args(InterventionType)),
-    arg("--rationale --reason", "why, in 10 characters or more", required=True),
+    arg("--reason --rationale", "why, in 10 characters or more", required=True),
     arg("--severity", "default: the usual one for its type", choices=get_args(InterventionSeverity)),
     arg("--target", "what it was about", default=""),
     SENDER,
 )
 def record(call: Call) -> Answer:
     args, thread = call.args, call.thread
-    if len(args.rationale.strip()) < 10:
+    if len(args.reason.strip()) < 10:
         raise usage_error("The rationale is too short. Say why in 10 characters or more.")
     open_state(call.lab, thread)
     interventions.record(
-        call.lab, thread, call.actor, args.type, args.rationale, target=args.target, severity=args.severity
+        call.lab, thread, call.actor, args.type, args.reason, target=args.target, severity=args.severity
     )
     last = interventions.listing(call.state)[-1]
     return Answer(last, f"Recorded {last['id']}.")

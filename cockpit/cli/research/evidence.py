@@ -11,7 +11,7 @@ from cockpit.threads import evidence
 from cockpit.threads.sharing import share
 
 _WHICH = arg("--evidence-id --id", "such as EV-001", required=True, metavar="ID")
-_OUT = arg("--out-file", "write it here as well", type=path, metavar="FILE")
+_OUT = arg("--out-file --out", "write it here as well", type=path, metavar="FILE")
 _RECORD = (
     arg("--type", "its kind", required=True, choices=evidence.TYPES),
     arg("--title", "its title", required=True),
@@ -55,10 +55,10 @@ def add_excerpt(call: Call) -> Answer:
     return Answer({"anchor": anchor, "evidence_id": anchor.partition("#")[0]}, f"Added {anchor}.")
 
 
-@command("evidence verify", "Mark a source as checked", _WHICH, arg("--notes", "how it was checked"), SENDER)
+@command("evidence verify", "Mark a source as checked", _WHICH, arg("--note --notes", "how it was checked"), SENDER)
 def verify(call: Call) -> Answer:
     operator_only(call, "marks a source as verified")
-    record = evidence.verify(call.lab, call.thread, call.actor, call.args.evidence_id, call.args.notes)
+    record = evidence.verify(call.lab, call.thread, call.actor, call.args.evidence_id, call.args.note)
     return Answer(record.to_json(), f"{record.id} is verified.")
 
 
@@ -70,6 +70,12 @@ def list_records(call: Call) -> Answer:
         for one in records
     )
     return Answer([record.to_json() for record in records], table(rows, "No evidence. Run `cockpit evidence add`."))
+
+
+@command("evidence show", "Show one, with its excerpts", arg("id", "such as EV-001"))
+def show(call: Call) -> Answer:
+    record = evidence.pack(call.lab, call.thread).get(call.args.id)
+    return Answer(record.to_json(), evidence.render_record(record))
 
 
 @command("evidence render", "Print the pack as Markdown", _OUT)

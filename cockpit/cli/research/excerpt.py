@@ -24,7 +24,7 @@ def built(call: Call, request: Request) -> Excerpt:
     arg("--max-words", "in all (default: 800)", type=positive, default=Request.max_words, metavar="N"),
     arg("--max-quote-words", "in each (default: 150)", type=positive, default=Request.max_quote_words, metavar="N"),
     arg("--limit", "how many to find by tag or query (default: 7)", type=positive, default=Request.limit, metavar="N"),
-    arg("--out-file", "write it here too", type=path, metavar="FILE"),
+    arg("--out-file --out", "write it here too", type=path, metavar="FILE"),
 )
 def build_excerpt(call: Call) -> Answer:
     excerpt = built(call, Request(**{name: getattr(call.args, name) for name in Request.__dataclass_fields__}))

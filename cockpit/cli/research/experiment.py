@@ -12,9 +12,9 @@ from cockpit.threads import experiments, results
 from cockpit.threads.experiments import Captured
 
 _COMMON = (
-    arg("--test-id", "the test, such as T1", required=True, metavar="ID"),
-    arg("--cwd", "the folder that it runs in", type=path),
-    arg("--out-file", "write the result here as well", type=path, metavar="FILE"),
+    arg("--test-id --test", "the test, such as T1", required=True, metavar="ID"),
+    arg("--cwd", "the folder that it runs in", type=path, metavar="DIR"),
+    arg("--out-file --out", "write the result here as well", type=path, metavar="FILE"),
 )
 _RESULT_FILE = arg("--result-file", "a result, or what `encode` wrote", required=True, type=path, metavar="FILE")
 

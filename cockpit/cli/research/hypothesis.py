@@ -9,7 +9,7 @@ from cockpit.cli.research.items import ANCHORS, ID, NAME, NEEDED_REASON, REASON,
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import lifecycles
 
-_TEST = arg("--test", "the test that decided it", dest="test_used", metavar="ID")
+_TEST = arg("--test-id --test", "the test that decided it", dest="test_used", metavar="ID")
 DESCRIPTION = (
     arg("--statement --claim", "one sentence that could be false", required=True, dest="claim"),
     NAME,
@@ -23,7 +23,7 @@ DESCRIPTION = (
         choices=("mechanistic", "phenomenological", "boundary", "auxiliary", "third_alternative"),
     ),
     arg("--confidence", "your confidence in it", choices=lifecycles.CONFIDENCES),
-    arg("--notes", "anything else"),
+    arg("--note --notes", "anything else", dest="notes"),
 )
 
 items.define_reading("hypothesis", HYPOTHESES)

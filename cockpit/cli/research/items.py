@@ -1,6 +1,5 @@
 """What the lifecycle nouns share: list, show, and a command for each move."""
 
-import argparse
 from typing import Any, get_args
 
 from cockpit.cli.framework import SENDER, Answer, Argument, Call, arg, clipped, command, table, warn
@@ -76,10 +75,10 @@ def define_reading(noun: str, section: Section) -> None:
     @command(
         f"{noun} list",
         f"List a thread's {section.title.lower()}",
-        arg("--state --status", "only those in this state", choices=states),
+        arg("--status --state", "only those in this state", choices=states),
     )
     def list_items(call: Call) -> Answer:
-        items = [item for item in call.state.artifact.section(section) if call.args.state in (None, state_of(item))]
+        items = [item for item in call.state.artifact.section(section) if call.args.status in (None, state_of(item))]
         rows = (
             [item.id, "killed" if item.killed else state_of(item), item.added.author, clipped(item.title)]
             for item in items
@@ -116,7 +115,7 @@ def define_creation(noun: str, section: Section, *arguments: Argument) -> None:
 def define_move(noun: str, section: Section, verb: str, summary: str, *arguments: Argument) -> None:
     """Each of `arguments` is a flag whose value is recorded in a field of the item."""
     flags = [name for names, _ in arguments for name in names]
-    speaker = arg("--sender", argparse.SUPPRESS) if "--by" in flags else SENDER
+    speaker = arg("--sender", SENDER[1]["help"], metavar="NAME") if "--by" in flags else SENDER
 
     @command(f"{noun} {verb}", summary, ID, *arguments, *([] if "--reason" in flags else [REASON]), speaker, WEIGHT)
     def move(call: Call) -> Answer:

@@ -13,7 +13,7 @@ _ID = arg("id", "the lock's id, such as L1")
 @command(
     "prediction lock",
     "Seal a prediction before its test is run",
-    arg("--test --test-id", "the test", required=True, metavar="ID"),
+    arg("--test-id --test", "the test", dest="test", required=True, metavar="ID"),
     arg("--hypothesis", "the hypothesis that predicts it", required=True, metavar="ID"),
     arg(
         "--probability",
@@ -76,6 +76,11 @@ def list_locks(call: Call) -> Answer:
     return Answer(
         [answer.data for answer in answers], "\n".join(answer.text for answer in answers) or "No prediction is locked."
     )
+
+
+@command("prediction show", "Show one", _ID)
+def show(call: Call) -> Answer:
+    return _answer(call, predictions.locks(call.lab, call.state.id).get(call.args.id))
 
 
 def _answer(call: Call, found: Lock) -> Answer:

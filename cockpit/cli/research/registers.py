@@ -53,7 +53,7 @@ items.define_move(
     "resolve",
     "Record the hypothesis that explains it",
     arg("--by", "that hypothesis", required=True, dest="resolved_by", metavar="ID"),
-    arg("--notes", "how it explains it", dest="resolution_plan"),
+    arg("--note --notes", "how it explains it", dest="resolution_plan"),
 )
 items.define_move("anomaly", ANOMALIES, "defer", "Set it aside, in plain sight", NEEDED_REASON)
 items.define_move("anomaly", ANOMALIES, "reactivate", "Take up a deferred anomaly again")

@@ -9,7 +9,7 @@ from cockpit.threads import lifecycles
 _RESULT = (
     arg("--result", "what was observed", required=True),
     arg("--confidence", "your confidence in the result", choices=lifecycles.CONFIDENCES),
-    arg("--notes", "sample size and the like"),
+    arg("--note --notes", "sample size and the like", dest="notes"),
 )
 
 items.define_reading("test", TESTS)

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 RUNNER = (
     arg("--profile", "start an agent of this profile for each answer", default=""),
     arg("--model", "its model", default=""),
-    arg("--timeout", "for each answer (default: 300)", type=seconds, default=300, metavar="SECONDS"),
+    arg("--timeout", "for each answer (default: 300)", type=seconds, default=300, metavar="TIME"),
 )
 COMMAND = "a command that reads the prompt on standard input, and prints its answer"
 _SCOPE = names("--roles", "only these roles, or all"), names("--threads", "only these threads, or all; * is a wildcard")
@@ -63,12 +63,12 @@ def status(call: Call) -> Answer:
 @command(
     "rules override",
     "Record a correction",
-    arg("--draft", "a file with what the agent wrote; - is standard input", type=path, metavar="F"),
-    arg("--final", "a file with what it should have been", type=path, metavar="F"),
+    arg("--draft", "a file with what the agent wrote; - is standard input", type=path),
+    arg("--final", "a file with what it should have been", type=path),
     arg("--draft-text", "the draft itself", metavar="TEXT"),
     arg("--final-text", "the final itself", metavar="TEXT"),
     arg("--reason --rationale", "why, in words that could become the rule", required=True),
-    arg("--tag --tags", "the kind of mistake; repeat it, or use commas", action="append", required=True, metavar="X"),
+    arg("--tags --tag", "the kind of mistake; repeat it, or use commas", action="append", required=True),
     arg("--by", "who made the correction (default: human:operator)", metavar="WHO"),
     arg(
         "--task-family --family", "a role, or another kind of work (default: general)", default=GENERAL, metavar="NAME"
@@ -89,7 +89,7 @@ def override(call: Call) -> Answer:
         draft=texts["draft"],
         final=texts["final"],
         reason=args.reason,
-        tags=[tag for given in args.tag for tag in given.split(",") if tag.strip()],
+        tags=[tag for given in args.tags for tag in given.split(",") if tag.strip()],
         family=capture.family_named(args.task_family),
         by=args.by,
         kind=args.kind,

@@ -13,7 +13,7 @@ RULE = arg("id", "the rule's id")
 APPROVER = arg("--approver", "who decides: human:NAME or mission_group:NAME", metavar="WHO")
 REASON = arg("--reason --rationale", "why", default="")
 WITHOUT = names("--without", "promoted rules to leave out")
-WAIT = arg("--wait", "wait this long for each agent's receipt of a recall", type=seconds, metavar="SECONDS")
+WAIT = arg("--wait", "wait this long for each agent's receipt of a recall", type=seconds, metavar="TIME")
 _BRIEF_SECONDS = 2
 
 

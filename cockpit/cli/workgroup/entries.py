@@ -25,7 +25,7 @@ from cockpit.workgroup.drafts import MAX_TEXT_BYTES, Draft
 from cockpit.workgroup.events import TYPES, Json
 from corpus.decoding import unix_lines
 
-MEMBER = arg("--member --member-id", "who is acting (default: this pane's agent, or the operator)", metavar="N")
+MEMBER = arg("--member --member-id", "who is acting (default: this pane's agent, or the operator)", metavar="NAME")
 _ENTRY = (arg("entry", "such as WG-3", nargs="?"), arg("--entry-id", "the same", metavar="ID"))
 
 
@@ -43,8 +43,8 @@ def _drafting(*, needs_type: bool) -> tuple[Argument, ...]:
     return (
         MEMBER,
         arg("--type", f"one of: {', '.join(TYPES)}", required=needs_type, default="", metavar="TYPE"),
-        arg("--text --content", "what the group should know", metavar="X"),
-        arg("--file", "the same, from a file; - is standard input", type=path, metavar="F"),
+        arg("--text --content", "what the group should know"),
+        arg("--file", "the same, from a file; - is standard input", type=path),
         arg("--expected-view-version", "from your last context or write", type=int, required=True, metavar="V"),
         arg(
             "--evidence-ref --evidence",
@@ -56,7 +56,7 @@ def _drafting(*, needs_type: bool) -> tuple[Argument, ...]:
         arg("--counterevidence", "what tells against it; repeat it", action="append", default=[], metavar="REF"),
         names("--about", "entries or artifact items that it takes a side on, such as WG-3,H2"),
         arg("--scope", "the path that it concerns (default: the member's first scope)", metavar="PATH"),
-        arg("--ceiling", "the most that the evidence lets you claim", default="", metavar="X"),
+        arg("--ceiling", "the most that the evidence lets you claim", default=""),
         arg("--confidence", "from 0 to 1", type=float),
     )
 
@@ -125,7 +125,7 @@ def get_entry(call: Call) -> Answer:
     arg("words", "only those whose text holds all of these", nargs="*"),
     MEMBER,
     arg("--type", "only this type", default=""),
-    arg("--author", "only this member's", default="", metavar="N"),
+    arg("--author", "only this member's", default="", metavar="NAME"),
     arg("--scope", "only those under this path", default="", metavar="PATH"),
     flag("--standing", "leave out what is resolved or superseded"),
     arg("--before", "only those older than this entry", default="", metavar="ID"),

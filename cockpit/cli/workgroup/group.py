@@ -13,16 +13,16 @@ from cockpit.workgroup import render
 from cockpit.workgroup.events import ROLES, Json
 
 _REASON = arg("--reason", "why; it is recorded", default="")
-_BY = arg("--by", "the controller who does it (default: this pane's agent, or the operator)", metavar="N")
+_BY = arg("--by", "the controller who does it (default: this pane's agent, or the operator)", metavar="NAME")
 _JOINING = (
-    arg("--member --member-id", "who joins (default: this pane's agent)", metavar="N"),
+    arg("--member --member-id", "who joins (default: this pane's agent)", metavar="NAME"),
     arg("--role", f"{', '.join(ROLES)} (default: worker, or as it was)"),
     arg("--scope", "a path that it may write about; repeat it; . is all", action="append", metavar="PATH"),
     arg("--lease", "how long it stays, such as 2h; 0 is for ever", type=seconds, metavar="TIME"),
     flag("--shared", "let an agent with a pane write here as well as in its own group"),
     _BY,
 )
-_REVOKING = (arg("--member --member-id", "who is put out", required=True, metavar="N"), _REASON, _BY)
+_REVOKING = (arg("--member --member-id", "who is put out", required=True, metavar="NAME"), _REASON, _BY)
 _MOVES = {
     "freeze": "Take no more entries, until it is thawed",
     "thaw": "Take entries again",
@@ -90,7 +90,7 @@ for _verb, _summary in _MOVES.items():
     arg("--replace", "also stop this agent, and start another in its place", metavar="OLD"),
     arg("--with", "the one to start, with its profile if that differs", dest="heir", metavar="NEW[=PROFILE]"),
     flag("--show", "print the newest handoff, and make none"),
-    arg("--by --member", "who is acting (default: this pane's agent, or the operator)", metavar="N"),
+    arg("--by --member", "who is acting (default: this pane's agent, or the operator)", metavar="NAME"),
 )
 def handoff(call: Call) -> Answer:
     args, lab, thread = call.args, call.lab, call.thread
