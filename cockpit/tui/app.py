@@ -16,18 +16,18 @@ from textual.filter import LineFilter
 
 from cockpit.errors import CockpitError
 from cockpit.tui import Guide, loading, opening
-from cockpit.tui.glyphs import AsciiOnly
+from cockpit.tui.looks.glyphs import AsciiOnly
+from cockpit.tui.looks.themes import Paint
 from cockpit.tui.main import MainScreen
 from cockpit.tui.model import FAULTS
 from cockpit.tui.runs import Runs
 from cockpit.tui.text import clean
-from cockpit.tui.themes import Paint
 from cockpit.tui.type_ahead import TypeAhead
 from panes.watch import wait_for
 
 if TYPE_CHECKING:
     from cockpit.tui.actions.table import Action
-    from cockpit.tui.preferences import Preferences
+    from cockpit.tui.looks.preferences import Preferences
 
 _RELOAD_SECONDS = 1
 _DRAW_SECONDS = 1

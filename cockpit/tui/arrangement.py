@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from textual.geometry import Region
 
-from cockpit.tui.layouts import Divider, Node, place, tiles
+from cockpit.tui.looks.layouts import Divider, Node, place, tiles
 from cockpit.tui.page import PANELS, Ref
-from cockpit.tui.panels import Position
+from cockpit.tui.widgets.panels import Position
 
 _STEPS_BACK = 100
 

@@ -18,11 +18,11 @@ from cockpit.lab.names import OPERATOR
 from cockpit.threads.roster_file import installed_profiles
 from cockpit.threads.rules import acting, harness, learning, sheets
 from cockpit.threads.rules.runners import Runner
-from cockpit.tui.dialogs import Dialog
 from cockpit.tui.main import MainScreen
 from cockpit.tui.pages.context import prose
 from cockpit.tui.pages.judging import lines_of
 from cockpit.tui.text import Spans, spans
+from cockpit.tui.widgets.dialogs import Dialog
 
 _DECISIONS: dict[str, tuple[Verdict, Layer | None, str]] = {
     "promote": ("promote", "advisory", "Advisory: it informs drafts that you check"),

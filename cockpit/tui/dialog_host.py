@@ -8,10 +8,10 @@ from textual.screen import Screen
 
 from cockpit.lab.lab import Lab
 from cockpit.tui.drafts import Drafts
+from cockpit.tui.looks.themes import Paint
 from cockpit.tui.model import FAULTS, Model, explained
 from cockpit.tui.page import Line
 from cockpit.tui.text import Spans, clean
-from cockpit.tui.themes import Paint
 
 R = TypeVar("R")
 
@@ -85,13 +85,13 @@ class DialogHost(Screen[None], inherit_bindings=False):
         empty: str = "Nothing matches. Type less, or press escape.",
         wrap: int | None = None,
     ) -> R | None:
-        from cockpit.tui.dialogs import Picker
+        from cockpit.tui.widgets.dialogs import Picker
 
         return await self.app.push_screen_wait(Picker(self.paint, title, options, empty=empty, wrap=wrap))
 
     async def ask(self, title: str, draft: str, *, about: list[Line] | None = None, text: str = "") -> str | None:
         """What is typed is kept under the name `draft`, unless that is empty."""
-        from cockpit.tui.dialogs import Ask
+        from cockpit.tui.widgets.dialogs import Ask
 
         key = f"{self.thread}:{draft}"
         keep = partial(self.drafts.put, key) if draft else lambda _: None
@@ -100,7 +100,7 @@ class DialogHost(Screen[None], inherit_bindings=False):
     async def tell(
         self, title: str, lines: list[Line], choices: Mapping[str, str], hint: str = "esc", *, guarded: bool = False
     ) -> str | None:
-        from cockpit.tui.dialogs import Notice
+        from cockpit.tui.widgets.dialogs import Notice
 
         return await self.app.push_screen_wait(Notice(self.paint, title, lines, choices, hint, guarded=guarded))
 

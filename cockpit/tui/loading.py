@@ -12,7 +12,7 @@ from cockpit.errors import CockpitError
 
 if TYPE_CHECKING:
     from cockpit.tui.actions.table import Action
-    from cockpit.tui.preferences import Preferences
+    from cockpit.tui.looks.preferences import Preferences
 
 _USED_AT_ONCE = ("cockpit.tui.reader", "cockpit.tui.notices", "cockpit.threads.intake", "cockpit.mail.watch")
 
@@ -38,7 +38,7 @@ def resume_collector() -> None:
 
 def load(root: Path, named: str | None) -> Loaded:
     from cockpit.tui.actions import ACTIONS
-    from cockpit.tui.preferences import Preferences
+    from cockpit.tui.looks.preferences import Preferences
 
     for name in _USED_AT_ONCE:
         importlib.import_module(name)

@@ -12,25 +12,26 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.app import ComposeResult
 
-from cockpit.tui import bars, keyboard, loading
-from cockpit.tui.bars import Bar, Piece
+from cockpit.tui import keyboard, loading
 from cockpit.tui.drafts import Drafts
 from cockpit.tui.model import Model
 from cockpit.tui.navigator import Navigator
 from cockpit.tui.page import Ref
 from cockpit.tui.prompt_box import PromptBox
-from cockpit.tui.rows import Rows
 from cockpit.tui.text import spans, width_of, wrapped
-from cockpit.tui.workspace import JUMP_LABELS, Workspace
+from cockpit.tui.widgets import bars
+from cockpit.tui.widgets.bars import Bar, Piece
+from cockpit.tui.widgets.rows import Rows
+from cockpit.tui.widgets.workspace import JUMP_LABELS, Workspace
 from panes.screen import Frame
 
 if TYPE_CHECKING:
     from cockpit.tui.actions.table import Action
     from cockpit.tui.app import CockpitApp
-    from cockpit.tui.composer import Composer
-    from cockpit.tui.editing import Editor
     from cockpit.tui.method.coaching import Coach
     from cockpit.tui.notices import Notice
+    from cockpit.tui.widgets.composer import Composer
+    from cockpit.tui.widgets.editing import Editor
 
 SMALLEST = (40, 12)
 _WARM_UP_SECONDS = 0.3
@@ -111,7 +112,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         """Import the dialogs and make the broadcast box after the first frame, so that neither is waited for."""
         await self.model.has_read.wait()
         await asyncio.sleep(_WARM_UP_SECONDS)
-        importlib.import_module("cockpit.tui.dialogs")
+        importlib.import_module("cockpit.tui.widgets.dialogs")
         loading.resume_collector()
         self.prompt_box.prepare()
         from cockpit.tui.method.coaching import Coach
@@ -305,7 +306,7 @@ class MainScreen(Navigator, inherit_bindings=False):
 
     def _hints(self) -> list[tuple[str, str, str]]:
         if self.prompt_box.is_open:
-            from cockpit.tui.composer import HINTS
+            from cockpit.tui.widgets.composer import HINTS
 
             return list(HINTS)
         if self.workspace.pointing.typing:

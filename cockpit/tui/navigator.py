@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, cast
 from cockpit.protocol.schema import BY_PREFIX
 from cockpit.tui.arrangement import Arrangement, Trail
 from cockpit.tui.dialog_host import DialogHost
-from cockpit.tui.layouts import Node
+from cockpit.tui.looks.layouts import Node
 from cockpit.tui.page import Line, Ref
-from cockpit.tui.panels import PagePanel
-from cockpit.tui.workspace import Workspace
+from cockpit.tui.widgets.panels import PagePanel
+from cockpit.tui.widgets.workspace import Workspace
 
 if TYPE_CHECKING:
     from cockpit.tui.app import CockpitApp
-    from cockpit.tui.preferences import Preferences
+    from cockpit.tui.looks.preferences import Preferences
 
 _SPLIT = "review"
 _ROOMY = (120, 30)

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from cockpit.errors import CockpitError
 from cockpit.lab import places
 from cockpit.lab.lab import Lab, is_lab
-from cockpit.tui.layouts import Node
-from cockpit.tui.themes import Theme
+from cockpit.tui.looks.layouts import Node
+from cockpit.tui.looks.themes import Theme
 from panes.screen import Frame
 from panes.watch import glance
 

@@ -8,8 +8,8 @@ from cockpit.lab.names import OPERATOR
 from cockpit.tui.text import spans
 
 if TYPE_CHECKING:
-    from cockpit.tui.composer import Composer
     from cockpit.tui.main import MainScreen
+    from cockpit.tui.widgets.composer import Composer
 
 
 class PromptBox:
@@ -44,7 +44,7 @@ class PromptBox:
 
     def prepare(self) -> None:
         """The text widget is slow to import, so it is made after the first frame."""
-        from cockpit.tui.composer import Composer
+        from cockpit.tui.widgets.composer import Composer
 
         if self.composer is None:
             self.composer = Composer(self.draft)

@@ -12,11 +12,11 @@ from cockpit.lab import places
 from cockpit.lab.lab import is_lab
 from cockpit.threads import first_run
 from cockpit.threads.roster_file import cast_roles
-from cockpit.tui.dialogs import Dialog
 from cockpit.tui.drafts import Drafts
+from cockpit.tui.looks.themes import Paint
 from cockpit.tui.model import FAULTS
 from cockpit.tui.text import clean
-from cockpit.tui.themes import Paint
+from cockpit.tui.widgets.dialogs import Dialog
 
 _NOBODY = "nobody"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from textual import events
 
 from cockpit.tui.app import CockpitApp
-from cockpit.tui.dialogs import Dialog
+from cockpit.tui.widgets.dialogs import Dialog
 from tests.support import COCKPIT, THREAD, fence, wait_for
 
 

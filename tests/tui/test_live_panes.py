@@ -2,8 +2,8 @@
 
 import subprocess
 
-from cockpit.tui.fit import visible_rows
 from cockpit.tui.text import plain
+from cockpit.tui.widgets.fit import visible_rows
 from panes.screen import Screen
 from tests.tui.driving import add_asker, add_pane, running, until, wait_idle
 

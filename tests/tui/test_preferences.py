@@ -6,8 +6,8 @@ from textual.color import Color
 
 from cockpit.lab import places
 from cockpit.tui.actions import ACTIONS
+from cockpit.tui.looks.preferences import Preferences
 from cockpit.tui.page import PANELS, Ref
-from cockpit.tui.preferences import Preferences
 from tests.tui.driving import investigate, running, until
 
 

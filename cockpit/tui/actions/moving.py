@@ -125,7 +125,7 @@ async def palette(main: MainScreen) -> None:
 
 @actions.add("help", "? f1", "Help for the focused panel, and every key")
 async def show_help(main: MainScreen) -> None:
-    from cockpit.tui.help import help_lines
+    from cockpit.tui.widgets.help import help_lines
 
     if await main.tell("Help", help_lines(main), {"h": "The handbook and glossary"}, "↑↓ scroll · esc"):
         main.run("handbook")

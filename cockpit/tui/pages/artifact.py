@@ -11,7 +11,7 @@ from cockpit.protocol.notation import field_order, total_score
 from cockpit.protocol.schema import SECTIONS
 from cockpit.threads import comments, history
 from cockpit.threads.changes import find_item
-from cockpit.tui import glyphs
+from cockpit.tui.looks import glyphs
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, cited, place_of, prose, to_item, words
 from cockpit.tui.text import counted, spans

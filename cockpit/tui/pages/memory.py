@@ -10,7 +10,7 @@ from cockpit.memory.state import Memory
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.memory import access, likeness, recall
 from cockpit.threads.memory.catalogue import Hypothesis
-from cockpit.tui import glyphs
+from cockpit.tui.looks import glyphs
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item, words
 from cockpit.tui.text import Part, Spans, counted, spans

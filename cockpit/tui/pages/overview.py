@@ -3,7 +3,7 @@
 from cockpit.protocol import tables
 from cockpit.protocol.lifecycle import FUNNEL_STATES, state_of
 from cockpit.protocol.schema import TESTS
-from cockpit.tui import glyphs
+from cockpit.tui.looks import glyphs
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, place_of, prose, to_item, words
 from cockpit.tui.text import Part, counted, padded, spans

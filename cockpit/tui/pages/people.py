@@ -9,12 +9,12 @@ from cockpit.agents.roster import Roster
 from cockpit.protocol.phrases import duration
 from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.status import AgentStatus, agent_statuses
-from cockpit.tui import glyphs
-from cockpit.tui.fit import row_spans
+from cockpit.tui.looks import glyphs
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, words
 from cockpit.tui.snapshot import kind_of
 from cockpit.tui.text import Spans, spans
+from cockpit.tui.widgets.fit import row_spans
 from panes.screen import Screen
 
 _SCROLLBACK_LINES = 5000

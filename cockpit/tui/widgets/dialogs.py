@@ -18,11 +18,11 @@ from textual.screen import ModalScreen
 from textual.strip import Strip
 from textual.widgets import Input
 
-from cockpit.tui.editing import Editor
+from cockpit.tui.looks.themes import Paint
 from cockpit.tui.page import Line, Page
-from cockpit.tui.panels import PagePanel, Position
 from cockpit.tui.text import Spans, clean, plain, spans, wrapped
-from cockpit.tui.themes import Paint
+from cockpit.tui.widgets.editing import Editor
+from cockpit.tui.widgets.panels import PagePanel, Position
 
 R = TypeVar("R")
 # A row of a list, and what choosing it gives.

@@ -4,11 +4,11 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate
 
-from cockpit.tui.fit import visible_rows
+from cockpit.tui.looks.themes import Paint
 from cockpit.tui.page import Line, Page
-from cockpit.tui.rows import Drawn, Rows
 from cockpit.tui.text import Spans, clipped, highlighted, plain, spans, wrapped
-from cockpit.tui.themes import Paint
+from cockpit.tui.widgets.fit import visible_rows
+from cockpit.tui.widgets.rows import Drawn, Rows
 from panes.screen import Screen
 
 _MARGIN = 2

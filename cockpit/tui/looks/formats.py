@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, create_model, field_validator, model_validator
 
 from cockpit.lab.settings import Table
+from cockpit.tui.looks.themes import Colours
 from cockpit.tui.page import PANELS
-from cockpit.tui.themes import Colours
 
 
 def _hex(colour: str) -> str:

@@ -10,13 +10,13 @@ from textual.message import Message
 from textual.widget import Widget
 
 from cockpit.tui.arrangement import Arrangement, Cell
-from cockpit.tui.layouts import Divider
+from cockpit.tui.looks.layouts import Divider
+from cockpit.tui.looks.themes import Paint
 from cockpit.tui.model import Model
 from cockpit.tui.page import Page
-from cockpit.tui.panels import LivePanel, PagePanel
-from cockpit.tui.rows import Frame, Rows
 from cockpit.tui.text import Spans, spans
-from cockpit.tui.themes import Paint
+from cockpit.tui.widgets.panels import LivePanel, PagePanel
+from cockpit.tui.widgets.rows import Frame, Rows
 
 P = TypeVar("P", PagePanel, LivePanel)
 JUMP_LABELS = "asdfjklghqwertyuiopzxcvbnm"

@@ -7,8 +7,8 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
+from cockpit.tui.looks.themes import Edge, Paint
 from cockpit.tui.text import Spans, clipped, spans, width_of
-from cockpit.tui.themes import Edge, Paint
 
 # A row's text, and the colour behind it.
 Drawn = tuple[Spans, str]

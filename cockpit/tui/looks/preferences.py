@@ -13,10 +13,10 @@ from cockpit.lab.files import write_whole
 from cockpit.lab.names import check_name
 from cockpit.lab.settings import Settings, Table, load_settings
 from cockpit.lab.tomlfile import TomlFile, overlay
-from cockpit.tui.formats import KeyFile, LayoutFile, ThemeFile
-from cockpit.tui.layouts import Node
+from cockpit.tui.looks.formats import KeyFile, LayoutFile, ThemeFile
+from cockpit.tui.looks.layouts import Node
+from cockpit.tui.looks.themes import Theme
 from cockpit.tui.opening import Look
-from cockpit.tui.themes import Theme
 
 _NAMED_KEYS = {key.value for key in Keys} | {"space", "shift+tab"}
 

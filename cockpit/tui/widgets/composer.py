@@ -7,7 +7,7 @@ from textual import events
 from textual.content import Content
 from textual.message import Message
 
-from cockpit.tui.editing import Editor
+from cockpit.tui.widgets.editing import Editor
 
 _REQUESTS = {"escape": "close", "tab": "next_recipient", "ctrl+t": "choose_recipients", "ctrl+o": "snippet"}
 HINTS = (

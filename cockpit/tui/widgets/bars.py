@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
-from cockpit.tui import glyphs
-from cockpit.tui.rows import Rows
+from cockpit.tui.looks import glyphs
 from cockpit.tui.snapshot import AgentView, Receipts, Snapshot
 from cockpit.tui.text import Spans, clipped, counted, spans, width_of
+from cockpit.tui.widgets.rows import Rows
 
 # Some text, and the action that a click on it runs.
 Piece = tuple[Spans, str]

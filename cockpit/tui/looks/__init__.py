@@ -1,0 +1,1 @@
+"""What a user can restyle: themes, layouts, glyphs and keys."""

@@ -1,0 +1,1 @@
+"""What is drawn: panels, bars and dialogs."""
