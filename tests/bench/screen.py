@@ -10,7 +10,7 @@ import subprocess
 import sys
 import termios
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -35,22 +35,34 @@ for mark in itertools.cycle("|/-\\\\"):
 
 
 class App:
-    def __init__(self, root):
+    def __init__(self, argv, env):
         self.terminal, child = pty.openpty()
         fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 200, 0, 0))
         self.started = time.perf_counter()
-        self.process = subprocess.Popen(
-            [*COCKPIT, "--lab", root], stdin=child, stdout=child, stderr=child, start_new_session=True
-        )
+        self.process = subprocess.Popen(argv, env=env, stdin=child, stdout=child, stderr=child, start_new_session=True)
         os.close(child)
 
     def until(self, text, since):
         """Milliseconds from `since` until it has drawn the text."""
-        seen = b""
-        while text.encode() not in seen:
-            assert select.select([self.terminal], [], [], 30)[0], f"{text!r} was never drawn"
-            seen = seen[-200:] + os.read(self.terminal, 1 << 16)
-        return (time.perf_counter() - since) * 1000
+        return self.until_each([text], since)[0]
+
+    def until_each(self, texts, since):
+        seen, times, deadline = b"", {}, time.monotonic() + 60
+        while len(times) < len(texts):
+            left = deadline - time.monotonic()
+            assert left > 0 and select.select([self.terminal], [], [], left)[0], f"{texts} was never drawn"
+            seen, now = seen[-200:] + os.read(self.terminal, 1 << 16), time.perf_counter()
+            times = {text: (now - since) * 1000 for text in texts if text.encode() in seen} | times
+        return [times[text] for text in texts]
+
+    def settle(self):
+        """Until what follows the first frame is over, as a nearly idle half second shows."""
+        self.rest(2)
+        for _ in range(60):
+            before = cpu_seconds(self.process.pid)
+            self.rest(0.5)
+            if cpu_seconds(self.process.pid) - before < 0.02:
+                return
 
     def rest(self, seconds):
         deadline = time.monotonic() + seconds
@@ -65,8 +77,8 @@ class App:
 
 
 @contextmanager
-def opened(root):
-    app = App(root)
+def started(argv, env=None):
+    app = App(argv, env)
     try:
         yield app
     finally:
@@ -75,10 +87,41 @@ def opened(root):
         os.close(app.terminal)
 
 
+def opened(root):
+    return started([*COCKPIT, "--lab", root])
+
+
+def needs_linux():
+    assert sys.platform == "linux", "this reads /proc, so it runs only on Linux"
+    assert Path("/proc/thread-self/children").exists(), "this kernel's /proc does not list a process's children"
+
+
 def cpu_seconds(pid):
-    return (
-        sum(int(Path(task, "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
-    )
+    """Of a process and all that descend from it, ended threads and children too."""
+    try:
+        ended = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[13:15]
+        # The process's own CPU clock, as clock_getcpuclockid names it. It is finer than the ticks in /proc.
+        own = time.clock_gettime(~pid << 3 | 2)
+        tasks = list(Path(f"/proc/{pid}/task").iterdir())
+    except OSError:
+        return 0
+    children = []
+    for task in tasks:
+        with suppress(OSError):
+            children += (task / "children").read_text().split()
+    return own + sum(map(int, ended)) / os.sysconf("SC_CLK_TCK") + sum(cpu_seconds(int(one)) for one in children)
+
+
+def idle_cpu(app, server, seconds):
+    """Percent of a core. The supervisor and the agents are children of the tmux server."""
+    start, before = time.monotonic(), cpu_seconds(app.process.pid) + cpu_seconds(server)
+    app.rest(start + seconds - time.monotonic())
+    return (cpu_seconds(app.process.pid) + cpu_seconds(server) - before) / seconds * 100
+
+
+def server_and_supervisor(cockpit):
+    listing = cockpit.json("tmux", "list-panes", "-t", "=_cockpit:", "-F", "#{pid} #{pane_pid}")
+    return map(int, listing["stdout"].split())
 
 
 def new_thread(name):
@@ -97,8 +140,9 @@ def opening_time(root, text):
     return median(times)
 
 
-def eight_panes():
-    cockpit, pipes = new_thread("eight"), [Path.home() / f"pipe{number}" for number in range(PANES)]
+def lab_of_eight(name):
+    """And the pipes whose lines its agents print."""
+    cockpit, pipes = new_thread(name), [Path.home() / f"{name}-pipe{number}" for number in range(PANES)]
     cockpit.say(
         "Writer", "".join(fence("ADD", "hypothesis_slate", name=f"Idea {n}", claim=f"Cause {n}.") for n in range(5))
     )
@@ -106,24 +150,19 @@ def eight_panes():
         os.mkfifo(pipe)
         cockpit.json("agent", "add", "--name", f"Agent{number}", "--", sys.executable, "-S", "-u", "-c", AGENT, pipe)
     cockpit.json("agent", "wait", f"Agent{PANES - 1}")
+    return cockpit, pipes
+
+
+def eight_panes():
+    cockpit, pipes = lab_of_eight("eight")
     yield "first frame, with the panes' content (8 panes)", opening_time(cockpit.root, "pane-ready"), 1000, "ms"
     yield "then with the funnel and lint too, and taking keys", opening_time(cockpit.root, "Idea 4"), None, "ms"
 
     with opened(cockpit.root) as app:
         app.until("pane-ready", 0)
-        app.rest(3)
-        server, *others = cockpit.json("tmux", "list-panes", "-t", "=_cockpit:", "-F", "#{pid} #{pane_pid}")[
-            "stdout"
-        ].split()
-        pids = [app.process.pid, server, *others]
-        before = sum(map(cpu_seconds, pids))
-        app.rest(20)
-        yield (
-            "idle CPU of the TUI, supervisor and tmux (8 panes)",
-            (sum(map(cpu_seconds, pids)) - before) / 20 * 100,
-            1.5,
-            "%",
-        )
+        app.settle()
+        server, _ = server_and_supervisor(cockpit)
+        yield "idle CPU of the TUI, supervisor and tmux (8 panes)", idle_cpu(app, server, 20), 1.5, "%"
 
         delays = []
         for number in range(40):
@@ -187,8 +226,6 @@ def long_thread():
 
 
 def run():
-    if sys.platform != "linux":
-        print("The screen's benchmarks read /proc, so they run only on Linux.")
-        return
+    needs_linux()
     yield from eight_panes()
     yield from long_thread()
