@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check test-agents test-semantic bench soak lock tmux
+.PHONY: demo test check test-agents test-semantic bench soak fuzz limits lock tmux
 
 demo: tmux $(BIN)/cockpit
 	$(BIN)/cockpit demo
@@ -29,6 +29,12 @@ bench: tmux $(BIN)/cockpit
 
 soak: tmux $(BIN)/cockpit
 	$(BIN)/python -m tests.soak $(ARGS)
+
+fuzz: $(BIN)/cockpit
+	$(BIN)/python -m tests.fuzz $(ARGS)
+
+limits: $(BIN)/cockpit
+	$(BIN)/pytest tests/limits $(ARGS)
 
 lock: $(BIN)/cockpit
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
