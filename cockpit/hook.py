@@ -12,10 +12,12 @@ import time
 SIGNAL_FORMAT = 1
 SOCKET_FORMAT = 1
 _SHADOW_SECONDS = 0.25
+# No more than this is ever held, or taken in.
+_PAYLOAD_BYTES = 64 * 2**20
 
 
 def main(profile: str, moment: str = "") -> None:
-    payload = sys.stdin.buffer.read()
+    payload = sys.stdin.buffer.read(_PAYLOAD_BYTES)
     lab, agent = os.environ.get("COCKPIT_LAB"), os.environ.get("COCKPIT_AGENT")
     # A project's hooks also fire for the user's own sessions, and for a CLI that an agent starts.
     if not lab or not agent or os.environ.get("COCKPIT_PROFILE") != profile:
@@ -76,6 +78,8 @@ def _drop(lab: str, agent: str, payload: bytes) -> None:
     os.makedirs(folder, exist_ok=True)
     with open(os.path.join(folder, f".{name}"), "wb") as file:
         file.write(json.dumps(header).encode() + b"\n" + payload)
+        while more := sys.stdin.buffer.read(2**20):
+            file.write(more)
         file.flush()
         os.fsync(file.fileno())
     os.rename(file.name, os.path.join(folder, name))

@@ -55,6 +55,13 @@ class _Page(HTMLParser):
         body, title = "\n".join(self._lines).strip("\n"), " ".join("".join(self._title).split())
         return f"# {title}\n\n{body}\n" if title and body and not body.startswith("# ") else f"{body}\n"
 
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """Older Pythons raise on an unknown `<![…`, which a browser takes for a comment."""
+        try:
+            return super().parse_marked_section(i, report)
+        except AssertionError:
+            return self.parse_bogus_comment(i)
+
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._edge(tag, 1)
         self._lead = _HEADINGS.get(tag, self._lead)

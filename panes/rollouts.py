@@ -13,7 +13,7 @@ from typing import Any
 
 from panes.framing import prompt_ids
 from panes.signals import Signal, requested
-from panes.transcripts import records, text_of
+from panes.transcripts import oversized, records, text_of
 
 _RECENT_BYTES = 2**21
 
@@ -32,6 +32,8 @@ class Rollout:
 
     def read(self) -> Iterator[Signal]:
         for record in self._new_records():
+            if start := oversized(record, "task_complete"):
+                record = {"type": "event_msg", "payload": {"type": "task_complete", "last_agent_message": start}}
             if isinstance(record.get("payload"), dict) and (signal := self._signal(record, record["payload"])):
                 self.prompted = self.turn if signal.kind == "submitted" else self.prompted
                 yield signal

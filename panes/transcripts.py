@@ -1,9 +1,14 @@
 """Reads JSON Lines transcripts, and the reply in Gemini's."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+# The one key of a record that is too long to read. Its value is the record's start, longer than any message may be.
+OVERSIZED = "\0oversized"
+_LINE_BYTES = 32 * 2**20
 
 
 def records(path: Path, start: int = 0, end: int | None = None) -> Iterator[tuple[dict[str, Any], int]]:
@@ -11,17 +16,26 @@ def records(path: Path, start: int = 0, end: int | None = None) -> Iterator[tupl
     try:
         with path.open("rb") as file:
             file.seek(start)
-            for line in file:
-                start += len(line)
-                if not line.endswith(b"\n") or (end is not None and start > end):
+            while line := file.readline(_LINE_BYTES):
+                last = line
+                while len(last) == _LINE_BYTES and not last.endswith(b"\n"):
+                    last = file.readline(_LINE_BYTES)
+                start = file.tell()
+                if not last.endswith(b"\n") or (end is not None and start > end):
                     return
                 try:
-                    record = json.loads(line)
+                    record = json.loads(line) if last is line else {OVERSIZED: line.decode(errors="replace")}
                 except (ValueError, RecursionError):
                     record = None
                 yield (record if isinstance(record, dict) else {}), start
-    except OSError:
+    except (OSError, ValueError):
         return
+
+
+def oversized(record: dict[str, Any], kind: str) -> str:
+    """The start of a record of this type that was too long to read, to be refused as the reply that it holds."""
+    start = record.get(OVERSIZED)
+    return start if isinstance(start, str) and re.search(rf'"type": ?"{kind}"', start[:500]) else ""
 
 
 def text_of(content: Any) -> str:
@@ -39,4 +53,5 @@ def gemini_reply(path: Path, size: int | None) -> str:
     for record, _ in records(path, end=size):
         if record.get("type") in ("user", "gemini"):
             reply = text_of(record.get("content")) if record["type"] == "gemini" else ""
+        reply = oversized(record, "gemini") or reply
     return reply

@@ -6,6 +6,7 @@ from pathlib import Path
 from cockpit.agents.roster import Agent
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.lab import Lab
+from cockpit.protocol.nesting import TOO_DEEP, nests_too_deep
 from panes.profile import Profile
 from panes.signals import Signal, from_hook
 
@@ -19,7 +20,9 @@ def read_signal(profile: Profile, data: bytes, time: float) -> tuple[str, Signal
         header = json.loads(first)
         if header["format"] > SIGNAL_FORMAT:
             raise NewerFormat("The hook's file", header["format"], SIGNAL_FORMAT)
-        payload = json.loads(rest.decode(errors="replace"))
+        if nests_too_deep(text := rest.decode(errors="replace")):
+            raise ValueError(f"it {TOO_DEEP}")
+        payload = json.loads(text)
         return str(header["launch"]), from_hook(profile.replies, dict(payload), time, header["transcript_size"])
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise CockpitError("BAD_SIGNAL", f"It is not a hook's JSON payload: {error}.") from error

@@ -11,14 +11,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cockpit.controls import CONTROL
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.names import OPERATOR, check_name, split_names
 
 if TYPE_CHECKING:
     from cockpit.lab.lab import Lab
     from cockpit.threads.state import ThreadState
-
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass
@@ -176,7 +175,7 @@ def usage_error(message: str) -> CockpitError:
 
 def printable(text: str) -> str:
     """Outside text must not drive the terminal. The escapes that replace its controls are also valid in JSON."""
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
+    return CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
 
 
 def warn(message: str) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from cockpit.errors import CockpitError, Refused
+from cockpit.protocol.nesting import TOO_DEEP, nests_too_deep
 from corpus.decoding import decode
 from corpus.errors import Unreadable
 
@@ -39,8 +40,10 @@ def read_json(path: Path, limit: int, what: str) -> Any:
     def refuse(constant: str) -> None:
         raise ValueError(f"{constant} is not a JSON number")
 
+    if nests_too_deep(text := read_text(path, limit, what)):
+        raise CockpitError("BAD_JSON", f"{path} {TOO_DEEP}. Flatten it.")
     try:
-        return json.loads(read_text(path, limit, what), parse_constant=refuse)
+        return json.loads(text, parse_constant=refuse)
     except (ValueError, RecursionError) as error:
         raise CockpitError("BAD_JSON", f"{path} is not valid JSON: {error}. Correct it.") from error
 

@@ -34,7 +34,7 @@ class TomlFile:
         text = unix_lines(read_text(path, MIB, "a settings file"))
         try:
             file = cls(path, text, tomllib.loads(text))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             found = re.search(r" \(at line (\d+), column \d+\)| \(at end of document\)", str(error))
             line = int(found[1]) if found and found[1] else text.rstrip().count("\n") + 1
             cause = str(error).replace(found[0], "") if found else str(error)

@@ -10,7 +10,7 @@ from cockpit.lab.names import check_name, split_names
 from cockpit.mail.attachments import File
 from cockpit.mail.messages import IMPORTANCES
 from cockpit.protocol import front_matter
-from cockpit.protocol.deltas import MAX_NESTING
+from cockpit.protocol.nesting import MAX_NESTING, TOO_DEEP
 from cockpit.protocol.schema import snake
 from corpus.decoding import decode
 from corpus.errors import Unreadable
@@ -54,7 +54,7 @@ def read_letter(name: str, data: bytes) -> Letter:
         if name.lower().endswith(".json"):
             body = _text(headers, "body")
         if _depth(headers) > MAX_NESTING:
-            raise ValueError(f"JSON nests deeper than the limit of {MAX_NESTING}")
+            raise ValueError(f"JSON {TOO_DEEP}")
         subject = " ".join(_text(headers, "subject").split())
         letter = Letter(body, subject, _text(headers, "thread_id").strip() or None, _names(headers, "to"))
         letter.cc, letter.bcc = _names(headers, "cc"), _names(headers, "bcc")
@@ -102,7 +102,7 @@ def _from_json(text: str) -> tuple[dict[str, Any], str]:
     try:
         written = json.loads(text)
     except RecursionError:
-        raise ValueError(f"JSON nests deeper than the limit of {MAX_NESTING}") from None
+        raise ValueError(f"JSON {TOO_DEEP}") from None
     except ValueError as error:
         raise ValueError(f"JSON can't be read: {error}") from error
     if not isinstance(written, dict):

@@ -134,3 +134,10 @@ def record_read(lab: Lab, reader: str, entries: Iterable[Entry]) -> None:
 def record_acknowledged(lab: Lab, reader: str, thread: str, message: int) -> None:
     """The first acknowledgement stands."""
     lab.ledger.append(MailAcknowledged(message=message), actor=reader, thread=thread, once=f"ack:{message}:{reader}")
+
+
+def waive_all(lab: Lab, name: str, thread: str | None, actor: str) -> None:
+    """For an agent that has left this thread, or the lab, and so will never acknowledge anything there."""
+    for owed in list(lab.ledger.fold(Acknowledgements).owed.values()):
+        if owed.by == name and thread in (None, owed.thread):
+            lab.ledger.append(AckWaived(message=owed.message, to=[name]), actor=actor, thread=owed.thread)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from cockpit.errors import CockpitError
 from cockpit.lab.files import MIB, is_real_folder, write_whole
-from cockpit.mail.messages import own_folder
+from cockpit.mail.messages import MAX_MESSAGE_BYTES, own_folder
 
 OUTBOX, SIGNALS, REJECTED = "outbox", "signals", "rejected"
 SETTLE_SECONDS = 0.5
@@ -56,7 +56,9 @@ class Dropped(NamedTuple):
         if not stat.S_ISREG(self.status.st_mode):
             raise CockpitError("BAD_MAIL", "It is not an ordinary file. Put the message itself in the outbox.")
         if self.status.st_size > limit:
-            raise CockpitError("TOO_LARGE", f"It is over the limit of {limit // MIB} MiB for a message. Split it.")
+            raise CockpitError(
+                "TOO_LARGE", f"It is over the limit of {MAX_MESSAGE_BYTES // MIB} MiB for a message. Split it."
+            )
         try:
             descriptor = os.open(f"{self.folder}/{self.name}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
             try:

@@ -6,8 +6,9 @@ import signal
 from collections.abc import AsyncIterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import IO, Any, cast
 
+import anyio
 from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
@@ -18,6 +19,7 @@ from cockpit.mcp import reflexes, tools
 from cockpit.mcp.caller import Caller
 from cockpit.mcp.pages import Page, as_json
 from cockpit.mcp.toolbox import Group, Tool, closest
+from cockpit.mcp.wire import REFUSAL, Requests
 from panes.errors import PaneError
 
 NAME = "cockpit"
@@ -34,7 +36,7 @@ def serve(caller: Caller | None) -> None:
 
     async def run() -> None:
         server = build(caller)
-        async with stdio_server() as (reading, writing):
+        async with stdio_server(anyio.wrap_file(cast(IO[str], Requests.from_standard_input()))) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     # The SDK's reader can't be interrupted, so a gentler end would wait for more input. A kill loses nothing.
@@ -94,6 +96,8 @@ def _answer(
     caller: Caller, offered: Mapping[str, Tool | Group], name: str, arguments: dict[str, Any]
 ) -> types.CallToolResult:
     try:
+        if name == REFUSAL:
+            raise CockpitError(arguments["code"], arguments["message"])
         if name not in offered:
             fix = (
                 closest(name, offered) or f" Use one of: {', '.join(offered)}. The operator's decisions are not tools."

@@ -7,7 +7,6 @@ from pydantic import BaseModel, ConfigDict
 Operation = Literal["ADD", "EDIT", "KILL"]
 
 MAX_DELTAS = 1000
-MAX_NESTING = 64
 
 
 class _Stored(BaseModel):

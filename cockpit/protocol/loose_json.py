@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from cockpit.protocol.deltas import MAX_NESTING, BadDelta, excerpt
+from cockpit.protocol.deltas import BadDelta, excerpt
+from cockpit.protocol.nesting import MAX_NESTING, TOO_DEEP
 
 # A string on one line. The closing quote is optional so that an open one is never scanned twice.
 STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|[“”](?:[^“”\\\n]++|\\.)*+[“”]?|‘(?:[^’\\\n]++|\\.)*+’?"""
@@ -194,4 +195,4 @@ def storable(value: Any, depth: int = 1) -> Any:
 
 
 def _too_deep() -> BadDelta:
-    return BadDelta("TOO_DEEP", f"the JSON nests deeper than the limit of {MAX_NESTING}", "Flatten the payload.")
+    return BadDelta("TOO_DEEP", f"the JSON {TOO_DEEP}", "Flatten the payload.")

@@ -9,12 +9,12 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from cockpit.controls import CONTROL
 from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.payloads import coerce, is_empty, split_list
 from cockpit.protocol.schema import HYPOTHESES, KILL_FIELDS, SCORE_KEYS, TESTS, FieldKind, Section, snake
 
 NONE = "—"
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _SCORE_LABELS = dict(zip(SCORE_KEYS, ("LR", "Cost", "Speed", "Ambiguity"), strict=True))
 _RUN_LABELS = {
     "result_id": "Result ID",
@@ -32,7 +32,7 @@ _HEADING_SCORE = re.compile(r" \(Score: -?\d{1,20}/12\)$")
 
 def exact(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False, sort_keys=True)
-    return "`json " + re.sub(f"[`*|]|{_UNSAFE.pattern}", lambda found: f"\\u{ord(found[0]):04x}", text) + "`"
+    return "`json " + re.sub(f"[`*|]|{CONTROL.pattern}", lambda found: f"\\u{ord(found[0]):04x}", text) + "`"
 
 
 def _unexact(text: str) -> tuple[Any] | None:
@@ -68,7 +68,7 @@ def write_value(kind: FieldKind, value: Any) -> str:
     if kind == "text" and isinstance(value, str) and _reads_as_written(value):
         return value
     plain = _plain(kind, value)
-    if plain is None or _UNSAFE.search(plain) or not same(read_value(kind, plain), value):
+    if plain is None or CONTROL.search(plain) or not same(read_value(kind, plain), value):
         return exact(value)
     return plain
 
@@ -161,7 +161,7 @@ def total_score(test: Item) -> int | None:
 
 
 def write_heading(item: Item) -> str:
-    name = " ".join(_UNSAFE.sub(" ", item.text("name")).split())
+    name = " ".join(CONTROL.sub(" ", item.text("name")).split())
     if item.section is HYPOTHESES and item.fields.get("third_alternative") is True and not says_third(name):
         name += _THIRD
     if item.section is TESTS and (score := total_score(item)) is not None:
@@ -189,7 +189,7 @@ def says_third(name: str) -> bool:
 
 
 def write_cell(value: Any) -> str:
-    text = _UNSAFE.sub(" ", as_text(value)).strip()
+    text = CONTROL.sub(" ", as_text(value)).strip()
     return text.replace("|", "\\|").replace("\n", "<br/>") or NONE
 
 

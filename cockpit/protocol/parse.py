@@ -9,6 +9,7 @@ from cockpit.protocol import front_matter, notation
 from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.document import Document, Layout
 from cockpit.protocol.links import key_id
+from cockpit.protocol.nesting import TOO_DEEP, nests_too_deep
 from cockpit.protocol.payloads import coerce, is_empty
 from cockpit.protocol.schema import (
     ANOMALIES,
@@ -65,6 +66,9 @@ class _Builder:
 
 
 def _from_json(text: str) -> Document:
+    # An item lies deeper in what `session compile` prints than it did in its delta.
+    if nests_too_deep(text, wrapping=3):
+        raise CockpitError("BAD_ARTIFACT", f"The JSON {TOO_DEEP}. Flatten it.")
     try:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:

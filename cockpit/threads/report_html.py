@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
+from cockpit.controls import CONTROL_OR_MARK
 from cockpit.protocol.artifact import as_text
 from cockpit.protocol.lifecycle import FUNNEL_STATES
 from cockpit.protocol.schema import HYPOTHESES, SECTIONS, Section
 
 _STYLE = Path(__file__).with_name("report.css")
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CITATION = re.compile(r"(EV-\d{3,9}(?:#E\d{1,9})?|(?<![\w#-])[HPTAXC]\d{1,9}(?!\w))")
 _MARKS = {"matched": "✓ matched", "violated": "✗ violated", "predicted": "○ predicted", "silent": "—"}
 _IN_HEADING = ("id", "name", "killed", "state")
@@ -21,15 +21,15 @@ Child = Element | str | None
 
 def _tag(name: str, *children: Child, **attributes: str) -> Element:
     element = Element(
-        name, {key.rstrip("_").replace("_", "-"): _CONTROLS.sub("", value) for key, value in attributes.items()}
+        name, {key.rstrip("_").replace("_", "-"): CONTROL_OR_MARK.sub("", value) for key, value in attributes.items()}
     )
     for child in children:
         if isinstance(child, Element):
             element.append(child)
         elif child and len(element):
-            element[-1].tail = (element[-1].tail or "") + _CONTROLS.sub("\ufffd", child)
+            element[-1].tail = (element[-1].tail or "") + CONTROL_OR_MARK.sub("\ufffd", child)
         elif child:
-            element.text = (element.text or "") + _CONTROLS.sub("\ufffd", child)
+            element.text = (element.text or "") + CONTROL_OR_MARK.sub("\ufffd", child)
     return element
 
 

@@ -11,7 +11,7 @@ from cockpit.agents.roster import MAX_AGENTS, Agent, AgentAdded, AgentRemoved, R
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
-from cockpit.mail import messages, reservations
+from cockpit.mail import mailboxes, messages, reservations
 from cockpit.threads import compose, interventions, sending
 from cockpit.threads.directory import Directory, open_state, state_of
 from cockpit.threads.events import ThreadOpened
@@ -182,7 +182,9 @@ def remove(lab: Lab, thread: str, name: str, actor: str) -> str:
                 lab, thread, prompt.id, "uncertain" if prompt.in_flight else "failed", "its agent was removed"
             )
         lab.ledger.append(AgentRemoved(name=agent.name), actor=actor, thread=thread)
-        if lab.ledger.fold(Roster).find(agent.name) is None:
+        gone = lab.ledger.fold(Roster).find(agent.name) is None
+        mailboxes.waive_all(lab, agent.name, None if gone else thread, actor)
+        if gone:
             reservations.release(lab, lab.ledger.fold(reservations.Reservations).active(agent.name), actor)
     try:
         if worktrees.exists(lab, agent.spec):

@@ -47,9 +47,9 @@ def record_or_give_up(lab: Lab, agent: Agent, signal: Signal, once: str) -> None
     except CockpitError as error:
         if error.code != "TOO_LARGE":
             raise
-        ended = TurnEnded(
-            turn=signal.turn, problem=f"its reply is over the limit of 4 MiB; it is in {signal.transcript}"
-        )
+        problem = f"its reply is over the limit of 4 MiB; it is in {signal.transcript}"
+        answered = lab.ledger.fold(Prompts, agent.thread).of(agent.name).prompt_of.get(signal.turn, "")
+        ended = TurnEnded(turn=signal.turn, prompt=answered, problem=problem)
         lab.ledger.append(ended, actor=agent.name, thread=agent.thread, once=once)
 
 

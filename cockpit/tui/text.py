@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
 
+from cockpit.controls import CONTROL_OR_MARK
 from panes.ansi import Pen
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # Terminals disagree on the width of emoji that are joined, toned or made by a selector, and a row would drift.
 _EMOJI_GLUE = re.compile("[\ufe0e\ufe0f\u20e3\U0001f3fb-\U0001f3ff]|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])")
 _WORD = re.compile(r"\S+\s*|\s+")
@@ -28,7 +28,9 @@ Part = str | tuple[str, str | Pen] | None
 
 def clean(text: str) -> str:
     """Controls and direction overrides become a visible mark."""
-    return text if text.isprintable() else _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n")).replace("\t", "    ")
+    if text.isprintable():
+        return text
+    return CONTROL_OR_MARK.sub("\ufffd", text.replace("\r\n", "\n")).replace("\t", "    ")
 
 
 def showable(text: str) -> str:

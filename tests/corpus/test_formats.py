@@ -86,3 +86,7 @@ def test_a_quote_bank_is_read_in_each_of_its_forms():
         ("§1", "Sleep", "", ["effort"]),
     ]
     assert bank_entries("## Intro\n## Method\n## §4 — One aside\n> quoted\n") == []
+
+
+def test_an_unknown_marked_section_is_a_comment():
+    assert html_text(b"<p>a<![ if IE]>b<![word]>c</p>") == "abc\n"

@@ -8,7 +8,7 @@ import pytest
 
 from cockpit.errors import CockpitError
 from cockpit.lab import places
-from cockpit.lab.files import is_locked, locked, read_text, write_whole
+from cockpit.lab.files import is_locked, locked, read_json, read_text, write_whole
 from cockpit.lab.lab import Lab
 from cockpit.lab.settings import load_settings
 
@@ -63,6 +63,7 @@ def test_variables_beat_the_labs_settings_which_beat_the_users(lab, monkeypatch)
         ("# note\npanes.width = 5", "line 2: panes.width should be greater"),
         ("[notify]\ncommand = 'open", "line 2"),
         ("format = 2", "format version 2"),
+        pytest.param("format = " + "9" * 5000, "line 1", id="too many digits"),
     ],
 )
 def test_broken_settings_name_their_line_and_give_way_to_the_last_good_ones(lab, text, expected):
@@ -86,6 +87,14 @@ def test_reading_names_the_limit_and_the_cause(tmp_path):
     for name, cause in {"big": "limit of 1 MiB for a prompt", "home": "Is a directory", "none": "No such file"}.items():
         with pytest.raises(CockpitError, match=cause):
             read_text(tmp_path / name, 2**20, "a prompt")
+
+
+def test_json_may_nest_64_deep_and_brackets_in_a_string_do_not_count(tmp_path):
+    (path := tmp_path / "a.json").write_text("[" * 64 + '"\\"[[["' + "]" * 64)
+    assert read_json(path, 2**20, "a test")
+    path.write_text("[" * 65 + "]" * 65)
+    with pytest.raises(CockpitError, match="limit of 64"):
+        read_json(path, 2**20, "a test")
 
 
 def test_a_lock_is_seen_only_while_it_is_held(tmp_path):

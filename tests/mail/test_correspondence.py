@@ -219,3 +219,9 @@ def test_no_route_shows_a_rivals_mail_in_a_blind_round(cockpit, lab, monkeypatch
         send(lab, name, "", "NO DELTAS")
     assert all("zebra" in cockpit(*words.split(), "--json").out for words in routes)
     assert sum("zebra" in path.read_text() for path in (lab.mail / "Bob").rglob("*.*")) == 3
+
+
+def test_an_agent_that_is_removed_owes_no_acknowledgement(cockpit, lab, thread):
+    send(lab, "BlueLake", "RedForest GreenValley", ack_required=True)
+    cockpit.json("agent", "remove", "RedForest")
+    assert [one["recipient"] for one in cockpit.json("mail", "acks")] == ["GreenValley"]

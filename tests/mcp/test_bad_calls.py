@@ -108,6 +108,9 @@ def test_garbage_on_the_wire_ends_nothing_and_closing_it_ends_the_server(cockpit
             2, "tools/call", {"name": "send_message", "arguments": {"body_md": "\ud800"}}, garbage + b"\n"
         )
         assert "error" in ask(3, "tools/call", {"name": "get_status", "arguments": [1]})
+        for body, limit in (("a" * 2**25, "4 MiB"), (json.loads("[" * 300 + "]" * 300), "64")):
+            refusal = ask(5, "tools/call", {"name": "send_message", "arguments": {"body_md": body}})["result"]
+            assert f"limit of {limit}" in refusal["structuredContent"]["error"]["message"]
         assert ask(4, "tools/call", {"name": "get_status"})["result"]["structuredContent"]["you"] == "BlueLake"
         server.communicate(timeout=60)
     assert server.returncode == 0

@@ -13,9 +13,9 @@ import pytest
 from cockpit import hook
 from cockpit.agents.prompts import PromptAttempted, PromptQueued, Prompts
 from cockpit.agents.roster import AgentAdded, AgentLaunched
-from panes import hook_settings
+from panes import hook_settings, transcripts
 from panes.errors import PaneError
-from panes.rollouts import open_calls
+from panes.rollouts import Rollout, open_calls
 from tests.support import THREAD
 
 PROMPT = "p-0123abcd"
@@ -233,3 +233,11 @@ class TestProjectSettings:
         who = ("--name", "Amber", "--profile", "gemini", "--cwd", Path.home())
         assert cockpit("agent", "add", *who, "--", "cat").err.count("home folder") == 1
         assert not (Path.home() / ".gemini").exists()
+
+
+def test_a_record_too_long_to_hold_still_ends_its_turn_and_the_next_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(transcripts, "_LINE_BYTES", 200)
+    said = [{"type": "task_complete", "last_agent_message": text} for text in ("a" * 1000, "b")]
+    append(path := tmp_path / "rollout", {"image": "x" * 387}, *({"type": "event_msg", "payload": one} for one in said))
+    long, short = Rollout(path).read()
+    assert (long.kind, len(long.text), short.text) == ("finished", 200, "b")
