@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from cockpit.tui.preferences import Preferences
+from cockpit.tui.looks.preferences import Preferences
 from panes import hook_settings
 from panes.errors import PaneError
 from tests.corpus.sources import BANK, INTERVIEW
