@@ -23,7 +23,8 @@ from cockpit.cli.framework import (
 from cockpit.lab import catalogue, library
 from cockpit.lab.catalogue import FILE_CATEGORIES, Catalogue
 from cockpit.lab.indexing import Progress
-from cockpit.threads import directory, search, sources
+from cockpit.threads import directory
+from cockpit.threads.citing import search, sources
 from corpus.entries import Hit, entries_of
 from corpus.quote_bank import tag_named
 

@@ -4,7 +4,7 @@ import shutil
 import textwrap
 
 from cockpit.cli.framework import Answer, Call, arg, clipped, command, table, usage_error
-from cockpit.threads import handbook
+from cockpit.threads.citing import handbook
 from corpus.handbook import slug
 
 

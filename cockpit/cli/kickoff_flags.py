@@ -59,7 +59,7 @@ def opening(call: Call) -> ThreadOpened:
             warn(f"{file} is empty, so it adds nothing to the kickoff.")
     if args.excerpt.strip():
         from cockpit.cli.research.excerpt import built
-        from cockpit.threads.excerpts import request_for
+        from cockpit.threads.citing.excerpts import request_for
 
         opened.excerpt = f"{opened.excerpt}\n\n{built(call, request_for(args.excerpt)).markdown()}".lstrip("\n")
     return opened

@@ -20,7 +20,7 @@ from cockpit.threads.state import ThreadState
 from corpus.decoding import without_colours
 
 if TYPE_CHECKING:
-    from cockpit.threads.misquotes import Checker
+    from cockpit.threads.citing.misquotes import Checker
 
 
 def document(state: ThreadState, *, version: int | None = None) -> Document:
@@ -114,7 +114,7 @@ def _context(settings: Settings, lab: Lab | None, records: Collection[evidence.R
 
     @cache
     def checker() -> "Checker":
-        from cockpit.threads.misquotes import Checker
+        from cockpit.threads.citing.misquotes import Checker
 
         return Checker(lab, records)
 

@@ -10,7 +10,7 @@ from statistics import median, quantiles
 from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.threads import directory, review
-from cockpit.threads.search import search
+from cockpit.threads.citing.search import search
 from tests.support import THREAD, Cockpit, fence
 
 FILES, PASSAGES_A_FILE, WORDS_A_PASSAGE, VOCABULARY = 1000, 100, 50, 30_000

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from cockpit.lab import library
-from cockpit.threads.search import search
+from cockpit.threads.citing.search import search
 from corpus.decoding import decode
 from corpus.documents import Document
 from corpus.errors import Unreadable

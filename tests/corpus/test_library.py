@@ -3,7 +3,7 @@ import shutil
 
 from cockpit.lab import library
 from cockpit.lab.lab import Lab
-from cockpit.threads.search import search
+from cockpit.threads.citing.search import search
 from tests.corpus.sources import BANK, INTERVIEW, anchors, write
 
 

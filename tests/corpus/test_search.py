@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from cockpit.instruments.operators import cards
 from cockpit.protocol.lint import RULES
-from cockpit.threads import handbook
+from cockpit.threads.citing import handbook
+from cockpit.threads.citing.search import search, search_typed
 from cockpit.threads.roles import ROLES
-from cockpit.threads.search import search, search_typed
 from corpus.entries import Entry
 from corpus.handbook import shipped, slug
 from corpus.index import Index

@@ -3,9 +3,9 @@
 import pytest
 
 from cockpit.errors import Refused
+from cockpit.threads.citing.search import search, show_hit
 from cockpit.threads.mail import inbox, searching
 from cockpit.threads.memory import access
-from cockpit.threads.search import search, show_hit
 
 
 @pytest.fixture(autouse=True)

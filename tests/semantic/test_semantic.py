@@ -9,7 +9,7 @@ from statistics import mean
 import pytest
 
 from cockpit.lab import library
-from cockpit.threads.search import search
+from cockpit.threads.citing.search import search
 from tests.corpus.sources import anchors, write
 from tests.support import shared
 

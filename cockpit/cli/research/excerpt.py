@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from cockpit.cli.framework import Answer, Call, arg, command, names, path, positive, warn
 from cockpit.lab.files import write_whole
-from cockpit.threads.excerpts import Excerpt, Request, build
+from cockpit.threads.citing.excerpts import Excerpt, Request, build
 
 
 def built(call: Call, request: Request) -> Excerpt:

@@ -8,7 +8,7 @@ from cockpit.mcp.caller import Caller
 from cockpit.mcp.pages import Listing
 from cockpit.mcp.toolbox import Limit, ProjectKey, ThreadId, about, tool
 from cockpit.mcp.tools.agent_mail import shown
-from cockpit.threads import search, sources
+from cockpit.threads.citing import search, sources
 from cockpit.threads.mail import inbox, searching
 
 # How many hits wait behind a search's cursor, unless its limit is higher.

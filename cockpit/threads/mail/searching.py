@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from cockpit.lab.lab import Lab
+from cockpit.threads.citing.search import search
 from cockpit.threads.mail.addressing import proper_name
 from cockpit.threads.mail.inbox import PAGE, Item, Reader
-from cockpit.threads.search import search
 from corpus.entries import Hit
 
 

@@ -76,7 +76,7 @@ def search(
     lab: Lab, reader: str, query: str, *, limit: int, among: list[Memory] | None = None, unfinished: bool = False
 ) -> list[Memory]:
     """Best first, of those that hold or of those given."""
-    from cockpit.threads.search import search as search_lab
+    from cockpit.threads.citing.search import search as search_lab
 
     wanted = {one.id: one for one in (access.recent(lab, reader) if among is None else among)}
     depth = limit

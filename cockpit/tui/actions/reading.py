@@ -27,7 +27,7 @@ _HINT = 'Nothing matches yet. Type words, a question, a "phrase" or §58. Narrow
 @actions.add("search", "/", "Search documents, mail, artifacts, memories and the handbook")
 async def search(main: MainScreen) -> None:
     def look(typed: str, lab: Lab) -> list[Hit]:
-        from cockpit.threads.search import search_typed
+        from cockpit.threads.citing.search import search_typed
 
         return search_typed(lab, typed, limit=30)
 
@@ -90,7 +90,7 @@ async def _index(main: MainScreen, change: Callable[[Lab, Progress], Changes]) -
 @actions.add("excerpt", "", "Put an excerpt from the corpus in the broadcast box")
 async def excerpt(main: MainScreen) -> None:
     if written := await main.ask("Excerpt: sections such as 58,78 or words to search for", "excerpt"):
-        from cockpit.threads import excerpts
+        from cockpit.threads.citing import excerpts
 
         if built := await main.attempt(lambda lab: excerpts.build(lab, excerpts.request_for(written)), draft="excerpt"):
             main.prompt_box.open(built.markdown())
@@ -98,7 +98,7 @@ async def excerpt(main: MainScreen) -> None:
 
 @actions.add("handbook", "", "Handbook: the method, its operators, roles, lint rules and terms")
 async def handbook(main: MainScreen) -> None:
-    from cockpit.threads.handbook import matching, topics
+    from cockpit.threads.citing.handbook import matching, topics
     from corpus.handbook import Topic, slug
 
     async def listed(typed: str) -> Sequence[tuple[Spans, Topic]]:

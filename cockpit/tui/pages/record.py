@@ -4,7 +4,8 @@ from typing import Any
 
 from cockpit.mail import messages
 from cockpit.threads import comments as review_comments
-from cockpit.threads import history, sources
+from cockpit.threads import history
+from cockpit.threads.citing import sources
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item
 from cockpit.tui.text import counted, spans

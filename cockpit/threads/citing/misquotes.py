@@ -8,8 +8,8 @@ from cockpit.errors import CockpitError
 from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.protocol.quotations import Misquote, Quotation
+from cockpit.threads.citing.sources import Source, passages_at
 from cockpit.threads.evidence import Record
-from cockpit.threads.sources import Source, passages_at
 from corpus.wording import Likeness, Wording
 
 # A quotation may run on past the end of the passage that it cites.

@@ -8,7 +8,7 @@ from itertools import pairwise
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.protocol import anchors
-from cockpit.threads import search, sources
+from cockpit.threads.citing import search, sources
 from corpus.entries import Hit
 from corpus.quote_bank import tag_named
 from corpus.wording import Wording

@@ -49,7 +49,7 @@ def is_anchor(written: str) -> bool:
 def look_up(lab: Lab, thread: str, anchor: str, *, written_at: int = 0, reader: str = OPERATOR) -> Source:
     """`written_at` is the event that made the citation: a `§n` means the transcript as it was then."""
     if not re.fullmatch(anchors.CITATION, anchor.strip()):
-        from cockpit.threads.search import show_hit
+        from cockpit.threads.citing.search import show_hit
 
         title, text = show_hit(lab, anchor.strip(), reader)
         return Source(title, lines := text.split("\n"), range(len(lines)))

@@ -1,0 +1,1 @@
+"""Finding sources and quoting them: search, excerpts, the handbook, and the check of each quotation."""
