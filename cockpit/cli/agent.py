@@ -37,7 +37,7 @@ from panes.classify import classify
 from panes.profile import State
 from panes.screen import Screen
 
-_WHO: tuple[Argument, ...] = (arg("agent", "the agent's name", nargs="?"), arg("--name", "the same", metavar="N"))
+_WHO: tuple[Argument, ...] = (arg("agent", "the agent's name", nargs="?"), arg("--name", "the same", metavar="NAME"))
 
 
 def _agent(call: Call) -> Agent:
@@ -49,13 +49,13 @@ def _agent(call: Call) -> Agent:
 @command(
     "agent add",
     "Add an agent to a thread. With no role it gets no kickoff",
-    arg("--name", "its name", required=True, metavar="N"),
-    arg("--profile", "default: generic with a command, and external without", default="", metavar="P"),
-    arg("--role", "hypothesis_generator, test_designer or adversarial_critic", metavar="R"),
+    arg("--name", "its name", required=True, metavar="NAME"),
+    arg("--profile", "default: generic with a command, and external without", default=""),
+    arg("--role", "hypothesis_generator, test_designer or adversarial_critic"),
     arg("--model", "the model that its CLI should use", default=""),
     arg("--arg", "an extra argument for its CLI, as --arg=--flag; repeat it", action="append", default=[]),
     arg("--env", "a variable for it; repeat it", action="append", default=[], metavar="NAME=VALUE"),
-    arg("--cwd", "its working folder (default: the lab)", type=path),
+    arg("--cwd", "its working folder (default: the lab)", type=path, metavar="DIR"),
     flag("--worktree", "give it a git worktree and branch"),
     flag("--scripted", "show it as a scripted stand-in"),
     rest="the command to run, in place of the profile's",
@@ -95,7 +95,7 @@ def list_agents(call: Call) -> Answer:
     "agent explain",
     "Show which rule fires on an agent's screen, or on a captured one, which needs no lab",
     *_WHO,
-    arg("--profile", "the profile to judge a captured screen by", metavar="P"),
+    arg("--profile", "the profile to judge a captured screen by"),
     arg("--screen", "a file from `tmux capture-pane -p`, with or without -e", type=path, metavar="FILE"),
     arg("--title", "the pane's title", default="", metavar="TEXT"),
 )

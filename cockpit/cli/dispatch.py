@@ -1,6 +1,5 @@
 """Parses a command line, runs its command, and prints the answer or the error."""
 
-import argparse
 import atexit
 import gc
 import importlib
@@ -8,22 +7,17 @@ import io
 import json
 import os
 import sys
-from typing import NoReturn
 
-from cockpit.cli import COMMANDS, overview
-from cockpit.cli.framework import REGISTRY, Answer, Call, Command, printable, table, usage_error, warn
+from cockpit import __version__
+from cockpit.cli import overview
+from cockpit.cli.catalog import MODULES, unknown_noun, unknown_verb, verbs_of
+from cockpit.cli.framework import REGISTRY, Answer, Call, printable, usage_error, warn
+from cockpit.cli.parsing import LAB, THREAD, parse
 from cockpit.errors import CockpitError
 from panes.errors import PaneError
 
-_MODULES = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()} | {"": "setup"}
 # Commands with a module of their own, which is quicker to import than their noun's.
 _APART = {("session", "status"): "status"}
-_LAB, _THREAD = ("--lab", "--project-key"), ("--thread-id", "--session-id")
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise usage_error(f"{message}. See `{self.prog} --help`.")
 
 
 def dispatch(arguments: list[str]) -> int:
@@ -45,8 +39,6 @@ def dispatch(arguments: list[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except SystemExit as leaving:  # argparse, having printed its help
-        return leaving.code if isinstance(leaving.code, int) else 2
     except KeyboardInterrupt:
         return 130
     except Exception as error:
@@ -65,26 +57,24 @@ def _take_json_flag(arguments: list[str]) -> tuple[list[str], bool]:
 def _answer(arguments: list[str], as_json: bool) -> Answer | int:
     leading: list[str] = []
     noun, arguments = _next_word(arguments, leading)
-    if noun == "help" and arguments and not arguments[0].startswith("-") and arguments[0] not in _MODULES:
-        noun = "handbook"
-    if noun == "help" or (not noun and {"-h", "--help"} & set(arguments)):
-        return _answer([*arguments, "--help"], as_json) if noun and arguments else Answer(overview(), overview())
-    if noun not in _MODULES:
-        raise _unknown(noun, list(_MODULES), "cockpit")
-    module = _APART.get((noun, _next_word(arguments, [])[0]), _MODULES[noun])
-    importlib.import_module(f"cockpit.cli.{module}")
-    words: tuple[str, ...] = (noun,) if noun else ()
-    if verbs := {key[1]: found for key, found in REGISTRY.items() if key[:1] == words and key[1:]}:
-        verb, arguments = _next_word(arguments, leading)
-        if not verb and ({"-h", "--help"} & set(arguments) or words not in REGISTRY):
-            text = f"usage: cockpit {noun} COMMAND\n\n{table([' ', name, one.summary] for name, one in verbs.items())}"
-            if {"-h", "--help"} & set(arguments):
-                text = f"{_parser(words, REGISTRY[words]).format_help()}\n{text}" if words in REGISTRY else text
-                return Answer(text, text)
-            raise usage_error(f"`cockpit {noun}` needs one of: {', '.join(verbs)}.")
-        if verb and verb not in verbs:
-            raise _unknown(verb, list(verbs), f"cockpit {noun}")
-        words += (verb,) if verb else ()
+    asks_help = not {"-h", "--help"}.isdisjoint(arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    if noun == "help" and arguments and not arguments[0].startswith("-"):
+        return _answer(
+            [*arguments, "--help"] if arguments[0] in MODULES else [*leading, "handbook", *arguments], as_json
+        )
+    if noun == "help" or (not noun and asks_help):
+        text = overview(every=noun == "help" or "--all" in arguments)
+        return Answer(text, text)
+    if not noun and arguments == ["--version"]:
+        return Answer({"version": __version__}, f"cockpit {__version__}")
+    words, arguments = _command_words(noun, arguments, leading)
+    if asks_help and (noun != "tmux" or len(arguments) == 1):
+        from cockpit.cli import usage
+
+        text = usage.of(words)
+        return Answer(text, text)
+    if words not in REGISTRY:
+        raise usage_error(f"`cockpit {noun}` needs one of: {', '.join(verbs_of(noun))}.")
     found = REGISTRY[words]
     rest: list[str] = []
     if noun == "tmux":
@@ -93,11 +83,27 @@ def _answer(arguments: list[str], as_json: bool) -> Answer | int:
         arguments, rest = arguments[: arguments.index("--")], arguments[arguments.index("--") + 1 :]
     if any(names == ("query",) for names, _ in found.arguments):
         # Any text is a query, -O2 too. With a space in it, argparse takes no word for a flag.
-        arguments = [f"{one} " if one[:1] == "-" and one[1:2].isalpha() and one != "-h" else one for one in arguments]
-    args = _parser(words, found).parse_args([*leading, *arguments])
+        arguments = [f"{one} " if one[:1] == "-" and one[1:2].isalpha() else one for one in arguments]
+    args = parse(words, found, [*leading, *arguments])
     args.json = as_json
     answer = found.handler(call := Call(args, rest))
     return _for_an_agent(call, words, answer) if os.environ.get("COCKPIT_AGENT") else answer
+
+
+def _command_words(noun: str, arguments: list[str], leading: list[str]) -> tuple[tuple[str, ...], list[str]]:
+    """The noun, with its verb if it takes one and one is given, and the arguments that are left."""
+    if noun not in MODULES:
+        raise unknown_noun(noun)
+    module = _APART.get((noun, _next_word(arguments, [])[0]), MODULES[noun])
+    importlib.import_module(f"cockpit.cli.{module}")
+    if not (verbs := [words[1] for words in REGISTRY if words[:1] == (noun,) and words[1:]]):
+        return (noun,) if noun else (), arguments
+    verb, arguments = _next_word(arguments, leading)
+    # Brenner Bot's nouns say `create` where the others say `add`.
+    verb = "create" if verb == "add" and "create" in verbs else verb
+    if verb and verb not in verbs:
+        raise unknown_verb(noun, verb)
+    return (noun, verb) if verb else (noun,), arguments
 
 
 def _for_an_agent(call: Call, words: tuple[str, ...], answer: Answer | int) -> Answer | int:
@@ -115,7 +121,7 @@ def _for_an_agent(call: Call, words: tuple[str, ...], answer: Answer | int) -> A
 def _split_leading(arguments: list[str]) -> tuple[list[str], list[str]]:
     """--lab and --thread-id may also stand before a command's name."""
     count = 0
-    while count < len(arguments) and arguments[count].partition("=")[0] in (*_LAB, *_THREAD):
+    while count < len(arguments) and arguments[count].partition("=")[0] in (*LAB[0], *THREAD[0]):
         count += 1 if "=" in arguments[count] else 2
     return arguments[:count], arguments[count:]
 
@@ -124,26 +130,6 @@ def _next_word(arguments: list[str], leading: list[str]) -> tuple[str, list[str]
     flags, arguments = _split_leading(arguments)
     leading += flags
     return (arguments[0], arguments[1:]) if arguments and not arguments[0].startswith("-") else ("", arguments)
-
-
-def _parser(words: tuple[str, ...], found: Command) -> argparse.ArgumentParser:
-    epilog = f"After --: {found.rest}." if found.rest else None
-    parser = _Parser(prog=" ".join(("cockpit", *words)), description=found.summary, epilog=epilog, allow_abbrev=False)
-    for names, options in found.arguments:
-        parser.add_argument(*names, **options)
-    common = parser.add_argument_group("everywhere")
-    common.add_argument(*_LAB, metavar="DIR", help="the lab (default: the nearest one upward)")
-    common.add_argument(*_THREAD, metavar="T", help="the thread (default: the only open one)")
-    common.add_argument("--json", action="store_true", help="print one JSON value")
-    return parser
-
-
-def _unknown(word: str, known: list[str], prefix: str) -> CockpitError:
-    import difflib
-
-    close = difflib.get_close_matches(word.lower(), known, 1)
-    hint = f"Did you mean `{prefix} {close[0]}`?" if close else f"`{prefix} --help` lists them."
-    return usage_error(f"{word!r} is not a command of `{prefix}`. {hint}")
 
 
 def _fail(error: Exception, as_json: bool) -> int:

@@ -62,7 +62,7 @@ def list_threads(call: Call) -> Answer:
     "Print the artifact as Markdown. Records no version",
     arg("--at", "as it stood at v2, r1 (a round's end) or an event's number", metavar="POINT"),
     arg("--version", "the same as --at vN", dest="at", type=lambda number: f"v{number.lstrip('vV')}", metavar="N"),
-    arg("--out-file", "write it here as well", type=path, metavar="FILE"),
+    arg("--out-file --out", "write it here as well", type=path, metavar="FILE"),
 )
 def compile_artifact(call: Call) -> Answer:
     state = history.state_for(call, call.args.at)
@@ -103,10 +103,10 @@ def publish(call: Call) -> Answer:
     "session advance",
     "Open the next round: each role gets the artifact, what changed, and its lint findings",
     arg("--note", "add your own words to the prompts", default=""),
-    arg("--force", "cut a blind round short; the reason is recorded", default="", metavar="REASON"),
+    arg("--reason --force", "why a blind round is cut short; it is recorded", default=""),
 )
 def advance(call: Call) -> Answer:
-    rounds.advance(call.lab, call.state.id, call.actor, note=call.args.note, force=call.args.force)
+    rounds.advance(call.lab, call.state.id, call.actor, note=call.args.note, force=call.args.reason)
     return status_answer(call.lab, call.thread)
 
 

@@ -66,7 +66,7 @@ def advance(lab: Lab, thread: str, actor: str, *, note: str = "", force: str = "
         if state.round.sealed and (waiting := waiting_for(lab, state)) and not _overdue(state):
             if not force:
                 cause = f"Round {state.round.number} is blind, and {', '.join(waiting)} would see the rivals' answers."
-                raise Refused("ROUND_BLIND", f"{cause} Wait, or give a reason to go on: --force REASON.")
+                raise Refused("ROUND_BLIND", f"{cause} Wait, or give a reason to go on, with --reason.")
             interventions.record(lab, thread, actor, "decision_override", force, target=f"round {state.round.number}")
         if state.round.sealed:
             reveal(lab, state, "the next round was opened")
