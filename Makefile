@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check test-agents test-semantic bench soak fuzz limits lock tmux
+.PHONY: demo test check test-agents test-semantic test-team bench soak fuzz limits lock tmux
 
 demo: tmux $(BIN)/cockpit
 	$(BIN)/cockpit demo
@@ -23,6 +23,10 @@ test-semantic: $(BIN)/cockpit
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .venv/semantic --extra semantic -r pyproject.toml \
 		--constraint requirements.lock
 	PYTHONPATH=.venv/semantic $(BIN)/pytest -s tests/semantic $(ARGS)
+
+test-team: tmux $(BIN)/cockpit
+	@sh .ci/need-postgres
+	$(BIN)/pytest -n 2 tests/team $(ARGS)
 
 bench: tmux $(BIN)/cockpit
 	$(BIN)/python -m tests.bench $(ARGS)

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cockpit.lab import passwords
 from cockpit.lab.files import LockBusy, is_locked, locked
 from cockpit.lab.lab import Lab
 from cockpit.lab.settings import load_settings
@@ -50,7 +51,7 @@ def ensure_running(lab: Lab) -> None:
         return
     from panes.server import Process
 
-    env = {name: value for name, value in os.environ.items() if name not in IDENTITY_VARIABLES}
+    env = {name: value for name, value in os.environ.items() if name not in IDENTITY_VARIABLES} | passwords.withdrawn()
     # -P, so that a folder of the lab named `corpus` or `panes` is not imported.
     argv = [sys.executable, "-P", "-m", "cockpit.supervisor", str(lab.root)]
     with locked(lab.run / "supervisor-start.lock", seconds=30):

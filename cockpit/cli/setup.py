@@ -54,15 +54,29 @@ def demo(call: Call) -> Answer | int:
     return status
 
 
-@command("init", "Make a lab in this folder", arg("folder", "another folder", nargs="?", type=path, metavar="DIR"))
+@command(
+    "init",
+    "Make a lab in this folder, or join the one that COCKPIT_STORE names",
+    arg("folder", "another folder", nargs="?", type=path, metavar="DIR"),
+    flag("--require-approval", "in a new lab on PostgreSQL, let hosts join only with a member's approval"),
+)
 def init(call: Call) -> Answer:
     from cockpit.lab.lab import Lab, is_lab
 
     root = (call.args.folder or path(call.args.lab or os.environ.get("COCKPIT_LAB") or ".")).resolve()
     existed = is_lab(root)
-    lab = Lab.create(root)
+    lab = Lab.create(root, open_enrolment=not call.args.require_approval)
     text = f"{root} is a lab already." if existed else f"Made a lab in {root}."
-    data = {"lab": str(root), "created": not existed, "lab_id": lab.ledger.keyring().lab_id}
+    data = {"lab": str(root), "created": not existed, "lab_id": lab.ledger.keyring().lab_id, "store": "sqlite"}
+    if lab.home.url:
+        from cockpit.lab.record import health, joining
+
+        text, warnings = joining.arrive(lab, want_approval=call.args.require_approval)
+        data |= {"store": "postgresql", "location": lab.home.url, "enrolment": joining.policy(lab)}
+        if concern := health.agents_locked_out(lab):
+            warnings.append(f"{concern.problem} {concern.fix}")
+        for warning in warnings:
+            warn(warning)
     return Answer(data, f'{text} Next: `cockpit`, or `cockpit session start --question "…"`.')
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from cockpit.errors import CockpitError, NewerFormat
-from cockpit.lab import places, stores
+from cockpit.lab import passwords, places, stores
 from cockpit.lab.files import locked, write_whole
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.lab.stores import Home
@@ -58,6 +58,7 @@ class Lab:
         self.cache = self.folder / "cache"
         self.run = self.folder / "run"
         self.instance, self.home = self._read_marker()
+        passwords.withdraw(shared=bool(self.home.url))
 
     @classmethod
     def find(cls, given: str | None = None) -> Self:
@@ -111,7 +112,7 @@ class Lab:
 
     def open_store(self) -> Store:
         if address := stores.address_of(self.root, self.home):
-            return stores.connect(address, self.home.first, self.private / "seen")
+            return stores.connect(address, self.home.first, self.witness)
         return self.open_local_store()
 
     def open_local_store(self) -> Store:
@@ -122,9 +123,18 @@ class Lab:
             raise CockpitError("LEDGER_MISSING", f"The ledger {path} is missing or empty. Restore it from a backup.")
         return SqliteStore(path, self.runtime)
 
-    def environment(self) -> dict[str, str]:
-        """For a program that is not the cockpit's own: this process's, without the database's password."""
-        return stores.without_passwords(os.environ, self.home)
+    @property
+    def witness(self) -> Path:
+        """The latest event that this host saw in a shared store."""
+        return self.private / "seen"
+
+    def settle(self, home: Home) -> None:
+        """From now on, the lab is in this store."""
+        from cockpit.ledger.durable import write_durably
+
+        write_durably(self.folder / "lab.json", marker(self.instance, home).encode())
+        self.close()
+        self.home = home
 
     @cached_property
     def profiles(self) -> Profiles:

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.errors import CockpitError
-from cockpit.lab import places
+from cockpit.lab import passwords, places
 from cockpit.lab.names import OPERATOR
 
 if TYPE_CHECKING:
     from cockpit.ledger.postgres.address import Address
     from cockpit.ledger.postgres.store import PostgresStore
 
-VARIABLE = "COCKPIT_STORE"
 SQLITE = "sqlite"
-# Where a password can be, in the environment of a lab on PostgreSQL.
-SECRET_VARIABLES = (VARIABLE, "COCKPIT_STORE_URL", "COCKPIT_STORE_PASSWORD", "PGPASSWORD")
 
 
 @dataclass(frozen=True)
@@ -43,9 +39,9 @@ class Named(NamedTuple):
 
 def named(root: Path, *, strict: bool = False) -> Named | None:
     """The store that the environment or the settings name. Unless `strict`, a broken settings file names none."""
-    found = [(os.environ.get(name, "").strip(), name) for name in (VARIABLE, "COCKPIT_STORE_URL")]
+    found = [(os.environ.get(name, "").strip(), name) for name in passwords.URL_VARIABLES]
     for path in reversed(places.settings_files(root)):
-        found.append((_table(path, strict).get("url", ""), f"store.url in {path}"))
+        found.append((table_in(path, strict).get("url", ""), f"store.url in {path}"))
     return next((parse(written, source) for written, source in found if written), None)
 
 
@@ -81,7 +77,7 @@ def connect(address: Address, first: str = "", witness: Path | None = None) -> P
         raise CockpitError("MISSING_EXTRA", f"{cause} Install it: pip install 'brenner-cockpit[team]'") from error
     from cockpit.ledger.postgres.witness import Witness
 
-    return PostgresStore(_with_password(address), first, Witness(witness) if witness else None)
+    return PostgresStore(passwords.complete(address), first, Witness(witness) if witness else None)
 
 
 def found_or_join(address: Address, open_enrolment: bool) -> Home:
@@ -89,8 +85,7 @@ def found_or_join(address: Address, open_enrolment: bool) -> Home:
     from cockpit.ledger.ledger import Ledger
 
     with closing(connect(address)) as store:
-        if not store.has_schema():
-            store.session.create_schema()
+        store.ensure_schema()
         ledger = Ledger(store, places.user_keys())
         if ledger.head() < 0:
             ledger.begin(OPERATOR, open_enrolment=open_enrolment)
@@ -99,35 +94,7 @@ def found_or_join(address: Address, open_enrolment: bool) -> Home:
         return Home(address.url, ledger.mark(0))
 
 
-def without_passwords(environment: Mapping[str, str], home: Home) -> dict[str, str]:
-    """For a program that is not the cockpit's own. In a lab on SQLite, PGPASSWORD is the project's business."""
-    kept = {name: value for name, value in environment.items() if name not in secret_variables(home)}
-    for name in (VARIABLE, "COCKPIT_STORE_URL"):
-        with suppress(CockpitError):
-            if environment.get(name):
-                kept[name] = str(parse(environment[name], name).address or SQLITE)
-    return kept
-
-
-def secret_variables(home: Home) -> tuple[str, ...]:
-    return SECRET_VARIABLES if home.url else SECRET_VARIABLES[:-1]
-
-
-def _with_password(address: Address) -> Address:
-    """The URL's own, else the settings'. With neither, libpq looks at PGPASSWORD and in ~/.pgpass."""
-    own = _table(places.settings_files(None)[0], False)
-    secrets: dict[str, str] = {}
-    if password := own.get("password"):
-        secrets["password"] = password
-    with suppress(CockpitError):
-        if (same := parse(own.get("url", SQLITE), "").address) and same == address:
-            secrets |= same.secrets
-    if password := os.environ.get("COCKPIT_STORE_PASSWORD"):
-        secrets["password"] = password
-    return type(address)(address.url, secrets | address.secrets)
-
-
-def _table(path: Path, strict: bool) -> dict[str, str]:
+def table_in(path: Path, strict: bool = False) -> dict[str, str]:
     """Read apart from the other settings, whose faults must not keep a lab from opening."""
     try:
         # UTF-16 has a zero beside each letter.
@@ -141,9 +108,9 @@ def _table(path: Path, strict: bool) -> dict[str, str]:
         if strict:
             raise
         return {}
-    if path != places.settings_files(None)[0]:
+    if path != passwords.own_file():
         address = parse(table.url or SQLITE, f"store.url in {path}").address
         if table.password or (address and address.secrets):
-            fix = f"Move it to ~/.pgpass, or to {places.settings_files(None)[0]}"
+            fix = f"Move it to ~/.pgpass, or to {passwords.own_file()}"
             raise file.error(["store"], f"holds a password, and a lab's files get shared and backed up. {fix}")
     return {name: value for name, value in table.model_dump().items() if value}

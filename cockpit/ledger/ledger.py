@@ -274,7 +274,7 @@ class Ledger:
         if key := self.own_key(keyring):
             return key
         if self.store.shared:
-            if gone := [one for one in keyring.revoked if key_path(self._key_folder, one).exists()]:
+            if gone := self.revoked_here():
                 raise enrolment.revoked(gone[0])
             if not self._writing:
                 return self._join()
@@ -298,6 +298,10 @@ class Ledger:
                     return self._signer
         self._signer = None
         return None
+
+    def revoked_here(self) -> list[str]:
+        """A host that holds a revoked key does not simply enrol another."""
+        return sorted(one for one in self.keyring().revoked if key_path(self._key_folder, one).exists())
 
     def ask_to_join(self, name: str = "") -> SigningKey:
         """Leave a request for a member to approve. Returns the key that waits."""

@@ -117,6 +117,13 @@ class SqliteStore:
         with self._explained():
             return [line for (line,) in self._db.execute("PRAGMA integrity_check(5)") if line != "ok"]
 
+    def rewound(self) -> tuple[int, str] | None:
+        """Whoever can replace this file can change whatever else its host remembers."""
+        return None
+
+    def accept(self) -> None:
+        pass
+
     def envelopes(self, start: int, end: int) -> list[bytes]:
         query = "SELECT CAST(envelope AS BLOB) FROM events WHERE seq >= ? AND seq < ? ORDER BY seq"
         with self._explained():

@@ -39,6 +39,12 @@ class Store(Protocol):
     def faults(self) -> list[str]:
         """What the database finds wrong with itself, such as an index that hides a row."""
 
+    def rewound(self) -> tuple[int, str] | None:
+        """An event that this host saw and that is no longer there, and what to do. Until then, no write is taken."""
+
+    def accept(self) -> None:
+        """Forget what this host saw, and take the store as it now is."""
+
     def envelopes(self, start: int, end: int) -> list[bytes]:
         """Those from `start` up to, and without, `end`."""
 

@@ -64,6 +64,7 @@ class Verifier:
     # The ids of the keys that signed something.
     signers: set[str] = field(default_factory=set)
     epochs: int = 0
+    last_seal: SignedCheckpoint | None = None
     redacted: int = 0
     # Events stamped earlier than the one before them. That is a clock's fault, not the ledger's.
     backdated: int = 0
@@ -212,7 +213,7 @@ class Verifier:
             self.expect(origin)
 
     def _seal_faults(self, signed: SignedCheckpoint, seq: int) -> Iterator[str]:
-        self.epochs += 1
+        self.epochs, self.last_seal = self.epochs + 1, signed
         self.roots[seq] = self.tree.root()
         if not signed.signers(self.keyring.keys[key_id] for key_id in self.keyring.active()):
             yield "its checkpoint is not signed by a key of this lab"

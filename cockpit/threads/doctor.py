@@ -10,6 +10,7 @@ from typing import Literal
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import FOLDER, Lab, is_lab
 from cockpit.lab.profiles import Profiles
+from cockpit.lab.record import health, joining
 from cockpit.lab.record.audit import verify_lab
 from cockpit.lab.settings import REFLEXES, load_settings
 from cockpit.mail import outbox
@@ -47,6 +48,10 @@ def examine(root: Path | None) -> Iterator[Check]:
             yield Check(f"reflexes on {name}", "ok", reach.summary(profiles.get(name)))
     if root is None or not is_lab(root):
         yield Check("lab", "warn", "There is no lab here.", "Run `cockpit init`.")
+        return
+    checks = list(_store(root))
+    yield from checks
+    if checks and checks[0].status == "fail":
         return
     yield (ledger := _attempt("ledger", partial(_ledger, root)))
     if ledger.status == "ok":
@@ -86,6 +91,21 @@ def _profile(profiles: Profiles, name: str) -> str:
     return profiles.get(name).description
 
 
+def _store(root: Path) -> Iterator[Check]:
+    """Nothing for SQLite, whose faults the ledger's check names."""
+    concerns: list[health.Concern] = []
+
+    def reach() -> str:
+        if not (lab := Lab(root)).home.url:
+            return ""
+        concerns.extend((found := health.examine(lab)).concerns)
+        return f"PostgreSQL {found.details['server']} at {found.location}, {found.details['round_trip_ms']:g} ms away"
+
+    if (reached := _attempt("store", reach)).detail:
+        yield reached
+    yield from (Check("store", "fail" if one.fatal else "warn", one.problem, one.fix) for one in concerns)
+
+
 def _ledger(root: Path) -> str:
     report = verify_lab(Lab(root))
     if report.problems:
@@ -95,6 +115,10 @@ def _ledger(root: Path) -> str:
 
 
 def _key(lab: Lab) -> str:
+    if lab.home.url and lab.ledger.own_key() is None:
+        if joining.policy(lab) == "open" and not lab.ledger.revoked_here():
+            return "this host will enrol its own on its first write"
+        raise CockpitError("NO_KEY", "This host has no key in force. Run `cockpit key request`.")
     with lab.ledger.transaction():
         return "this account can sign"
 

@@ -2,7 +2,9 @@
 
 import os
 from contextlib import contextmanager
+from unittest import mock
 
+from cockpit.lab import passwords
 from cockpit.lab.lab import Lab
 from tests.support import Cockpit
 
@@ -24,7 +26,9 @@ class Host(Cockpit):
         before = {name: os.environ.get(name) for name in self.variables}
         _set(self.variables)
         try:
-            yield self
+            # What one command took out of its environment is not the next one's.
+            with mock.patch.dict(passwords._withdrawn, clear=True):
+                yield self
         finally:
             _set(before)
 

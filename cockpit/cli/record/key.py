@@ -2,11 +2,12 @@
 
 from cockpit.cli.framework import Answer, Call, arg, command, flag, path, table
 from cockpit.cli.guards import PASSPHRASE_FILE, operator_only, passphrase
-from cockpit.lab.record import keychain
+from cockpit.lab.record import joining, keychain
 from cockpit.ledger.keys import APPROVER, LAB, RECOVERY
 from cockpit.ledger.notes import VerifierKey
 
 _CHANGES = "changes the lab's keys"
+_WAITING = arg("key", "its id, as that host's operator gave it to you")
 
 
 def _about(key: VerifierKey) -> dict[str, str]:
@@ -24,7 +25,7 @@ def list_(call: Call) -> Answer:
     keys = keychain.listed(call.lab)
     rows = (
         [
-            *(key["id"], key["role"], key["name"], f"enrolled at {key['enrolled']}"),
+            *(key["id"], key["role"], key["name"], f"enrolled{' itself' * key['self_enrolled']} at {key['enrolled']}"),
             "in force" if key["revoked"] is None else f"revoked at {key['revoked']}",
             "on this machine" * key["here"],
         ]
@@ -44,14 +45,20 @@ def rotate(call: Call) -> Answer:
 def revoke(call: Call) -> Answer:
     operator_only(call, _CHANGES)
     key_id = keychain.revoke(call.lab, call.args.key, call.actor)
-    return Answer({"revoked": key_id}, f"{key_id} is revoked.")
+    text = f"{key_id} is revoked."
+    if joining.policy(call.lab) == "open":
+        text += (
+            " Enrolment is open, so whoever has the database's password can enrol another."
+            " Change that password, or run `cockpit key policy approval`."
+        )
+    return Answer({"revoked": key_id}, text)
 
 
 @command("key generate", "Make a key for this machine, for one that can write to enrol")
 def generate(call: Call) -> Answer:
     key = keychain.generate(call.lab)
-    text = f"On a machine that can write to this lab, run:\n  cockpit key enroll {key}\nThen copy the lab here again."
-    return Answer(_about(key), text)
+    text = f"On a machine that can write to this lab, run:\n  cockpit key enroll {key}"
+    return Answer(_about(key), text if call.lab.home.url else f"{text}\nThen copy the lab here again.")
 
 
 @command(
@@ -96,3 +103,52 @@ def recover(call: Call) -> Answer:
     lab, recovery = call.lab, keychain.unlock(call.args.file, passphrase(call))
     key = keychain.recover(lab, recovery, call.actor, revoke_others=call.args.revoke_others)
     return Answer(_about(key), f"This machine can now write. Its verifier key is:\n{key}")
+
+
+@command(
+    "key policy",
+    "Show or set how a host joins a team's lab",
+    arg(
+        "enrolment",
+        "open: it enrols its own key on first write; approval: a member approves it",
+        nargs="?",
+        choices=("open", "approval"),
+        type=str.lower,
+    ),
+)
+def policy(call: Call) -> Answer:
+    changed = False
+    if call.args.enrolment:
+        operator_only(call, _CHANGES)
+        changed = joining.set_policy(call.lab, call.args.enrolment, call.actor)
+    now = joining.policy(call.lab)
+    how = "it has the database's password" if now == "open" else "a member has approved its key"
+    return Answer({"enrolment": now, "changed": changed}, f"{now}: a new host can write once {how}.")
+
+
+@command("key request", "Ask a member to approve this host's key", arg("--name", "what to call it", default=""))
+def request(call: Call) -> Answer:
+    operator_only(call, _CHANGES)
+    key = joining.ask(call.lab, call.args.name)
+    text = f"Asked. Have a member run this, and tell them the id yourself:\n  cockpit key approve {key.id}"
+    return Answer(_about(VerifierKey(call.lab.ledger.origin(), key)), text)
+
+
+@command("key requests", "List the hosts that wait for approval")
+def requests(call: Call) -> Answer:
+    waiting = [{"id": one.key.id, "name": one.name, "time": one.time} for one in joining.requests(call.lab)]
+    return Answer(waiting, table((list(one.values()) for one in waiting), "No host is waiting."))
+
+
+@command("key approve", "Enrol a waiting host's key", _WAITING, arg("--name", "what to call it", default=""))
+def approve(call: Call) -> Answer:
+    operator_only(call, _CHANGES)
+    one = joining.approve(call.lab, call.args.key, call.args.name, call.actor)
+    return Answer({"id": one.key.id, "name": one.name}, f"{one.key.id} is enrolled, as {one.name}.")
+
+
+@command("key deny", "Drop a waiting host's request", _WAITING)
+def deny(call: Call) -> Answer:
+    operator_only(call, _CHANGES)
+    one = joining.deny(call.lab, call.args.key)
+    return Answer({"id": one.key.id, "name": one.name}, f"The request of {one.name} is dropped.")

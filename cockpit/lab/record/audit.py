@@ -46,7 +46,7 @@ class Audit:
     def run(self) -> Report:
         try:
             # What is kept outside is looked at first, or a seal made meanwhile would seem to be cut off.
-            sealed = outside.last_seal(self._lab)
+            sealed, rewound = outside.last_seal(self._lab), self._lab.ledger.store.rewound()
             self._advance()
         except CockpitError as error:
             if error.code not in ("LEDGER_DAMAGED", "LEDGER_MISSING"):
@@ -59,7 +59,19 @@ class Audit:
             report.fail(0, f"this folder held the log {origin}, and this is another: the ledger was replaced")
         elif report.ok and origin == self.verifier.origin and seq >= self.verifier.next_seq:
             report.fail(self.verifier.next_seq, f"it was cut off: this lab sealed an epoch at event {seq}")
+        elif report.ok and rewound:
+            cause, _, report.fix = rewound[1].rpartition(". ")
+            report.fail(min(rewound[0], self.verifier.next_seq), cause[0].lower() + cause[1:])
+        if report.ok and self._lab.home.url:
+            self._keep_last_seal()
         return report
+
+    def _keep_last_seal(self) -> None:
+        """Another host may have made it. Each host that has checked it keeps it too."""
+        signed, kept = self.verifier.last_seal, Checkpoints(self.verifier.origin)
+        if signed and signed.checkpoint.origin == kept.origin and not kept.path(signed.checkpoint.size).exists():
+            with suppress(OSError):
+                kept.keep(signed)
 
     def records(self, after: int) -> Iterator[Record]:
         return self._lab.ledger.store.read(after=after)
@@ -194,6 +206,9 @@ def _describe(report: Report, verifier: Verifier, covered: int, by_outside: bool
         report.unchecked.append(f"the {verifier.since} events under that checkpoint. Leave out --quick for those.")
     if len(verifier.origins) > 1:
         report.checked.append(f"It is a copy that carried on as a new log, {verifier.origin}.")
+    if joined := verifier.keyring.joined:
+        names = (f"{one} ({verifier.keyring.enrolments[one].name[:60]!r})" for one in joined)
+        report.checked.append(f"Enrolled by themselves, while enrolment was open: {', '.join(names)}.")
     if verifier.redacted:
         report.checked.append(f"Redacted, each with a signed record: {verifier.redacted} of the bodies.")
     if verifier.backdated:
@@ -202,6 +217,7 @@ def _describe(report: Report, verifier: Verifier, covered: int, by_outside: bool
         "origin": verifier.origin,
         "checkpoint": covered or None,
         "since": verifier.since,
+        "self_enrolled": list(verifier.keyring.joined),
         "epochs": verifier.epochs,
         "redacted": verifier.redacted,
         "backdated": verifier.backdated,

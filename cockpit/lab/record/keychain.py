@@ -68,6 +68,7 @@ def listed(lab: Lab) -> list[dict[str, Any]]:
             "role": keyring.enrolments[key_id].role,
             "name": keyring.enrolments[key_id].name,
             "enrolled": since[key_id],
+            "self_enrolled": key_id in keyring.joined,
             "revoked": until.get(key_id),
             "here": key_path(places.user_keys(), key_id).exists() or _locked_path(key_id).exists(),
             "verifier_key": str(VerifierKey(origin, key)),

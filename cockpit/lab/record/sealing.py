@@ -126,10 +126,7 @@ def covering(lab: Lab, seq: int, actor: str) -> SignedCheckpoint:
 def endorsed(lab: Lab, epoch: Epoch) -> SignedCheckpoint:
     """Another machine may have sealed it. This one adds its own signature only once it has checked the ledger."""
     kept = Checkpoints(epoch.signed.checkpoint.origin)
-    try:
-        key = lab.ledger.signer()
-    except Refused:
-        key = None
+    key = lab.ledger.own_key()
     known = kept.get(epoch.size)
     if known and known.checkpoint == epoch.signed.checkpoint and (key is None or known.signers([key.public])):
         return known
@@ -149,6 +146,7 @@ def continue_as_new_log(lab: Lab, actor: str, reason: str) -> Epoch:
     if not audit.verifier.ok:
         require(report)
     abandoned = None
+    lab.ledger.store.accept()
     with suppress(CockpitError):
         abandoned = Checkpoints(lab.ledger.origin()).latest()
     event = lab.ledger.append(Continued(reason=reason, abandoned=str(abandoned.note) if abandoned else ""), actor=actor)

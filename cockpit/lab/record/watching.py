@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, StoreAway
 from cockpit.lab.lab import Lab
 from cockpit.lab.record.audit import Audit
 from cockpit.lab.record.report import Report
@@ -69,7 +69,9 @@ class Watch:
                     with closing(Lab(self._root)) as lab:
                         self._follow(lab)
                 except (CockpitError, OSError) as error:
-                    self._found(str(error))
+                    # An outage says nothing about the ledger, and its end wakes this.
+                    if not isinstance(error, StoreAway):
+                        self._found(str(error))
                     self._wake.wait(_AGAIN_SECONDS)
                     self._stop.wait(_GAP_SECONDS)
 

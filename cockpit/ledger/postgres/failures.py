@@ -7,6 +7,7 @@ from cockpit.ledger.postgres.address import Address
 from cockpit.ledger.store import moved_away
 
 _PASSWORD_FIX = "Put the right one in ~/.pgpass (mode 600), or as `password` under [store] in your own cockpit.toml."
+_RIGHTS_FIX = "Only its owner makes or moves a lab, and lets a role write, with `cockpit store grant ROLE`."
 # libpq gives no code for a failure to connect. Whatever matches none of these is taken to be an outage.
 _REFUSALS = (
     (r"no password supplied", "STORE_LOGIN", f"It wants a password. {_PASSWORD_FIX}"),
@@ -48,7 +49,7 @@ def refused(address: Address, state: str, said: str) -> CockpitError:
     elif state in ("42P01", "3F000"):
         code, fix = "LEDGER_MISSING", "It holds no lab. Check its name in the URL, or restore it from a backup."
     elif state == "42501":
-        code, fix = "LEDGER_UNWRITABLE", "Use the role that owns it, or have that one run `cockpit store grant ROLE`."
+        code, fix = "LEDGER_UNWRITABLE", _RIGHTS_FIX
     elif state == "25006":
         code, fix = "LEDGER_UNWRITABLE", "Name the primary server in the URL, not a standby."
     elif state.startswith(("53", "58")):

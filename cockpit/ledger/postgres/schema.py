@@ -61,7 +61,7 @@ CREATE CONSTRAINT TRIGGER only_redacted AFTER DELETE ON cockpit.bodies INITIALLY
 
 -- Writes the table afresh, without its dead rows. That takes its owner's rights.
 CREATE FUNCTION cockpit.scrub() RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-    AS $$ BEGIN CLUSTER cockpit.bodies USING bodies_pkey; CLUSTER cockpit.presence USING presence_pkey; END $$;
+    AS $$ BEGIN CLUSTER cockpit.bodies USING bodies_pkey; END $$;
 REVOKE ALL ON FUNCTION cockpit.scrub FROM PUBLIC;
 END $schema$
 """

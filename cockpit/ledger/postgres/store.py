@@ -1,11 +1,13 @@
 """The `Store` on PostgreSQL. It connects when it is first used, and again whenever it has to."""
 
 import json
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from cockpit.errors import CockpitError
 from cockpit.ledger.events import Record, sha256_hex
+from cockpit.ledger.postgres import link
 from cockpit.ledger.postgres.address import Address
 from cockpit.ledger.postgres.link import Rows, Statement, Value
 from cockpit.ledger.postgres.session import NOTIFY, Session
@@ -46,7 +48,16 @@ _SWEEP = """
         SELECT topic FROM cockpit.presence WHERE until < now() FOR UPDATE SKIP LOCKED
     )
 """
-_SCRUB_SECONDS = 3600
+# While one of these lasts, the server keeps the rows that the latest redaction deleted.
+_OLDER_SNAPSHOTS = f"""
+    SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
+    AND age(backend_xmin) >= (SELECT age(xmin) FROM cockpit.events WHERE seq = ({_LAST}))
+"""
+_COUNTS = "SELECT " + ", ".join(
+    f"(SELECT count(*) FROM (SELECT FROM cockpit.events ORDER BY {order}) AS each)"
+    for order in ("seq", "kind", "thread")
+)
+_SCRUB_SECONDS, _SNAPSHOT_SECONDS = 3600, 2
 
 
 class PostgresStore:
@@ -61,14 +72,14 @@ class PostgresStore:
         self._news: tuple[int, dict[str, int]] | None = None
         self._announcements = 0
 
-    def has_schema(self) -> bool:
+    def ensure_schema(self) -> None:
+        """It asks first, since a member's role may create nothing."""
         try:
             self.head()
         except CockpitError as error:
             if error.code != "LEDGER_MISSING":
                 raise
-            return False
-        return True
+            self.session.create_schema()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -124,12 +135,22 @@ class PostgresStore:
 
     def scrub(self) -> bool:
         patient = (f"SELECT set_config('statement_timeout', '{_SCRUB_SECONDS}s', true)",)
-        self.session.ask((_SWEEP,))
+        deadline = time.monotonic() + _SNAPSHOT_SECONDS
+        while (held := self._rows(_OLDER_SNAPSHOTS, Redacted.KIND)) and time.monotonic() < deadline:
+            time.sleep(0.02)
         self.session.ask(patient, ("SELECT FROM cockpit.scrub()",), seconds=_SCRUB_SECONDS)
-        return True
+        return not held
 
     def faults(self) -> list[str]:
-        return []
+        [counts] = self.session.ask((_COUNTS,), seconds=link.LOCK_SECONDS)[0]
+        return ["an index hides some events"] * (len(set(counts)) > 1)
+
+    def rewound(self) -> tuple[int, str] | None:
+        self.head()
+        return (lost.seq, self.session.rewound(lost)) if (lost := self.session.lost) else None
+
+    def accept(self) -> None:
+        self.session.accept()
 
     def envelopes(self, start: int, end: int) -> list[bytes]:
         query = "SELECT envelope FROM cockpit.events WHERE seq >= $1 AND seq < $2 ORDER BY seq"
@@ -177,6 +198,8 @@ class PostgresStore:
         return self._presence("starts_with(topic, $1)", prefix)
 
     def fence(self, note: str) -> None:
+        # A move waits on another store now and then, and must not be taken for a frozen host.
+        self.session.queue(("SET LOCAL idle_in_transaction_session_timeout = '10min'",))
         self.session.queue(("DELETE FROM cockpit.fence",))
         self.session.ask(("INSERT INTO cockpit.fence SELECT $1::text WHERE $1 <> ''", note), NOTIFY)
 

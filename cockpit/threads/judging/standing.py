@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter
 
 from cockpit.agents.roster import Roster
+from cockpit.lab import passwords
 from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.threads.evidence import Pack
@@ -71,7 +72,10 @@ def _second_process(lab: Lab, threads: Sequence[str], head: int) -> Iterator[Cal
                 names.write("\n".join(reversed(threads)).encode())
                 names.seek(0)
                 argv = [sys.executable, "-P", "-m", __name__, str(lab.root), str(head)]
-                process = subprocess.Popen(argv, stdin=names, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+                env = os.environ | passwords.withdrawn()
+                process = subprocess.Popen(
+                    argv, stdin=names, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=env
+                )
                 stack.enter_context(process)
                 stack.callback(process.kill)
                 assert process.stdout is not None

@@ -121,6 +121,8 @@ def _elsewhere(lab: Lab, plan: Plan, sweep: Sweep) -> Iterator[str]:
         yield f"Your own files, which were not touched: {_some(own)}."
     if started := sweep.environments(plan.sure):
         yield f"The variables that agents were started with, which a restart needs: {_some(started)}."
+    if lab.home.url:
+        yield "The PostgreSQL server's write-ahead log until it is recycled, its standbys and its backups."
     agents = set[str]()
     for event, _ in plan.changes.values():
         body = body_of(event)
