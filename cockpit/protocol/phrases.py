@@ -1,4 +1,4 @@
-"""Short phrases for figures, which the commands and the screen share. This imports nothing heavy."""
+"""The small phrases that messages and views are made of. It imports nothing, so the quickest commands can use it."""
 
 from collections.abc import Mapping
 
@@ -13,4 +13,21 @@ def duration(seconds: float) -> str:
 def tally(summary: Mapping[str, int]) -> str:
     """Of a lint report's summary."""
     errors, warnings = summary["errors"], summary["warnings"]
-    return f"{errors} error{'s' * (errors != 1)} · {warnings} warning{'s' * (warnings != 1)} · {summary['info']} info"
+    return f"{counted(errors, 'error')} · {counted(warnings, 'warning')} · {summary['info']} info"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def clip(text: str, characters: int) -> str:
+    return text if len(text) <= characters else text[: characters - 1] + "…"
+
+
+def minute_of(stamp: str) -> str:
+    """`2026-01-15 09:00`, from an event's time."""
+    return stamp[:16].replace("T", " ")
