@@ -12,6 +12,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail.mailboxes import Acknowledgements
 from cockpit.protocol.lint import Report
+from cockpit.protocol.phrases import spoken
 from cockpit.protocol.schema import TESTS
 from cockpit.threads import comments, evidence, predictions, review, sending
 from cockpit.threads.directory import Directory, state_of
@@ -19,7 +20,7 @@ from cockpit.threads.state import ThreadState
 from cockpit.threads.status import AgentStatus, ThreadStatus, agent_statuses, thread_status
 from cockpit.tui import pages
 from cockpit.tui.page import Page, Ref
-from cockpit.tui.pages.context import Context, prose, words
+from cockpit.tui.pages.context import Context, prose
 from cockpit.tui.pages.people import state_spans
 from cockpit.tui.snapshot import AgentView, Receipts, Snapshot
 from cockpit.tui.text import Spans, spans
@@ -56,7 +57,7 @@ class Reader:
         return Snapshot(
             thread,
             status.state.opened.question,
-            f"{'blind · ' * status.state.round.sealed}{words(status.phase)}"
+            f"{'blind · ' * status.state.round.sealed}{spoken(status.phase)}"
             + (f" {answered}/{asked}" if asked else ""),
             status.state.round.number,
             tuple(map(_view, status.agents)),

@@ -104,7 +104,3 @@ def highlighted(line: Spans, wanted: str) -> Spans:
         for place, piece in enumerate(pattern.split(text))
         if piece
     )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -12,11 +12,12 @@ from cockpit.agents.approvals import Approval
 from cockpit.agents.roster import Roster
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
+from cockpit.protocol.phrases import counted
 from cockpit.threads import roster_file, staffing
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import Line, Ref
 from cockpit.tui.pages.context import prose
-from cockpit.tui.text import counted, spans
+from cockpit.tui.text import spans
 from panes.attach import attach
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.artifact import Item
+from cockpit.protocol.phrases import counted
 from cockpit.threads import lifecycles, predictions
 from cockpit.threads.changes import Author
 from cockpit.threads.directory import state_of
@@ -16,7 +17,7 @@ from cockpit.tui.actions.research import item_id_under_cursor
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import PANELS, Ref
 from cockpit.tui.pages.context import prose
-from cockpit.tui.text import counted, spans
+from cockpit.tui.text import spans
 
 if TYPE_CHECKING:
     from cockpit.instruments.beliefs import Contest

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cockpit.protocol.phrases import counted
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import Ref
-from cockpit.tui.text import counted
 
 if TYPE_CHECKING:
     from cockpit.tui.main import MainScreen

@@ -7,11 +7,12 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from cockpit.lab.lab import Lab
+from cockpit.protocol.phrases import counted
 from cockpit.threads.directory import state_of
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import PANELS, Ref
 from cockpit.tui.pages.context import prose
-from cockpit.tui.text import counted, plain, spans
+from cockpit.tui.text import plain, spans
 
 if TYPE_CHECKING:
     from cockpit.tui.main import MainScreen

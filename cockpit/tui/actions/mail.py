@@ -12,12 +12,13 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import attachments, channels, messages
 from cockpit.mail.letters import Letter
+from cockpit.protocol.phrases import counted
 from cockpit.threads.mail import inbox
 from cockpit.tui.actions.table import Group
 from cockpit.tui.model import FAULTS
 from cockpit.tui.page import Ref
 from cockpit.tui.pages.context import prose
-from cockpit.tui.text import Spans, counted, spans
+from cockpit.tui.text import Spans, spans
 
 if TYPE_CHECKING:
     from cockpit.tui.main import MainScreen

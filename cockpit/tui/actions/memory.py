@@ -7,9 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cockpit.lab.names import OPERATOR
+from cockpit.protocol.phrases import spoken
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import Ref
-from cockpit.tui.pages.context import prose, words
+from cockpit.tui.pages.context import prose
 from cockpit.tui.text import Spans, spans
 
 if TYPE_CHECKING:
@@ -50,8 +51,8 @@ async def add(main: MainScreen) -> None:
     from cockpit.threads.memory import access
 
     kinds = sorted(set(TYPES) - {CHECKPOINT}, key=lambda kind: (kind != "insight", kind))
-    kind = await main.pick("What kind?", [(spans(words(kind)), kind) for kind in kinds])
-    if not kind or not (text := await main.ask(f"The {words(kind)}", "memory")):
+    kind = await main.pick("What kind?", [(spans(spoken(kind)), kind) for kind in kinds])
+    if not kind or not (text := await main.ask(f"The {spoken(kind)}", "memory")):
         return
     written = {"type": kind, "text": text}
     if kind in ("task", "handoff"):
@@ -82,18 +83,18 @@ async def review(main: MainScreen) -> None:
         "retire": "It no longer holds",
     }
     moves = [one for one in TASK_STATUSES if memory.task_status in OPEN_TASK and one != memory.task_status]
-    options = [(spans(f"{words(one):<13}", ("Move the task", "muted")), one) for one in moves]
+    options = [(spans(f"{spoken(one):<13}", ("Move the task", "muted")), one) for one in moves]
     options += [(spans(f"{one:<13}", (why, "muted")), one) for one, why in decisions.items() if one != memory.decision]
     if (choice := await main.pick(f"{memory.id} is {memory.standing()}", options)) is None:
         return
     about = list(prose(memory.text[:600], look="muted"))
-    if (why := await main.ask(f"{memory.id}: {words(choice)}. Add a reason if you like", "", about=about)) is None:
+    if (why := await main.ask(f"{memory.id}: {spoken(choice)}. Add a reason if you like", "", about=about)) is None:
         return
     if decision := next((one for one in decisions if one == choice), None):
         if done := await main.attempt(lambda lab: operations.review(lab, OPERATOR, memory_id, decision, why)):
             main.say(f"{done.id} is {done.standing()}.")
     elif await main.attempt(lambda lab: access.update_task(lab, OPERATOR, memory_id, choice, note=why)):
-        main.say(f"{memory_id} is {words(choice)}.")
+        main.say(f"{memory_id} is {spoken(choice)}.")
 
 
 async def _agent(main: MainScreen, title: str) -> str | None:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from cockpit.agents import queue
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
+from cockpit.protocol.phrases import counted
 from cockpit.threads import comments
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import Line
-from cockpit.tui.text import Spans, counted, plain, spans
+from cockpit.tui.text import Spans, plain, spans
 
 if TYPE_CHECKING:
     from cockpit.tui.main import MainScreen

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cockpit.lab.names import OPERATOR
+from cockpit.protocol.phrases import counted
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import Line
 from cockpit.tui.pages.context import prose
-from cockpit.tui.text import counted
 
 if TYPE_CHECKING:
     from cockpit.lab.record.report import Report

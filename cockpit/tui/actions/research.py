@@ -10,14 +10,14 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
-from cockpit.protocol.phrases import tally
+from cockpit.protocol.phrases import counted, spoken, tally
 from cockpit.threads import changes, directory, lifecycles, report, review, rounds, sessions
 from cockpit.threads.changes import Author, Changed, find_item
 from cockpit.threads.state import Step
 from cockpit.tui.actions.prompting import edit_prompt
 from cockpit.tui.actions.table import Group
-from cockpit.tui.pages.context import prose, words
-from cockpit.tui.text import counted, spans
+from cockpit.tui.pages.context import prose
+from cockpit.tui.text import spans
 
 if TYPE_CHECKING:
     from cockpit.tui.main import MainScreen
@@ -120,14 +120,14 @@ async def edit(main: MainScreen) -> None:
     value = item.mapping(name).get(key) if key else item.fields.get(name)
     if isinstance(value, dict):
         options = [(spans(f"{inner}  ", (as_text(text), "muted")), inner) for inner, text in value.items()]
-        if (inner := await main.pick(f"Edit which of {item.id}'s {words(name)}?", options)) is None:
+        if (inner := await main.pick(f"Edit which of {item.id}'s {spoken(name)}?", options)) is None:
             return
         path, value = f"{name}.{inner}", value[inner]
     is_list = name in item.section.fields and item.section.fields[name].kind == "list"
     old = "\n".join(item.strings(name)) if is_list else as_text(value)
     # A draft belongs to the value that it started from, so it can't hide a newer one.
     draft = f"edit:{item.id}:{path}:{zlib.crc32(old.encode(errors='replace'))}"
-    text = await main.ask(f"Edit {item.id} {words(path)}{', one to a line' * is_list}", draft, text=old)
+    text = await main.ask(f"Edit {item.id} {spoken(path)}{', one to a line' * is_list}", draft, text=old)
     if text is not None and text != old and (reason := await main.ask("Why? It is recorded", "")) is not None:
         values = {path: [part.strip() for part in text.split("\n") if part.strip()] if is_list else text}
         job = partial(
@@ -147,8 +147,8 @@ async def move(main: MainScreen) -> None:
     if (item := await _item(main)) is None:
         return
     legal = [one for one in LIFECYCLES[item.section.name].open_to(item) if one.verb not in _NOT_BY_HAND]
-    options = [(spans(one.verb, (f"  to {words(one.target)}", "muted")), one.verb) for one in legal]
-    verb = await main.pick(f"{item.id} is {words(state_of(item))}", options, empty="No move is legal from here.")
+    options = [(spans(one.verb, (f"  to {spoken(one.target)}", "muted")), one.verb) for one in legal]
+    verb = await main.pick(f"{item.id} is {spoken(state_of(item))}", options, empty="No move is legal from here.")
     if verb and (reason := await main.ask(f"Why {verb} {item.id}?", draft := f"move:{item.id}")) is not None:
         job = partial(
             lifecycles.move,

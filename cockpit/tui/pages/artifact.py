@@ -8,13 +8,14 @@ from cockpit.protocol.diff import ItemDiff, diff
 from cockpit.protocol.lifecycle import state_of
 from cockpit.protocol.lint import Violation
 from cockpit.protocol.notation import field_order, total_score
+from cockpit.protocol.phrases import counted, spoken
 from cockpit.protocol.schema import SECTIONS
 from cockpit.threads import comments, history
 from cockpit.threads.changes import find_item
 from cockpit.tui.looks import glyphs
 from cockpit.tui.page import Line, Page, Ref
-from cockpit.tui.pages.context import Context, cited, place_of, prose, to_item, words
-from cockpit.tui.text import counted, spans
+from cockpit.tui.pages.context import Context, cited, place_of, prose, to_item
+from cockpit.tui.text import spans
 
 _IN_HEADING = ("name", "state", "killed", "killed_at")
 
@@ -104,7 +105,7 @@ def _item(item: Item, only_present: bool) -> Iterator[Line]:
     heading = spans(
         (f"{item.id} ", "bold"),
         (item.text("name"), "bold strike" if item.killed else "bold"),
-        (f"  {words(state)}", glyphs.FUNNEL.get(state, "muted")) if state else None,
+        (f"  {spoken(state)}", glyphs.FUNNEL.get(state, "muted")) if state else None,
         (f"  {score}/12", "muted") if score is not None else None,
         (f"  {item.added.author}", "muted"),
     )
@@ -114,7 +115,11 @@ def _item(item: Item, only_present: bool) -> Iterator[Line]:
         if name in _IN_HEADING or (name == item.section.state and value == state) or (only_present and value is None):
             continue
         label = (
-            "Question" if (item.id, name) == ("RT", "statement") else known.label if known else words(name).capitalize()
+            "Question"
+            if (item.id, name) == ("RT", "statement")
+            else known.label
+            if known
+            else spoken(name).capitalize()
         )
         if isinstance(value, dict) and name != "score":
             yield Line(spans((f"  {label}:", "muted")), field=name, **about)
@@ -136,7 +141,7 @@ def _item(item: Item, only_present: bool) -> Iterator[Line]:
 
 def shown_value(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{words(key)} {as_text(member)}" for key, member in value.items())
+        return ", ".join(f"{spoken(key)} {as_text(member)}" for key, member in value.items())
     return ", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value) or "—"
 
 
@@ -158,7 +163,7 @@ def changes(context: Context, _: str) -> Page:
         detail = (
             one.item.text("kill_reason")
             if one.kind == "killed"
-            else ", ".join(dict.fromkeys(words(f.field.partition(".")[0]) for f in one.fields))
+            else ", ".join(dict.fromkeys(spoken(f.field.partition(".")[0]) for f in one.fields))
         )
         text = spans(
             (f"{mark} {one.item.id} ", look), one.item.title, (f"  {detail}", "muted") if one.kind != "added" else None
@@ -198,7 +203,7 @@ def diff_lines(found: Sequence[ItemDiff]) -> Iterator[Line]:
                     yield from prose(
                         shown_value(value),
                         (f"  {sign} ", tint),
-                        (f"{words(change.field)}: ", "muted"),
+                        (f"{spoken(change.field)}: ", "muted"),
                         look=tint,
                         indent=4,
                         field=change.field,
@@ -220,7 +225,7 @@ def blame(context: Context, item_id: str) -> Page:
                 Line(spans((stamp.author, "bold"), (f"  round {stamp.round}, {source}", "muted")), **about),
             ]
         lines += prose(
-            shown_value(change.after), (f"  {words(change.field)}: ", "muted"), indent=4, field=change.field, **about
+            shown_value(change.after), (f"  {spoken(change.field)}: ", "muted"), indent=4, field=change.field, **about
         )
         last = stamp
     return Page(spans(("History of ", "bold"), f"{item.id} {item.title}"), lines)

@@ -57,7 +57,3 @@ def prose(text: str, *lead: Part, look: str = "", indent: int = 0, **about: Any)
                 lead if number == start == 0 and lead else (" " * indent,),
             )
             yield Line(spans(*head, (line, look)), cited(line, written_at) or targets, wrap=indent, **about)
-
-
-def words(name: str) -> str:
-    return name.replace("_", " ")

@@ -1,10 +1,11 @@
 """What the reflexes kept from the agents, and the originals."""
 
 from cockpit.lab.names import OPERATOR
+from cockpit.protocol.phrases import counted
 from cockpit.threads.reflexes import kept
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose
-from cockpit.tui.text import counted, spans
+from cockpit.tui.text import spans
 
 _MOST_LINES = 20_000
 

@@ -10,13 +10,13 @@ from cockpit.ledger.events import epoch_seconds
 from cockpit.mail import channels as all_channels
 from cockpit.mail.mailboxes import Entry, Owed
 from cockpit.mail.messages import URGENT
-from cockpit.protocol.phrases import duration
+from cockpit.protocol.phrases import counted, duration
 from cockpit.threads.mail import inbox as boxes
 from cockpit.threads.mail import reserving
 from cockpit.threads.mail.inbox import Item, Reader
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item
-from cockpit.tui.text import Part, counted, padded, spans
+from cockpit.tui.text import Part, padded, spans
 
 _POSTS = 200
 _RECEIPTS = {"acknowledged": ("✓ acknowledged", "good"), "read": ("○ read", ""), "sent": ("… not marked read", "muted")}

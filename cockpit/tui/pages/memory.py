@@ -7,13 +7,14 @@ from cockpit.ledger.events import timestamp
 from cockpit.memory.context import tokens
 from cockpit.memory.events import CHECKPOINT
 from cockpit.memory.state import Memory
+from cockpit.protocol.phrases import counted, spoken
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.memory import access, likeness, recall
 from cockpit.threads.memory.catalogue import Hypothesis
 from cockpit.tui.looks import glyphs
 from cockpit.tui.page import Line, Page, Ref
-from cockpit.tui.pages.context import Context, prose, to_item, words
-from cockpit.tui.text import Part, Spans, counted, spans
+from cockpit.tui.pages.context import Context, prose, to_item
+from cockpit.tui.text import Part, Spans, spans
 
 _MOST_ROWS = 300
 _MOST_MATCHES = 5
@@ -110,7 +111,7 @@ def _hypothesis(context: Context, one: Hypothesis, lead: Part) -> Iterator[Line]
     here = one.thread == context.thread and not one.memory
     elsewhere = Ref("remembered", one.memory) if one.memory else Ref("thread", one.thread)
     targets, indent = to_item(one.id) if here else (elsewhere,), len(spans(lead)[0].text)
-    state = (f"  {words(one.state)}", glyphs.FUNNEL.get(one.state, "muted"))
+    state = (f"  {spoken(one.state)}", glyphs.FUNNEL.get(one.state, "muted"))
     yield Line(spans(lead, one.id if here else one.place, state), targets, wrap=indent)
     yield from prose(one.claim[:300], look="muted", indent=indent, targets=targets)
     if one.killed:

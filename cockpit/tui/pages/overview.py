@@ -2,11 +2,12 @@
 
 from cockpit.protocol import tables
 from cockpit.protocol.lifecycle import FUNNEL_STATES, state_of
+from cockpit.protocol.phrases import counted, spoken
 from cockpit.protocol.schema import TESTS
 from cockpit.tui.looks import glyphs
 from cockpit.tui.page import Line, Page, Ref
-from cockpit.tui.pages.context import Context, place_of, prose, to_item, words
-from cockpit.tui.text import Part, counted, padded, spans
+from cockpit.tui.pages.context import Context, place_of, prose, to_item
+from cockpit.tui.text import Part, padded, spans
 
 _LONGEST_BAR = 12
 _MOST_REJECTIONS = 200
@@ -17,7 +18,7 @@ def _bar(count: int, most: int) -> str:
 
 
 def _state_name(state: str) -> str:
-    return "undermined" if state == "assumption_undermined" else words(state)
+    return "undermined" if state == "assumption_undermined" else spoken(state)
 
 
 def hypotheses(context: Context, _: str) -> Page:

@@ -6,12 +6,12 @@ from cockpit.agents import controls, worktrees
 from cockpit.agents import queue as prompt_queue
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Roster
-from cockpit.protocol.phrases import duration
+from cockpit.protocol.phrases import duration, spoken
 from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.status import AgentStatus, agent_statuses
 from cockpit.tui.looks import glyphs
 from cockpit.tui.page import Line, Page, Ref
-from cockpit.tui.pages.context import Context, prose, words
+from cockpit.tui.pages.context import Context, prose
 from cockpit.tui.snapshot import kind_of
 from cockpit.tui.text import Spans, spans
 from cockpit.tui.widgets.fit import row_spans
@@ -43,7 +43,7 @@ def agents(context: Context, _: str) -> Page:
         )
         lines.append(
             Line(
-                spans((f"  {words(agent.role or 'no role')} · {kind_of(agent.agent)}", "muted")),
+                spans((f"  {spoken(agent.role or 'no role')} · {kind_of(agent.agent)}", "muted")),
                 targets,
                 agent=agent.name,
             )

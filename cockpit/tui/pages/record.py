@@ -3,12 +3,13 @@
 from typing import Any
 
 from cockpit.mail import messages
+from cockpit.protocol.phrases import counted
 from cockpit.threads import comments as review_comments
 from cockpit.threads import history
 from cockpit.threads.citing import sources
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item
-from cockpit.tui.text import counted, spans
+from cockpit.tui.text import spans
 
 
 def timeline(context: Context, _: str) -> Page:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from cockpit.lab.names import OPERATOR
+from cockpit.protocol.phrases import minute_of, spoken
 from cockpit.threads.workgroups import reading
 from cockpit.tui.page import Line, Page, Ref
-from cockpit.tui.pages.context import Context, cited, prose, to_item, words
+from cockpit.tui.pages.context import Context, cited, prose, to_item
 from cockpit.tui.text import Part, spans
 from cockpit.workgroup import render
 from cockpit.workgroup.entry import clip, names_entry
@@ -45,13 +46,13 @@ def entry(context: Context, entry_id: str) -> Page:
     if not entry_id:
         return Page(spans(("Entry", "bold")), [], "The entry under the cursor is shown here, whole.")
     data = reading.get_entry(context.lab, context.thread, OPERATOR, entry_id)
-    when = data["time"][:16].replace("T", " ")
+    when = minute_of(data["time"])
     lines = [Line(spans((f"{_kind(data)} · {data['status']} · {when} UTC", "muted")), wrap=0), Line()]
     lines += [*prose(data["text"], agent=data["author"]), Line()]
     for name in render.FACETS:
         for value in given if isinstance(given := data.get(name, []), list) else [str(given)]:
             targets = to_item(value) if name == "about" and not names_entry(value) else _leads(value)
-            lines.append(Line(spans((f"{words(name)} ", "muted"), value), targets, wrap=2))
+            lines.append(Line(spans((f"{spoken(name)} ", "muted"), value), targets, wrap=2))
     return Page(spans((data["id"], "bold"), f" by {data['author']}"), lines)
 
 
@@ -64,7 +65,7 @@ def _leads(reference: str) -> tuple[Ref, ...]:
 
 
 def _kind(data: Json) -> str:
-    return words(data["type"]).lower()
+    return spoken(data["type"]).lower()
 
 
 def _short(text: str) -> str:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
+from cockpit.protocol.phrases import counted
 from cockpit.tui.looks import glyphs
 from cockpit.tui.snapshot import AgentView, Receipts, Snapshot
-from cockpit.tui.text import Spans, clipped, counted, spans, width_of
+from cockpit.tui.text import Spans, clipped, spans, width_of
 from cockpit.tui.widgets.rows import Rows
 
 # Some text, and the action that a click on it runs.
