@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 from pydantic_core import from_json
 
 from cockpit.ledger.events import Event
+from cockpit.protocol.phrases import clip
 from cockpit.workgroup.events import EntryPosted, Json
 
 _ENTRY_ID = re.compile(r"(?:WG-?)?([0-9]{1,18})", re.IGNORECASE)
@@ -110,10 +111,6 @@ def entry_number(written: str) -> int | None:
 
 def names_entry(reference: str) -> bool:
     return reference[:2].upper() == "WG" and entry_number(reference) is not None
-
-
-def clip(text: str, characters: int) -> str:
-    return text if len(text) <= characters else text[: characters - 1] + "…"
 
 
 def gist(text: str) -> str:

@@ -10,8 +10,9 @@ from cockpit.errors import CockpitError, Refused
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import sha256_hex
 from cockpit.ledger.ledger import Ledger
+from cockpit.protocol.phrases import clip
 from cockpit.workgroup import events as e
-from cockpit.workgroup.entry import Entry, briefs, clip, describe, entry_number
+from cockpit.workgroup.entry import Entry, briefs, describe, entry_number
 from cockpit.workgroup.group import Group
 from cockpit.workgroup.members import Member
 

@@ -8,12 +8,13 @@ from cockpit.lab.names import OPERATOR, check_operator
 from cockpit.memory.drafts import MAX_TEXT_BYTES, read_note
 from cockpit.memory.events import Source
 from cockpit.memory.operations import capture, review
+from cockpit.protocol.phrases import clip
 from cockpit.threads.workgroups import handoffs
 from cockpit.threads.workgroups.scene import holding, view_of
 from cockpit.workgroup import keeping, members
 from cockpit.workgroup.context import check_budget
 from cockpit.workgroup.drafts import check_not_closed
-from cockpit.workgroup.entry import Entry, clip, entry_number
+from cockpit.workgroup.entry import Entry, entry_number
 from cockpit.workgroup.events import Json, PolicySet, StateSet
 from cockpit.workgroup.group import Handoffs
 from cockpit.workgroup.view import View, view_digest

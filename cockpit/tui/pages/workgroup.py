@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from cockpit.lab.names import OPERATOR
-from cockpit.protocol.phrases import minute_of, spoken
+from cockpit.protocol.phrases import clip, minute_of, spoken
 from cockpit.threads.workgroups import reading
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, cited, prose, to_item
 from cockpit.tui.text import Part, spans
 from cockpit.workgroup import render
-from cockpit.workgroup.entry import clip, names_entry
+from cockpit.workgroup.entry import names_entry
 from cockpit.workgroup.events import Json
 
 _LATEST = 50
