@@ -4,7 +4,7 @@ import shutil
 from typing import Any
 
 from cockpit.cli.framework import Answer
-from cockpit.threads.judging.sheet import Sheet
+from cockpit.threads.sheet import Sheet
 
 
 def sheet_answer(data: Any, sheet: Sheet) -> Answer:

@@ -20,7 +20,7 @@ from cockpit.threads.rules import acting, harness, learning, sheets
 from cockpit.threads.rules.runners import Runner
 from cockpit.tui.main import MainScreen
 from cockpit.tui.pages.context import prose
-from cockpit.tui.pages.judging import lines_of
+from cockpit.tui.pages.sheets import lines_of
 from cockpit.tui.text import Spans, spans
 from cockpit.tui.widgets.dialogs import Dialog
 

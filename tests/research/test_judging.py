@@ -5,7 +5,7 @@ import re
 import pytest
 
 from cockpit.threads.judging import leaderboard, standing
-from cockpit.threads.judging.sheet import cut
+from cockpit.threads.sheet import cut
 from tests.protocol.building import hypothesis, sound_reply
 from tests.research.acting import inbox, rivals_and_a_test, start
 from tests.support import fence, shared, wait_for

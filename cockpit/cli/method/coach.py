@@ -13,8 +13,8 @@ from cockpit.lab.names import check_operator
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.changes import find_item
 from cockpit.threads.directory import Directory
-from cockpit.threads.judging.sheet import BLANK, Sheet, note
 from cockpit.threads.method import coaching, sheets
+from cockpit.threads.sheet import BLANK, Sheet, note
 
 
 @command("coach", "Give the one hint that suits the thread now")

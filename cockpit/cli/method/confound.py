@@ -11,8 +11,8 @@ from cockpit.instruments import confounds
 from cockpit.lab.lab import find_root
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.changes import find_item
-from cockpit.threads.judging.sheet import Sheet
 from cockpit.threads.method import confounding, sheets
+from cockpit.threads.sheet import Sheet
 
 
 def _share(written: str) -> float:

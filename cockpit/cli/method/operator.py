@@ -11,10 +11,10 @@ from cockpit.threads import sending, sessions
 from cockpit.threads.changes import find_item
 from cockpit.threads.directory import choose
 from cockpit.threads.events import ThreadOpened
-from cockpit.threads.judging.sheet import Row, row
 from cockpit.threads.method import applying, guiding, sheets
 from cockpit.threads.method.subjects import live_item
 from cockpit.threads.opening import suggest_id
+from cockpit.threads.sheet import Row, row
 
 _CARD = arg("card", "its id, name or symbol, such as level-split")
 _TO = names("--to", "agents or roles (default: the one whose role suits the card)")

@@ -3,10 +3,11 @@
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command, flag
 from cockpit.cli.sheets import sheet_answer
 from cockpit.instruments.scale.check import check
+from cockpit.protocol.phrases import spoken
 from cockpit.protocol.schema import ASSUMPTIONS
 from cockpit.threads.changes import find_item
-from cockpit.threads.judging.sheet import Sheet, spoken
 from cockpit.threads.method import scales, sheets
+from cockpit.threads.sheet import Sheet
 
 
 @command(

@@ -8,7 +8,7 @@ from cockpit.instruments.calibration import Bin, Calibration
 from cockpit.instruments.confidence import Course, Move, Outlook
 from cockpit.instruments.information import CAVEAT, Ranking, entropy
 from cockpit.threads.judging import planning
-from cockpit.threads.judging.sheet import BLANK, Part, Row, Sheet, bar, cut, heading, note, percent, row
+from cockpit.threads.sheet import BLANK, Part, Row, Sheet, bar, cut, heading, note, percent, row
 
 _NO_HYPOTHESIS = "There is no live hypothesis yet. The agents add them, or `cockpit hypothesis create`."
 _STATUS_LOOKS = {"champion": "bold good", "active": "accent", "suspended": "muted", "eliminated": "bad"}

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from cockpit.instruments.score import MAXIMUM
+from cockpit.protocol.phrases import minute_of, spoken
 from cockpit.threads.judging.programs import Dashboard, Program
-from cockpit.threads.judging.sheet import Row, Sheet, bar, cut, heading, note, row, spoken
+from cockpit.threads.sheet import Row, Sheet, bar, cut, heading, note, row
 
 _STATUS_LOOKS = {"active": "accent", "paused": "warn", "completed": "good"}
 _FUNNEL_LOOKS = {"killed": "bad", "validated": "good", "under_attack": "warn", "assumption_undermined": "warn"}
@@ -71,7 +72,7 @@ def dashboard_sheet(found: Dashboard, latest: int) -> Sheet:
     rows += heading("Timeline (UTC)" + f", the last {latest} of {len(sums.timeline)}" * (latest < len(sums.timeline)))
     rows += [
         row(
-            (f"{event.time[:16].replace('T', ' ')} ", "muted"),
+            (f"{minute_of(event.time)} ", "muted"),
             f"{spoken(event.event)} ",
             (event.item and f"{event.item} ", "bold"),
             event.text and f"{event.text[:120]} ",

@@ -5,16 +5,17 @@ from itertools import groupby
 from cockpit.instruments.gates import GATES
 from cockpit.instruments.rubric import Card
 from cockpit.instruments.score import MAXIMUM, Scored
+from cockpit.protocol.phrases import counted, spoken
 from cockpit.threads.judging.leaderboard import Leaderboard
 from cockpit.threads.judging.marking import Scorecard
-from cockpit.threads.judging.sheet import BLANK, Row, Sheet, bar, cut, heading, note, row, spoken
+from cockpit.threads.sheet import BLANK, Row, Sheet, bar, cut, heading, note, row
 
 _MOST_FAULTS = 20
 
 
 def headline(found: Scorecard) -> str:
     failed = len(found.failed_gates)
-    gates = f", {failed} gate{'s' * (failed > 1)} failed" if failed else ""
+    gates = f", {counted(failed, 'gate')} failed" if failed else ""
     return f"Score {found.score.total}/{MAXIMUM}, grade {found.score.grade}{gates}"
 
 
@@ -95,7 +96,7 @@ def leaderboard_sheet(board: Leaderboard) -> Sheet:
             row(
                 f"{one['rank']:>3} {cut(one['agent'] + ' (scripted)' * one['scripted'], 25)} {one['percent']:>3.0f}% ",
                 *bar(one["percent"] / 100, 15),
-                (f" {one['threads']} thread{'s' * (one['threads'] > 1)}", "muted"),
+                (f" {counted(one['threads'], 'thread')}", "muted"),
                 (f", {one['disqualified']} disqualified" if one["disqualified"] else "", "bad"),
             )
             for one in agents

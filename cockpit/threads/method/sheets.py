@@ -9,8 +9,9 @@ from cockpit.instruments.operators import Card, cards
 from cockpit.instruments.quality import Finding, check_wording
 from cockpit.instruments.scale.check import Check, check
 from cockpit.protocol.artifact import Item
-from cockpit.threads.judging.sheet import BLANK, Part, Row, Sheet, bar, heading, note, row, spoken
+from cockpit.protocol.phrases import spoken
 from cockpit.threads.method.guiding import Walk
+from cockpit.threads.sheet import BLANK, Part, Row, Sheet, bar, heading, note, row
 from cockpit.threads.state import ThreadState
 
 _VERDICTS = {"ok": ("✓", "good"), "unchecked": ("?", "warn")}

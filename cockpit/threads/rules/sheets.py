@@ -6,8 +6,9 @@ from typing import Any
 from cockpit.governance import events as e
 from cockpit.governance.book import rulebook
 from cockpit.lab.lab import Lab
-from cockpit.threads.judging.sheet import BLANK, Row, Sheet, heading, note, row, spoken
+from cockpit.protocol.phrases import counted, minute_of, spoken
 from cockpit.threads.rules.acting import Outcome, request_json
+from cockpit.threads.sheet import BLANK, Row, Sheet, heading, note, row
 
 Data = Mapping[str, Any]
 LOOKS = {"pending": "warn", "held": "warn", "promoted": "good", "rejected": "bad", "recalled": "bad"}
@@ -42,7 +43,7 @@ def why_sheet(rule: Data) -> Sheet:
         edited = ", edited" if "text" in step and "layer" in step else ""
         said = f": {step['reason']}" if step.get("reason") else ""
         what = f"{step['action']}{layer}{edited} by {step['by']}{_signed(step)}{said}"
-        rows.append(row((f"{step['time'][:16].replace('T', ' ')} ", "muted"), what, wrap=2))
+        rows.append(row((f"{minute_of(step['time'])} ", "muted"), what, wrap=2))
     if rule["superseded_by"]:
         rows.append(row(f"Superseded by {rule['superseded_by']}", view=("rule", rule["superseded_by"])))
     rows += [*heading("Evals"), *map(eval_row, rule["evals"])] if rule["evals"] else []
@@ -64,7 +65,7 @@ def eval_row(run: Data) -> Row:
 def release_row(release: Data) -> Row:
     facts = [
         " ".join([release["channel"], *release["threads"]]),
-        f"{len(release['rules'])} rule{'s' * (len(release['rules']) != 1)}",
+        counted(len(release["rules"]), "rule"),
         f"by {release['approver']}{_signed(release)}",
         release["eval"] + " (attested)" * release["attested"],
         release["rollback_to"] and f"back to {release['rollback_to']}",

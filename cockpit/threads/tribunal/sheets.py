@@ -5,7 +5,8 @@ from datetime import datetime
 
 from cockpit.instruments.personas import PERSONAS, Offer
 from cockpit.protocol.artifact import Artifact
-from cockpit.threads.judging.sheet import BLANK, Row, Sheet, heading, note, row, spoken
+from cockpit.protocol.phrases import counted, spoken
+from cockpit.threads.sheet import BLANK, Row, Sheet, heading, note, row
 from cockpit.threads.tribunal.briefing import spoken_as
 from cockpit.threads.tribunal.record import Debate, Turn
 from cockpit.threads.tribunal.synthesis import Entry, synthesis
@@ -31,9 +32,7 @@ def debate_sheet(debate: Debate, artifact: Artifact) -> Sheet:
     for number, turns in sorted(debate.rounds().items(), reverse=not debate.closed):
         kinds = [said.kind for turn in turns for said in turn.said]
         objections, concessions = kinds.count("objection"), kinds.count("concession") + kinds.count("withdrawal")
-        tally = (
-            f"  {objections} objection{'s' * (objections != 1)} · {concessions} concession{'s' * (concessions != 1)}"
-        )
+        tally = f"  {counted(objections, 'objection')} · {counted(concessions, 'concession')}"
         rows += [BLANK, row((f"Round {number}", "bold"), (tally, "muted"))]
         rows += [line for turn in turns for line in _turn(debate, turn)]
     for seq in debate.unput:

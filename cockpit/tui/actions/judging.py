@@ -62,7 +62,7 @@ async def _choose(main: MainScreen, title: str, items: list[Item], empty: str) -
 @actions.add("feedback", "", "Send the agents feedback on the score")
 async def feedback(main: MainScreen) -> None:
     from cockpit.threads.judging import score_sheets, scoring
-    from cockpit.tui.pages.judging import lines_of
+    from cockpit.tui.pages.sheets import lines_of
 
     sheet = score_sheets.feedback_sheet(
         await main.model.do(lambda lab: scoring.scorecard(lab, state_of(lab, main.thread)))
@@ -97,7 +97,7 @@ def _show_unless_shown(ref: Ref, main: MainScreen) -> None:
 async def what_if(main: MainScreen) -> None:
     from cockpit.instruments import confidence
     from cockpit.threads.judging.contest_sheets import what_if_sheet
-    from cockpit.tui.pages.judging import lines_of
+    from cockpit.tui.pages.sheets import lines_of
 
     contest = await _contest(main)
     live = [item for item in contest.hypotheses if item.id in contest.rivals]

@@ -13,7 +13,7 @@ from cockpit.protocol.artifact import Item
 from cockpit.threads.directory import open_state, state_of
 from cockpit.threads.method import applying, confounding, scales, sheets
 from cockpit.tui.method import choosing
-from cockpit.tui.pages.judging import lines_of
+from cockpit.tui.pages.sheets import lines_of
 from cockpit.tui.text import spans
 
 if TYPE_CHECKING:

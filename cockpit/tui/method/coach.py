@@ -14,7 +14,7 @@ from cockpit.threads.method import coaching, sheets
 from cockpit.tui.method import cards, debates, loop
 from cockpit.tui.page import Ref
 from cockpit.tui.pages.context import prose
-from cockpit.tui.pages.judging import lines_of
+from cockpit.tui.pages.sheets import lines_of
 from cockpit.tui.text import spans
 
 if TYPE_CHECKING:

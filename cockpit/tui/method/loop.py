@@ -11,11 +11,11 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.directory import open_state, state_of
-from cockpit.threads.judging.sheet import BLANK, Row, note, row
 from cockpit.threads.method import guiding, sheets
 from cockpit.threads.method.guiding import Walk
+from cockpit.threads.sheet import BLANK, Row, note, row
 from cockpit.tui.method.cards import say_sent
-from cockpit.tui.pages.judging import lines_of
+from cockpit.tui.pages.sheets import lines_of
 from cockpit.tui.text import Spans, spans
 
 if TYPE_CHECKING:

@@ -6,28 +6,13 @@ from cockpit.instruments.arena import arena as arena_of
 from cockpit.threads.judging import contest_sheets, forecasts, planning, program_sheets, score_sheets, scoring
 from cockpit.threads.judging import programs as research_programs
 from cockpit.threads.judging.leaderboard import leaderboard as leaderboard_of
-from cockpit.threads.judging.sheet import Row, Sheet, heading
-from cockpit.tui.page import Line, Page, Ref
-from cockpit.tui.pages.context import Context, to_item
+from cockpit.threads.sheet import Sheet, heading
+from cockpit.tui.page import Page
+from cockpit.tui.pages.context import Context
+from cockpit.tui.pages.sheets import page_of
 from cockpit.tui.text import spans
 
 _LATEST_EVENTS = 200
-
-
-def lines_of(rows: list[Row]) -> list[Line]:
-    return [
-        Line(
-            spans(*row.parts),
-            to_item(row.item) if row.item else (Ref(*row.view),) if row.view else (),
-            wrap=row.wrap,
-            item=row.item,
-        )
-        for row in rows
-    ]
-
-
-def page_of(sheet: Sheet) -> Page:
-    return Page(spans((sheet.title, "bold")), lines_of(sheet.rows))
 
 
 def score(context: Context, _: str) -> Page:

@@ -6,7 +6,7 @@ from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.method import applying, confounding, scales, sheets
 from cockpit.tui.page import Page
 from cockpit.tui.pages.context import Context
-from cockpit.tui.pages.judging import page_of
+from cockpit.tui.pages.sheets import page_of
 
 
 def operators(context: Context, _: str) -> Page:

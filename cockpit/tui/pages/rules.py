@@ -4,7 +4,7 @@ from cockpit.governance.book import rulebook
 from cockpit.threads.rules import recalling, sheets, tracing
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context
-from cockpit.tui.pages.judging import lines_of, page_of
+from cockpit.tui.pages.sheets import lines_of, page_of
 from cockpit.tui.text import spans
 
 _GROUPS = {

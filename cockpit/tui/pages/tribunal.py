@@ -5,7 +5,7 @@ from cockpit.threads.tribunal.offers import offers
 from cockpit.threads.tribunal.record import debates
 from cockpit.tui.page import Line, Page
 from cockpit.tui.pages.context import Context, prose
-from cockpit.tui.pages.judging import page_of
+from cockpit.tui.pages.sheets import page_of
 from cockpit.tui.text import spans
 
 

@@ -1,4 +1,4 @@
-"""An instrument laid out for reading, once for both faces: the CLI prints it, and the TUI colours and links it."""
+"""An answer laid out for reading, once for both faces: the CLI prints it, and the TUI colours and links it."""
 
 import textwrap
 import unicodedata
@@ -70,13 +70,10 @@ def cut(text: str, width: int) -> str:
 
 
 def _cells(character: str) -> int:
+    """Rich measures text too, but no command should wait for its import."""
     return 0 if unicodedata.combining(character) else 1 + (unicodedata.east_asian_width(character) in "WF")
 
 
 def percent(share: float) -> str:
     """Never rounded to a certainty."""
     return "<1%" if share < 0.005 else ">99%" if share >= 0.995 else f"{share:.0%}"
-
-
-def spoken(name: str) -> str:
-    return name.replace("_", " ")
