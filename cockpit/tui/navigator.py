@@ -58,6 +58,21 @@ class Navigator(DialogHost, inherit_bindings=False):
         return self.page.line if self.page else None
 
     @property
+    def view(self) -> Ref:
+        """What the focused panel shows."""
+        return self.workspace.arrangement.focused.ref
+
+    @property
+    def item_id(self) -> str:
+        """The artifact's item under the cursor, if any."""
+        return self.line.item if self.line else ""
+
+    def chosen(self, kind: str) -> str:
+        """The id of the thing of this kind that is open, or that the cursor's line leads to."""
+        refs = (self.view, *(self.line.targets if self.line else ()))
+        return next((ref.arg for ref in refs if ref.kind == kind and ref.arg), "")
+
+    @property
     def live_agent(self) -> str:
         """The agent whose live pane has the focus."""
         current = self.workspace.current
@@ -66,10 +81,8 @@ class Navigator(DialogHost, inherit_bindings=False):
     @property
     def agent(self) -> str:
         """The agent that an action is about: a pinned pane's, a roster line's, or the selected one."""
-        on_roster = (
-            self.line.agent if self.line and self.workspace.arrangement.focused.ref.kind in ("agents", "queue") else ""
-        )
-        pinned = self.workspace.arrangement.focused.ref.arg if self.live_agent else ""
+        on_roster = self.line.agent if self.line and self.view.kind in ("agents", "queue") else ""
+        pinned = self.view.arg if self.live_agent else ""
         return pinned or on_roster or self.workspace.pointing.agent
 
     @property

@@ -13,9 +13,8 @@ from cockpit.protocol.phrases import counted
 from cockpit.threads import lifecycles, predictions
 from cockpit.threads.changes import Author
 from cockpit.threads.directory import state_of
-from cockpit.tui.actions.research import item_id_under_cursor
 from cockpit.tui.actions.table import Group
-from cockpit.tui.page import PANELS, Ref
+from cockpit.tui.page import Ref
 from cockpit.tui.pages.context import prose
 from cockpit.tui.text import spans
 
@@ -29,17 +28,7 @@ _VIEWS = ("score", "next_test", "arena", "confidence", "calibration", "leaderboa
 _EFFECTS: dict[str, Effect] = {"s": "supports", "c": "challenges", "i": "inconclusive"}
 
 
-def _show(ref: Ref, main: MainScreen) -> None:
-    main.show_chart(ref)
-
-
-def add_views(group: Group, kinds: tuple[str, ...]) -> None:
-    for kind in kinds:
-        title = f"{kind.replace('_', ' ').capitalize()}: {PANELS[kind][0].lower()}{PANELS[kind][1:]}"
-        group.add(kind, "", title)(partial(_show, Ref(kind)))
-
-
-add_views(actions, _VIEWS)
+actions.add_charts(*_VIEWS)
 
 
 async def _contest(main: MainScreen) -> Contest:
@@ -55,7 +44,7 @@ async def _contest(main: MainScreen) -> Contest:
 
 async def _choose(main: MainScreen, title: str, items: list[Item], empty: str) -> Item | None:
     """The one under the cursor, or else the operator's pick."""
-    here = next((item for item in items if item.id == item_id_under_cursor(main)), None)
+    here = next((item for item in items if item.id == main.item_id), None)
     return here or await main.pick(title, [(spans(f"{item.id} {item.title}"), item) for item in items], empty=empty)
 
 
@@ -90,7 +79,7 @@ async def prior(main: MainScreen) -> None:
 
 def _show_unless_shown(ref: Ref, main: MainScreen) -> None:
     if all(slot.ref != ref for slot in main.workspace.arrangement.slots):
-        _show(ref, main)
+        main.show_chart(ref)
 
 
 @actions.add("what_if", "", "What if: suppose results, and see the confidence")
@@ -148,7 +137,7 @@ async def new_program(main: MainScreen) -> None:
     about = list(prose("This thread becomes its first.", look="muted"))
     name = await main.ask("The program's goal, in a few words", "program", about=about)
     if name and (program_id := await main.attempt(partial(start, name=name), draft="program")):
-        _show(Ref("program", program_id), main)
+        main.show_chart(Ref("program", program_id))
 
 
 @actions.add("change_program", "", "Change a program: add or remove this thread, pause, resume or end it")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cockpit.lab.lab import Lab
 from cockpit.protocol.phrases import counted
 from cockpit.threads.directory import state_of
-from cockpit.tui.actions.table import Group
+from cockpit.tui.actions.table import Group, view_title
 from cockpit.tui.page import PANELS, Ref
 from cockpit.tui.pages.context import prose
 from cockpit.tui.text import plain, spans
@@ -65,9 +65,7 @@ def _show_list(kind: str, main: MainScreen) -> None:
 
 
 for _kind, _key in _LISTS.items():
-    actions.add(_kind, _key, f"{_kind.capitalize()}: {PANELS[_kind][0].lower()}{PANELS[_kind][1:]}")(
-        partial(_show_list, _kind)
-    )
+    actions.add(_kind, _key, view_title(_kind))(partial(_show_list, _kind))
 
 
 @actions.add("view", "v", "Show another view in this panel")

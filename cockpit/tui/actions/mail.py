@@ -28,12 +28,8 @@ _VIEWS = ("mail", "message", "inbox", "channel", "summary")
 _HOW = {"s": "Send", "a": "Send, and ask for an acknowledgement", "u": "Send as urgent, and ask for one"}
 
 
-def _kind(main: MainScreen) -> str:
-    return main.workspace.arrangement.focused.ref.kind
-
-
 def _on_message(main: MainScreen) -> int:
-    return (main.line and _kind(main) in _VIEWS and main.line.message) or 0
+    return (main.line and main.view.kind in _VIEWS and main.line.message) or 0
 
 
 def mark_shown_read(main: MainScreen) -> None:
@@ -45,7 +41,7 @@ def mark_shown_read(main: MainScreen) -> None:
         with suppress(*FAULTS):
             await main.model.do(lambda lab: inbox.mark_read(lab, OPERATOR, shown))
 
-    if shown and _kind(main) != "timeline":
+    if shown and main.view.kind != "timeline":
         main.work(mark())
 
 
@@ -101,7 +97,7 @@ async def waive(main: MainScreen) -> None:
         main.say(f"No longer waiting for {', '.join(spared)}." if spared else "Nobody owed one.")
 
 
-@actions.add("read_all", "", "Mark all of this thread's mail read", lambda main: _kind(main) in _VIEWS)
+@actions.add("read_all", "", "Mark all of this thread's mail read", lambda main: main.view.kind in _VIEWS)
 async def read_all(main: MainScreen) -> None:
     if (marked := await main.attempt(lambda lab: inbox.mark_all_read(lab, OPERATOR, main.thread))) is not None:
         main.say(f"Marked {counted(len(marked), 'message')} read.")

@@ -22,9 +22,7 @@ _ANYONE = "anyone"
 
 
 def _memory(main: MainScreen) -> str:
-    """The one that is open, or that the cursor's line leads to."""
-    refs = (main.workspace.arrangement.focused.ref, *(main.line.targets if main.line else ()))
-    return next((ref.arg for ref in refs if ref.kind == "remembered"), "")
+    return main.chosen("remembered")
 
 
 @actions.add("memory", "", "Memory: what the lab has learned, and its tasks")

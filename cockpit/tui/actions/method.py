@@ -6,14 +6,13 @@ import importlib
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cockpit.tui.actions.judging import add_views
 from cockpit.tui.actions.table import Group, When
 
 if TYPE_CHECKING:
     from cockpit.tui.main import MainScreen
 
 actions = Group("Method")
-add_views(actions, ("operators", "confounds", "scale", "quality", "tribunal", "debate"))
+actions.add_charts("operators", "confounds", "scale", "quality", "tribunal", "debate")
 
 
 async def _run(name: str, main: MainScreen) -> None:
@@ -30,7 +29,7 @@ def _debating(main: MainScreen) -> bool:
 
 
 def _watching(main: MainScreen) -> bool:
-    return _debating(main) and main.workspace.arrangement.focused.ref.kind == "debate"
+    return _debating(main) and main.view.kind == "debate"
 
 
 _add("apply_operator", "Apply an operator to an item", "cards.apply")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cockpit.tui.actions.table import Group
 from cockpit.tui.text import spans
@@ -87,12 +88,15 @@ def next_layout(main: MainScreen) -> None:
     main.say(f"Layout: {main.workspace.arrangement.name}")
 
 
+async def _pick(main: MainScreen, title: str, known: Mapping[str, Any]) -> str | None:
+    return await main.pick(
+        title, [(spans(f"{name:<16}", (one.description, "muted")), name) for name, one in known.items()]
+    )
+
+
 @actions.add("layout", "L", "Choose a layout")
 async def layout(main: MainScreen) -> None:
-    options = [
-        (spans(f"{name:<16}", (one.description, "muted")), name) for name, one in main.preferences.layouts.items()
-    ]
-    if name := await main.pick("Layout", options):
+    if name := await _pick(main, "Layout", main.preferences.layouts):
         main.use_layout(name)
 
 
@@ -107,10 +111,7 @@ async def save_layout(main: MainScreen) -> None:
 
 @actions.add("theme", "T", "Choose a theme")
 async def theme(main: MainScreen) -> None:
-    options = [
-        (spans(f"{name:<16}", (one.description, "muted")), name) for name, one in main.preferences.themes.items()
-    ]
-    if name := await main.pick("Theme", options):
+    if name := await _pick(main, "Theme", main.preferences.themes):
         main.cockpit.use_theme(name)
         main.say(f'To keep it, set theme = "{name}" under [ui] in cockpit.toml.')
 

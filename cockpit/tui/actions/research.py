@@ -26,13 +26,9 @@ actions = Group("Research")
 _NOT_BY_HAND = ("kill", "refine", "execute")
 
 
-def item_id_under_cursor(main: MainScreen) -> str:
-    return main.line.item if main.line else ""
-
-
 async def _item(main: MainScreen) -> Item | None:
     """The item under the cursor, if it can still be changed."""
-    item_id = item_id_under_cursor(main)
+    item_id = main.item_id
     item = await main.attempt(lambda lab: find_item(directory.open_state(lab, main.thread), item_id))
     if item and item.killed:
         main.say(main.with_keys(f"{item.id} is killed. {{undo}} undoes your own kill, and {{exclude}} an agent's."))
@@ -91,7 +87,7 @@ async def publish(main: MainScreen) -> None:
             )
 
 
-@actions.add("kill", "K", "Kill this item", lambda main: item_id_under_cursor(main) not in ("", "RT"), "kill")
+@actions.add("kill", "K", "Kill this item", lambda main: main.item_id not in ("", "RT"), "kill")
 async def kill(main: MainScreen) -> None:
     if (item := await _item(main)) is None:
         return
@@ -140,7 +136,7 @@ async def edit(main: MainScreen) -> None:
     "move",
     "w",
     "Move this item to another state",
-    lambda main: item_id_under_cursor(main)[:1] in ("H", "A", "X", "C"),
+    lambda main: main.item_id[:1] in ("H", "A", "X", "C"),
     "state",
 )
 async def move(main: MainScreen) -> None:

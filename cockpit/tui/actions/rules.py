@@ -13,10 +13,8 @@ if TYPE_CHECKING:
 actions = Group("Rules")
 
 
-def _chosen(main: MainScreen) -> Ref | None:
-    """The rule or the request that is open, or that the cursor's line leads to."""
-    refs = (main.workspace.arrangement.focused.ref, *(main.line.targets if main.line else ()))
-    return next((ref for ref in refs if ref.kind in ("rule", "request") and ref.arg), None)
+def _chosen(main: MainScreen) -> str:
+    return main.chosen("rule") or main.chosen("request")
 
 
 @actions.add("rules", "", "Rules: review what your corrections have taught")
@@ -38,8 +36,10 @@ async def dream(main: MainScreen) -> None:
 async def decide(main: MainScreen) -> None:
     from cockpit.tui import dawn
 
-    if ref := _chosen(main):
-        await (dawn.decide if ref.kind == "rule" else dawn.sign)(main, ref.arg)
+    if main.view.kind == "request" or not main.chosen("rule"):
+        await dawn.sign(main, main.chosen("request"))
+    else:
+        await dawn.decide(main, main.chosen("rule"))
 
 
 @actions.add("rules_eval", "", "Test the promoted rules on your corrections")

@@ -2,7 +2,11 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from operator import methodcaller
 from typing import TYPE_CHECKING, TypeVar
+
+from cockpit.protocol.phrases import spoken
+from cockpit.tui.page import PANELS, Ref
 
 if TYPE_CHECKING:
     from cockpit.tui.main import MainScreen
@@ -41,3 +45,12 @@ class Group(list[Action]):
             return run
 
         return register
+
+    def add_charts(self, *kinds: str) -> None:
+        """An action with no key for each of these views."""
+        for kind in kinds:
+            self.add(kind, "", view_title(kind))(methodcaller("show_chart", Ref(kind)))
+
+
+def view_title(kind: str) -> str:
+    return f"{spoken(kind).capitalize()}: {PANELS[kind][0].lower()}{PANELS[kind][1:]}"

@@ -9,7 +9,6 @@ from cockpit.lab.names import OPERATOR
 from cockpit.protocol.lifecycle import state_of
 from cockpit.protocol.schema import TESTS
 from cockpit.threads import directory, experiments
-from cockpit.tui.actions.research import item_id_under_cursor
 from cockpit.tui.actions.table import Group
 from cockpit.tui.pages.context import prose
 from cockpit.tui.text import spans
@@ -28,7 +27,7 @@ async def run_test(main: MainScreen) -> None:
     tests = await main.model.do(lambda lab: directory.open_state(lab, thread).artifact.live(TESTS))
     options = [(spans(f"{test.id} {test.title}", (f"  {state_of(test)}", "muted")), test) for test in tests]
     empty = main.with_keys("There is no test yet. {advance} opens a round to get some.")
-    test = next((test for test in tests if test.id == item_id_under_cursor(main)), None)
+    test = next((test for test in tests if test.id == main.item_id), None)
     if (test := test or await main.pick("Run a test", options, empty=empty)) is None:
         return
     about: dict[str, Any] = {"thread": thread, "actor": OPERATOR, "test_id": test.id}

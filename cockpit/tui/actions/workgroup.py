@@ -18,13 +18,11 @@ actions = Group("Workgroup")
 
 
 def _in_view(main: MainScreen) -> bool:
-    return main.workspace.arrangement.focused.ref.kind in ("workgroup", "entry")
+    return main.view.kind in ("workgroup", "entry")
 
 
 def _entry(main: MainScreen) -> str:
-    """The one that is open, or that the cursor's line leads to."""
-    refs = (main.workspace.arrangement.focused.ref, *(main.line.targets if main.line else ()))
-    return next((ref.arg for ref in refs if ref.kind == "entry"), "")
+    return main.chosen("entry")
 
 
 @actions.add("workgroup", "", "Workgroup: who holds what, and where they disagree")

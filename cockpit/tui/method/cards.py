@@ -23,7 +23,7 @@ _SENDING = {"s": "Send it to the agent whose role suits it", "t": "Choose the ag
 
 
 async def apply(main: MainScreen, card_id: str = "", item_id: str = "") -> None:
-    shown = main.workspace.arrangement.focused.ref
+    shown = main.view
     card = cards().get(card_id or (shown.arg if shown.kind == "operator" else ""))
     if (item := await choosing.item(main, f"Apply {card.name if card else 'an operator'} to", item_id)) is None:
         return

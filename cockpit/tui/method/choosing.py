@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from cockpit.protocol.artifact import Item
 from cockpit.threads.directory import open_state
-from cockpit.tui.actions.research import item_id_under_cursor
 from cockpit.tui.text import spans
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ async def item(main: MainScreen, title: str, given: str = "") -> Item | None:
     """The one given, or the one under the cursor, or else the operator's pick. Hypotheses come first."""
     every = await main.model.do(lambda lab: list(open_state(lab, main.thread).artifact.in_order()))
     live = sorted((one for one in every if not one.killed), key=lambda one: one.id[0] != "H")
-    if here := next((one for one in live if one.id == (given or item_id_under_cursor(main))), None):
+    if here := next((one for one in live if one.id == (given or main.item_id)), None):
         return here
     return await main.pick(title, [(spans(f"{one.id} {one.title}"), one) for one in live], empty="There is no item.")
 

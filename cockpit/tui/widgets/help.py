@@ -43,7 +43,7 @@ _ABOUT = {
 
 
 def help_lines(main: MainScreen) -> list[Line]:
-    kind = main.workspace.arrangement.focused.ref.kind
+    kind = main.view.kind
     about = " ".join(filter(None, (f"{PANELS[kind]}." if kind in PANELS else "", main.with_keys(_ABOUT.get(kind, "")))))
     here = [action for action in main.actions.values() if action.word and action.applies(main)]
     lines = [
