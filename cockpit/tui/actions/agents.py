@@ -175,7 +175,8 @@ async def stop(main: MainScreen) -> None:
 
     if await main.confirm("Stop the agents?", "Their queues are kept, and Resume brings them back."):
         stopped = await main.attempt(stop_all, "Stopping")
-        main.say(f"Stopped {counted(len(stopped or ()), 'agent')}.")
+        if stopped is not None:
+            main.say(f"Stopped {counted(len(stopped), 'agent')}.")
 
 
 @actions.add("add_agent", "", "Add an agent")

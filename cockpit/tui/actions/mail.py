@@ -106,7 +106,9 @@ async def read_all(main: MainScreen) -> None:
 @actions.add("save_attachments", "", "Save this message's attachments", _on_message)
 async def save_attachments(main: MainScreen) -> None:
     number = _on_message(main)
-    if not (attached := await main.attempt(lambda lab: messages.by_id(lab, number).sent.attachments)):
+    if (attached := await main.attempt(lambda lab: messages.by_id(lab, number).sent.attachments)) is None:
+        return
+    if not attached:
         main.say(f"Message {number} has no attachments.")
     elif written := await main.ask("Save them in this folder", "", text=f"attachments/{number}"):
         folder = main.model.lab.root / os.path.expanduser(written.strip())
