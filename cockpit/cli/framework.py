@@ -6,18 +6,24 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cockpit.controls import CONTROL
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.names import OPERATOR, check_name, split_names
+from cockpit.protocol.phrases import clip
 
 if TYPE_CHECKING:
     from cockpit.lab.lab import Lab
     from cockpit.threads.state import ThreadState
+
+
+T = TypeVar("T")
+_UNITS = {"m": 60, "min": 60, "h": 3600, "d": 86_400}
 
 
 @dataclass
@@ -48,6 +54,11 @@ class Call:
 
         self.take_in()
         return choose(self.lab, self.args.thread_id)
+
+    @property
+    def named_thread(self) -> str | None:
+        """For a command that covers the whole lab unless it is given a thread."""
+        return self.thread if self.args.thread_id else None
 
     @property
     def state(self) -> "ThreadState":
@@ -138,9 +149,9 @@ def some_text(written: str) -> str:
 
 
 def seconds(written: str) -> float:
-    found = re.fullmatch(r"(\d*\.?\d+) ?(s|m|min|h|)", written.strip().lower())
-    if not found or not math.isfinite(value := float(found[1]) * {"m": 60, "min": 60, "h": 3600}.get(found[2], 1)):
-        raise argparse.ArgumentTypeError(f"{written!r} is not a length of time such as 30, 90s, 5m or 2h")
+    found = re.fullmatch(r"(\d*\.?\d+) ?(s|m|min|h|d|)", written.strip().lower())
+    if not found or not math.isfinite(value := float(found[1]) * _UNITS.get(found[2], 1)):
+        raise argparse.ArgumentTypeError(f"{written!r} is not a length of time such as 30, 90s, 5m, 2h or 7d")
     return min(value, 1e9)
 
 
@@ -148,6 +159,16 @@ def positive(written: str) -> int:
     if not written.isdecimal() or not 1 <= int(written[:19]) < 2**62:
         raise argparse.ArgumentTypeError(f"{written!r} is not a whole number from 1 up")
     return int(written)
+
+
+def between(least: float, most: float) -> Callable[[str], float]:
+    def number(written: str) -> float:
+        with suppress(ValueError):
+            if least <= (value := float(written)) <= most:
+                return value
+        raise argparse.ArgumentTypeError(f"{written!r} is not a number from {least:g} to {most:g}")
+
+    return number
 
 
 def _some_names(written: str) -> list[str]:
@@ -182,6 +203,12 @@ def warn(message: str) -> None:
     print(printable(f"cockpit: {message}"), file=sys.stderr)
 
 
+def first(found: Sequence[T], limit: int, which: str = "first") -> Sequence[T]:
+    if len(found) > limit:
+        warn(f"These are the {which} {limit} of {len(found)}. --limit shows more.")
+    return found[:limit]
+
+
 def table(rows: Iterable[Sequence[object]], empty: str = "") -> str:
     cells = [[" ".join(str("" if cell is None else cell).split()) for cell in row] for row in rows]
     widths = [max(len(cell) for cell in column) for column in zip(*cells, strict=True)]
@@ -189,5 +216,4 @@ def table(rows: Iterable[Sequence[object]], empty: str = "") -> str:
 
 
 def clipped(text: str, width: int = 70) -> str:
-    line = " ".join(text[: width * 8].split())
-    return line if len(line) <= width else line[: width - 1] + "…"
+    return clip(" ".join(text[: width * 8].split()), width)

@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from cockpit.cli.framework import Answer, Call, arg, clipped, command, flag, path, positive, table, usage_error, warn
+from cockpit.cli.framework import (
+    Answer,
+    Call,
+    arg,
+    clipped,
+    command,
+    first,
+    flag,
+    path,
+    positive,
+    table,
+    usage_error,
+)
 from cockpit.errors import Refused
 from cockpit.lab.files import MIB, read_text, write_whole
 from cockpit.lab.names import OPERATOR
@@ -55,7 +67,7 @@ def acting(call: Call) -> str:
 def _named_thread(call: Call) -> str | None:
     """Memory belongs to the lab, so a thread matters only when one is named."""
     call.take_in()
-    return call.thread if call.args.thread_id else None
+    return call.named_thread
 
 
 @command("memory add", "Keep a memory. It is unverified until the operator promotes it", *_NOTE)
@@ -83,9 +95,7 @@ _LISTING = (*_FILTERS, arg("--status", "only those with this status", choices=ST
 @command("list-recent", "List the memories that hold, newest first", *_LISTING, flag("--all", "those that don't too"))
 def list_memories(call: Call) -> Answer:
     found = _filtered(call, status=call.args.status, everything=call.args.all)
-    if len(found) > call.args.limit:
-        warn(f"These are the newest {call.args.limit} of {len(found)}. --limit shows more.")
-    return _listing(found[: call.args.limit], "No memories. Keep one with `cockpit memory add TEXT`.")
+    return _listing(first(found, call.args.limit, "newest"), "No memories. Keep one with `cockpit memory add TEXT`.")
 
 
 _QUERY = (arg("words", "any words", nargs="?", metavar="QUERY"), arg("--text", "the same, as a flag"), *_FILTERS, LIMIT)

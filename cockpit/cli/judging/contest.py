@@ -122,7 +122,7 @@ def what_if(call: Call) -> Answer:
 )
 def calibration(call: Call) -> Answer:
     call.take_in()
-    thread = call.thread if call.args.thread_id else None
+    thread = call.named_thread
     check_may_survey(call.lab, call.caller, [thread] if thread else None)
     found = forecasts.calibrations(call.lab, thread, call.args.agent)
     return sheet_answer([one.to_json() for one in found], sheets.calibration_sheet(found))

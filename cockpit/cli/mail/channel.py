@@ -1,6 +1,5 @@
 """`cockpit channel`."""
 
-import argparse
 import os
 
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command, names, seconds, table, warn
@@ -13,14 +12,6 @@ from cockpit.threads.mail import inbox, posting
 from cockpit.threads.mail.addressing import proper_name
 
 _NAME = arg("name", "the channel")
-
-
-def _keep(written: str) -> float:
-    days = written.strip().lower()
-    try:
-        return min(24 * seconds(f"{days[:-1]}h"), 1e9) if days.endswith("d") else seconds(written)
-    except argparse.ArgumentTypeError:
-        raise argparse.ArgumentTypeError(f"{written!r} is not a length of time such as 2h or 7d") from None
 
 
 @command("channel list", "List the channels, with their members and unread posts", AGENT)
@@ -38,7 +29,7 @@ def list_channels(call: Call) -> Answer:
     "Make a channel, or change it",
     _NAME,
     arg("--about", "what it is for"),
-    arg("--keep", "list posts for this long, such as 7d; 0 is for ever", type=_keep, metavar="TIME"),
+    arg("--keep", "list posts for this long, such as 7d; 0 is for ever", type=seconds, metavar="TIME"),
     names("--members", "agents to add"),
 )
 def set_channel(call: Call) -> Answer:

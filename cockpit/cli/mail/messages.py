@@ -27,7 +27,6 @@ from cockpit.cli.mail.parts import (
     PAGING,
     acting,
     letter_of,
-    named_thread,
     page_answer,
     rows,
     sent_answer,
@@ -101,7 +100,7 @@ def list_inbox(call: Call) -> Answer:
     listing = inbox.fetch(
         call.lab,
         name,
-        thread=named_thread(call),
+        thread=call.named_thread,
         limit=args.limit,
         before=args.before,
         unread_only=args.unread,
@@ -134,9 +133,9 @@ def read(call: Call) -> Answer:
     if call.args.all and numbers:
         raise usage_error("Give messages' numbers or --all, not both.")
     if call.args.all:
-        items = inbox.mark_all_read(lab, name, named_thread(call))
+        items = inbox.mark_all_read(lab, name, call.named_thread)
         return Answer([item.to_json() for item in items], rows(items, f"{name} has no unread mail."))
-    numbers = numbers or [entry.id for entry in inbox.Reader(lab, name, named_thread(call)).unread()[:1]]
+    numbers = numbers or [entry.id for entry in inbox.Reader(lab, name, call.named_thread).unread()[:1]]
     data = [item.to_json() for item in inbox.mark_read(lab, name, numbers)]
     return Answer(data, "\n\n".join(map(whole, data)) or f"{name} has no unread mail.")
 
@@ -153,7 +152,7 @@ def ack(call: Call) -> Answer:
 
 @command("mail acks", "List the acknowledgements that are owed", AGENT, flag("--overdue", "only those that are late"))
 def acks(call: Call) -> Answer:
-    found = inbox.owed(call.lab, acting(call), named_thread(call))
+    found = inbox.owed(call.lab, acting(call), call.named_thread)
     found = [one for one in found if one.overdue or not call.args.overdue]
     lines = (
         [one.message, f"{one.by} owes {one.sender}", f"{'overdue since' if one.overdue else 'due'} {one.due[:19]}Z"]
@@ -172,8 +171,8 @@ def waive(call: Call) -> Answer:
 @command("mail unread", "Count unread mail: everyone's for the operator, or one reader's", AGENT)
 def unread(call: Call) -> Answer:
     name = acting(call)
-    readers = [name] if call.args.sender or name != OPERATOR else inbox.readers(call.lab, named_thread(call))
-    found = [inbox.counts(call.lab, reader, named_thread(call)) for reader in readers]
+    readers = [name] if call.args.sender or name != OPERATOR else inbox.readers(call.lab, call.named_thread)
+    found = [inbox.counts(call.lab, reader, call.named_thread) for reader in readers]
     keys = ("name", "unread", "urgent", "to_acknowledge", "overdue")
     return Answer(
         found, table([[key.replace("_", " ") for key in keys], *([one[key] for key in keys] for one in found)])
@@ -198,7 +197,7 @@ def search(call: Call) -> Answer:
     from cockpit.threads.mail import searching
 
     args, reader = call.args, acting(call)
-    query, thread = " ".join(args.query), named_thread(call)
+    query, thread = " ".join(args.query), call.named_thread
     found = searching.find(call.lab, reader, query, thread=thread, sender=args.author, limit=args.limit)
     heads = rows([one.item for one in found], "").splitlines()
     lines = [f"{head}\n    {clipped(one.hit.snippet, 160)}".rstrip() for head, one in zip(heads, found, strict=True)]

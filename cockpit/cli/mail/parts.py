@@ -39,11 +39,6 @@ def acting(call: Call) -> str:
     return name
 
 
-def named_thread(call: Call) -> str | None:
-    """For a command that covers every thread unless it is given one."""
-    return call.thread if call.args.thread_id else None
-
-
 def letter_of(call: Call, text: str | None = None) -> Letter:
     args = call.args
     ways = [way for way in (text, args.body, args.body_file) if way is not None]

@@ -1,10 +1,8 @@
 """`cockpit confound`."""
 
-import argparse
-import math
 from typing import Any
 
-from cockpit.cli.framework import SENDER, Answer, Call, arg, command, positive, table, usage_error
+from cockpit.cli.framework import SENDER, Answer, Call, arg, between, command, positive, table, usage_error
 from cockpit.cli.research.items import changed_answer
 from cockpit.cli.sheets import sheet_answer
 from cockpit.instruments import confounds
@@ -15,23 +13,13 @@ from cockpit.threads.method import confounding, sheets
 from cockpit.threads.sheet import Sheet
 
 
-def _share(written: str) -> float:
-    try:
-        value = float(written)
-    except ValueError:
-        value = math.nan
-    if not 0 <= value <= 1:
-        raise argparse.ArgumentTypeError(f"{written!r} is not a number from 0 to 1")
-    return value
-
-
 @command(
     "confound check",
     "Guess the confounds of each live hypothesis, from its words",
     arg("id", "only this item", nargs="?"),
     arg("--text", "or this text, which needs no lab"),
     arg("--domain", "take it to be in this domain (default: a guess)"),
-    arg("--threshold", "the least likelihood to show", type=_share, default=confounds.THRESHOLD),
+    arg("--threshold", "the least likelihood to show", type=between(0, 1), default=confounds.THRESHOLD),
     arg("--limit --max-confounds", "the most to show", type=positive, default=confounds.MOST, metavar="N"),
 )
 def check(call: Call) -> Answer:

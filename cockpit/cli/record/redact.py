@@ -63,7 +63,7 @@ def _listing(call: Call) -> Answer:
 
 def _change(call: Call, days: float | None) -> Answer:
     operator_only(call, "sets retention rules")
-    retention.set_rule(call.lab, call.args.kind, call.thread if call.args.thread_id else None, days, call.actor)
+    retention.set_rule(call.lab, call.args.kind, call.named_thread, days, call.actor)
     return _listing(call)
 
 

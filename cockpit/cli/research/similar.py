@@ -1,25 +1,18 @@
 """`cockpit hypothesis similar`, `clusters` and `duplicates`."""
 
 import argparse
-import math
-from typing import TypeVar
 
-from cockpit.cli.framework import Answer, Argument, Call, arg, clipped, command, positive, table, warn
+from cockpit.cli.framework import Answer, Argument, Call, arg, between, clipped, command, first, positive, table
 from cockpit.cli.research import items
 from cockpit.protocol.schema import short_id
 from cockpit.threads.memory.catalogue import Hypothesis
 
-T = TypeVar("T")
 _LIMIT = arg("--limit", "the most to show (default: 20)", type=positive, default=20, metavar="N")
 
 
 def _fraction(written: str) -> float:
-    try:
-        value = float(written)
-    except ValueError:
-        value = math.nan
-    if not 0 < value <= 1:
-        raise argparse.ArgumentTypeError(f"{written!r} is not a number above 0 and up to 1")
+    if not (value := between(0, 1)(written)):
+        raise argparse.ArgumentTypeError("it must be above 0, or everything would be alike")
     return value
 
 
@@ -47,7 +40,7 @@ def similar(call: Call) -> Answer:
     else:
         call.take_in()
         found = likeness.similar_text(call.lab, args.id, args.mechanism, tuple(args.domain.split(",")), args.min_score)
-    found = _first(call, found)
+    found = list(first(found, call.args.limit))
     lines = [line for one in found for line in _lines(one.hypothesis, f"{one.likeness.score:4.0%}  ")]
     return Answer([one.to_json() for one in found], "\n".join(lines) or "No hypothesis is that much like it.")
 
@@ -57,7 +50,7 @@ def clusters(call: Call) -> Answer:
     from cockpit.threads.memory import likeness
 
     call.take_in()
-    found = _first(call, likeness.clusters(call.lab, call.args.min_score))
+    found = first(likeness.clusters(call.lab, call.args.min_score), call.args.limit)
     text = "\n\n".join(
         f"{len(group)} alike, {sum(one.killed for one in group)} killed\n"
         + table(["", one.place, one.state, clipped(one.claim)] for one in group)
@@ -72,16 +65,10 @@ def duplicates(call: Call) -> Answer:
     from cockpit.threads.memory import likeness
 
     call.take_in()
-    found = _first(call, likeness.duplicates(call.lab, call.args.min_score))
+    found = first(likeness.duplicates(call.lab, call.args.min_score), call.args.limit)
     text = "\n\n".join("\n".join([*_lines(a, f"{how.score:4.0%}  "), *_lines(b, " " * 6)]) for a, b, how in found)
     data = [{"hypotheses": [a.to_json(), b.to_json()], **likeness.likeness_json(how)} for a, b, how in found]
     return Answer(data, text or "No two hypotheses are that alike.")
-
-
-def _first(call: Call, found: list[T]) -> list[T]:
-    if len(found) > call.args.limit:
-        warn(f"These are the first {call.args.limit} of {len(found)}. --limit shows more.")
-    return found[: call.args.limit]
 
 
 def _lines(one: Hypothesis, lead: str) -> list[str]:

@@ -94,7 +94,7 @@ def override(call: Call) -> Answer:
         by=args.by,
         kind=args.kind,
         task=args.task,
-        thread=call.thread if args.thread_id else None,
+        thread=call.named_thread,
     )
     if not dream.consenting(call.lab, [made]):
         warn(f"The dream won't read it until {made.by} consents. See `cockpit rules consent --help`.")

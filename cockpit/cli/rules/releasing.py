@@ -1,11 +1,10 @@
 """`cockpit rules`: evals, releases and recalls."""
 
-import argparse
 import shlex
 import sys
 from typing import get_args
 
-from cockpit.cli.framework import Answer, Call, arg, command, names, positive, table, usage_error, warn
+from cockpit.cli.framework import Answer, Call, arg, between, command, names, positive, table, usage_error, warn
 from cockpit.cli.rules.learning import COMMAND, RUNNER, runner
 from cockpit.cli.rules.parts import APPROVER, REASON, RULE, WAIT, WITHOUT, lab_of, submitted
 from cockpit.cli.sheets import sheet_answer
@@ -16,12 +15,6 @@ from cockpit.threads.directory import lookup
 from cockpit.threads.rules import harness, learning, recalling, sheets, tracing
 
 _CHANNEL = arg("--channel", "default: production", choices=get_args(Channel), type=str.lower, default="production")
-
-
-def _change(written: str) -> float:
-    if not -1 <= (value := float(written)) <= 1:
-        raise argparse.ArgumentTypeError(f"{written!r} is not a change in a pass rate, from -1 to 1")
-    return value
 
 
 def _result(run: EvalRun) -> Answer:
@@ -50,8 +43,14 @@ def evaluate(call: Call) -> Answer:
 @command(
     "rules attest",
     "Record an eval's result that was measured elsewhere",
-    arg("--delta-in", "the change in the held-in pass rate, from -1 to 1", type=_change, required=True, metavar="X"),
-    arg("--delta-out", "the same for the held-out half", type=_change, required=True, metavar="X"),
+    arg(
+        "--delta-in",
+        "the change in the held-in pass rate, from -1 to 1",
+        type=between(-1, 1),
+        required=True,
+        metavar="X",
+    ),
+    arg("--delta-out", "the same for the held-out half", type=between(-1, 1), required=True, metavar="X"),
     APPROVER,
     WITHOUT,
 )
