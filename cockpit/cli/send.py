@@ -44,8 +44,4 @@ def send(call: Call) -> Answer:
     ids = sending.broadcast(
         call.lab, thread, args.to, edit_text(text) if args.edit else text, call.caller, typed=typed, raw=args.raw
     )
-    patient = args.wait is not None
-    prompts = sending.await_receipts(
-        call.lab, thread, ids, args.wait if patient else sending.BRIEF_WAIT_SECONDS, patient=patient
-    )
-    return receipts_answer(prompts, insist=patient)
+    return receipts_answer(call, ids, args.wait)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from cockpit.cli.framework import Answer, clipped, table
+from cockpit.cli.framework import Answer, Call, clipped, table
 from cockpit.protocol.phrases import duration, tally
 
 if TYPE_CHECKING:
-    from cockpit.agents.prompts import Prompt
     from cockpit.lab.lab import Lab
     from cockpit.protocol.diff import ItemDiff
 
@@ -61,13 +60,15 @@ def status_text(status: dict[str, Any]) -> str:
     return "\n\n".join([*parts, *status["notices"]])
 
 
-def receipts_answer(prompts: Sequence[Prompt], *, insist: bool = False) -> Answer:
+def receipts_answer(call: Call, prompt_ids: Sequence[str], wait: float | None = None) -> Answer:
     """A prompt that only waits its turn is no failure, unless the caller waited for it."""
-    fine = ("delivered",) if insist else ("delivered", "queued")
+    from cockpit.threads import sending
+
+    seconds = sending.BRIEF_WAIT_SECONDS if wait is None else wait
+    prompts = sending.await_receipts(call.lab, call.thread, prompt_ids, seconds, patient=wait is not None)
+    fine = ("delivered", "queued") if wait is None else ("delivered",)
     text = table([prompt.queued.agent, prompt.status, prompt.id, prompt.reason] for prompt in prompts)
-    return Answer(
-        [prompt.receipt_json() for prompt in prompts], text, int(any(one.status not in fine for one in prompts))
-    )
+    return Answer([one.receipt_json() for one in prompts], text, int(any(one.status not in fine for one in prompts)))
 
 
 def effect_lines(effects: Iterable[ItemDiff]) -> str:

@@ -6,7 +6,6 @@ from cockpit.cli.framework import Answer, Call, arg, command, flag, names, posit
 from cockpit.cli.sheets import sheet_answer
 from cockpit.cli.views import receipts_answer
 from cockpit.instruments.score import MAXIMUM
-from cockpit.threads import sending
 from cockpit.threads.judging import score_sheets, scoring
 from cockpit.threads.judging.access import check_may_survey
 from cockpit.threads.judging.leaderboard import leaderboard
@@ -43,9 +42,7 @@ def feedback(call: Call) -> Answer:
     if not call.args.send:
         return answer
     ids = scoring.send_feedback(call.lab, call.thread, call.caller, call.args.to)
-    sent = receipts_answer(
-        sending.await_receipts(call.lab, call.thread, ids, sending.BRIEF_WAIT_SECONDS, patient=False)
-    )
+    sent = receipts_answer(call, ids)
     return Answer(data | {"sent": sent.data}, f"{answer.text}\n\n{sent.text}", sent.status)
 
 

@@ -7,7 +7,7 @@ from cockpit.cli.framework import Answer, Call, arg, command, flag, names, secon
 from cockpit.cli.sheets import sheet_answer
 from cockpit.cli.views import receipts_answer
 from cockpit.instruments.operators import cards
-from cockpit.threads import sending, sessions
+from cockpit.threads import sessions
 from cockpit.threads.changes import find_item
 from cockpit.threads.directory import choose
 from cockpit.threads.events import ThreadOpened
@@ -50,13 +50,9 @@ def apply(call: Call) -> Answer:
     if args.print:
         text = applying.prompt_text(call.lab, call.state, card, live_item(call.state, args.item), args.note)
         return Answer({"prompt": text}, text)
-    return _receipts(call, applying.apply(call.lab, call.thread, call.caller, card, args.item, args.to, args.note))
-
-
-def _receipts(call: Call, ids: list[str]) -> Answer:
-    patient = call.args.wait is not None
-    wait = call.args.wait if patient else sending.BRIEF_WAIT_SECONDS
-    return receipts_answer(sending.await_receipts(call.lab, call.thread, ids, wait, patient=patient), insist=patient)
+    return receipts_answer(
+        call, applying.apply(call.lab, call.thread, call.caller, card, args.item, args.to, args.note), call.args.wait
+    )
 
 
 def start_alone(call: Call, question: str) -> None:
@@ -118,7 +114,7 @@ def back(call: Call) -> Answer:
 
 @command("loop ask", "Send the step's card and your answers so far to an agent", _TO, _WAIT)
 def ask(call: Call) -> Answer:
-    return _receipts(call, guiding.ask_agents(call.lab, call.thread, call.caller, call.args.to))
+    return receipts_answer(call, guiding.ask_agents(call.lab, call.thread, call.caller, call.args.to), call.args.wait)
 
 
 def _where(call: Call, before: Sequence[Row] = ()) -> Answer:

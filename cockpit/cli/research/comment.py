@@ -2,7 +2,7 @@
 
 from cockpit.cli.framework import Answer, Call, arg, clipped, command, names, positive, table
 from cockpit.cli.views import receipts_answer
-from cockpit.threads import comments, sending
+from cockpit.threads import comments
 
 
 @command(
@@ -46,6 +46,4 @@ def remove(call: Call) -> Answer:
 )
 def send(call: Call) -> Answer:
     sent = comments.send(call.lab, call.thread, call.actor, call.args.to)
-    return receipts_answer(
-        sending.await_receipts(call.lab, call.thread, sent, sending.BRIEF_WAIT_SECONDS, patient=False)
-    )
+    return receipts_answer(call, sent)
