@@ -19,6 +19,11 @@ class Refused(CockpitError):
     status = 1
 
 
+class RoundBlind(Refused):
+    def __init__(self, cause: str) -> None:
+        super().__init__("ROUND_BLIND", f"{cause} Try again when everyone has answered.")
+
+
 class StoreAway(CockpitError):
     """The database can't be reached just now. Whatever keeps running tries again."""
 

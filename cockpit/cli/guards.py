@@ -30,11 +30,9 @@ def operator_only(call: Call, does: str) -> None:
 
 def may_see_everything(call: Call) -> None:
     if call.caller != OPERATOR:
-        from cockpit.threads import rounds
-        from cockpit.threads.directory import Directory
+        from cockpit.threads.rounds import check_may_survey
 
-        for thread in call.lab.ledger.fold(Directory).open():
-            rounds.check_may_look(call.lab, thread, call.caller)
+        check_may_survey(call.lab, call.caller)
 
 
 def passphrase(call: Call, *, new: bool = False) -> str:

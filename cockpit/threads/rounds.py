@@ -1,12 +1,13 @@
 """Rounds: when one is complete, revealing a blind one, and opening the next, by hand or unattended."""
 
 import time
+from collections.abc import Iterable
 
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Agent, Roster
-from cockpit.errors import CockpitError, Refused
+from cockpit.errors import CockpitError, Refused, RoundBlind
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import COCKPIT
+from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.mail import messages
 from cockpit.protocol.status import convergence
 from cockpit.threads import compose, interventions, sending
@@ -172,5 +173,11 @@ def check_may_look(lab: Lab, thread: str, reader: str) -> None:
     """A member's own commands must not show it the rivals' answers during a blind round."""
     state = state_of(lab, thread)
     if state.round.sealed and any(agent.name == reader for agent in members(lab, thread)):
-        cause = f"Round {state.round.number} is blind, and this would show the others' answers."
-        raise Refused("ROUND_BLIND", f"{cause} Try again when everyone has answered.")
+        raise RoundBlind(f"Round {state.round.number} is blind, and this would show the others' answers.")
+
+
+def check_may_survey(lab: Lab, reader: str, threads: Iterable[str] | None = None) -> None:
+    """What spans several threads would show a blind round's answers too."""
+    if reader != OPERATOR:
+        for thread in lab.ledger.fold(Directory).open() if threads is None else threads:
+            check_may_look(lab, thread, reader)

@@ -13,7 +13,7 @@ from cockpit.instruments.confidence import Effect
 from cockpit.threads import predictions
 from cockpit.threads.judging import contest_sheets as sheets
 from cockpit.threads.judging import forecasts, planning
-from cockpit.threads.judging.access import check_may_survey
+from cockpit.threads.rounds import check_may_survey
 
 _HYPOTHESIS = arg("hypothesis", "only this one", nargs="?")
 

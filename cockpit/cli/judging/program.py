@@ -5,8 +5,8 @@ from functools import partial
 from cockpit.cli.framework import Answer, Call, arg, command, positive
 from cockpit.cli.sheets import sheet_answer
 from cockpit.threads.judging import program_sheets, programs
-from cockpit.threads.judging.access import check_may_survey
 from cockpit.threads.judging.programs import Program
+from cockpit.threads.rounds import check_may_survey
 
 _ID = arg("id", "the program's id, such as RP-CELL-FATE-001")
 _SESSION = arg("--session", "the thread (default: --thread-id, or the only open one)", metavar="T")

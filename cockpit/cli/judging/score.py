@@ -7,9 +7,9 @@ from cockpit.cli.sheets import sheet_answer
 from cockpit.cli.views import receipts_answer
 from cockpit.instruments.score import MAXIMUM
 from cockpit.threads.judging import score_sheets, scoring
-from cockpit.threads.judging.access import check_may_survey
 from cockpit.threads.judging.leaderboard import leaderboard
 from cockpit.threads.roles import check_role
+from cockpit.threads.rounds import check_may_survey
 
 _ROWS_PRINTED = 20
 

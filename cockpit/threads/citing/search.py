@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cockpit.agents.roster import Roster
-from cockpit.errors import CockpitError, Refused
+from cockpit.errors import CockpitError, RoundBlind
 from cockpit.lab import indexing
 from cockpit.lab.catalogue import FILE_CATEGORIES
 from cockpit.lab.indexing import Feed, Groups, Progress
@@ -107,7 +107,7 @@ def show_hit(lab: Lab, anchor: str, reader: str) -> tuple[str, str]:
         state = state_of(lab, choose(lab, found[1]))
         seen = state if reader == OPERATOR else state.seen_by(reader)
         if (item := seen.artifact.items.get(find_item(state, found[2]).id)) is None:
-            raise Refused("ROUND_BLIND", f"{anchor} is from a blind round. Try again when everyone has answered.")
+            raise RoundBlind(f"{anchor} is from a blind round.")
         title, text = _heading(item), "\n".join(f"{name}: {as_text(value)}" for name, value in item.fields.items())
     elif anchor.lower().startswith("handbook:"):
         topic = handbook.topic_named(anchor.partition(":")[2])

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cockpit.agents.roster import Roster
-from cockpit.errors import CockpitError, Refused
+from cockpit.errors import CockpitError, Refused, RoundBlind
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR, check_name
 from cockpit.mail import channels, messages
@@ -51,8 +51,7 @@ class Sight:
     def message(self, number: int) -> Message:
         message = messages.by_id(self._lab, number)
         if not self.allows(message):
-            cause = f"Message {number} was sent in a round that is still blind."
-            raise Refused("ROUND_BLIND", f"{cause} Try again when everyone has answered.")
+            raise RoundBlind(f"Message {number} was sent in a round that is still blind.")
         return message
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from cockpit.agents.roster import Roster
-from cockpit.errors import CockpitError, Refused
+from cockpit.errors import CockpitError, RoundBlind
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import timestamp
 from cockpit.memory import operations
@@ -35,7 +35,7 @@ def visible(lab: Lab, reader: str) -> list[Memory]:
 def get(lab: Lab, reader: str, memory_id: str) -> Memory:
     memory = operations.memories(lab).get(memory_id)
     if (shown := Blinds(lab, reader).shown(memory)) is None:
-        raise Refused("ROUND_BLIND", f"{memory.id} was made in this blind round. Try again when everyone has answered.")
+        raise RoundBlind(f"{memory.id} was made in this blind round.")
     return shown
 
 

@@ -1,6 +1,6 @@
 """The item that an instrument is turned on."""
 
-from cockpit.errors import Refused
+from cockpit.errors import Refused, RoundBlind
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.schema import Section
 from cockpit.threads.changes import find_item
@@ -17,5 +17,4 @@ def live_item(state: ThreadState, written: str, section: Section | None = None) 
 def check_shareable(state: ThreadState) -> None:
     """A prompt about an item shows the item and its neighbours."""
     if state.round.sealed:
-        cause = f"Round {state.round.number} is blind, and this would show agents each other's answers."
-        raise Refused("ROUND_BLIND", f"{cause} Try again when everyone has answered.")
+        raise RoundBlind(f"Round {state.round.number} is blind, and this would show agents each other's answers.")
