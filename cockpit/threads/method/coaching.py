@@ -137,7 +137,6 @@ def _refutations(state: ThreadState) -> Iterator[tuple[str, str]]:
 def _suspects(lab: Lab, state: ThreadState, item: Item) -> list[Suspect]:
     """A broken library is for `cockpit confound` to report. It must not cost the other hints."""
     try:
-        found = confounding.detect(confounding.library(lab.root), state, item)
+        return confounding.not_yet_raised(lab, state, item)
     except (CockpitError, OSError):
         return []
-    return [one for one in found.suspects if one.confound.id not in confounding.raised(state, item)]

@@ -7,7 +7,7 @@ from typing import Any
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.instruments import confounds
-from cockpit.instruments.confounds import Confound, Detection, Domain
+from cockpit.instruments.confounds import Confound, Detection, Domain, Suspect
 from cockpit.lab import places
 from cockpit.lab.lab import FOLDER, Lab
 from cockpit.lab.tomlfile import TomlFile
@@ -71,6 +71,11 @@ def raised(state: ThreadState, item: Item) -> dict[str, str]:
     target = "framing" if item.id == "RT" else item.id
     critiques = [one for one in state.artifact.live(CRITIQUES) if one.text("target") == target]
     return {one.text("confound"): one.id for one in critiques if one.text("confound")}
+
+
+def not_yet_raised(lab: Lab, state: ThreadState, item: Item) -> list[Suspect]:
+    done = raised(state, item)
+    return [one for one in detect(library(lab.root), state, item).suspects if one.confound.id not in done]
 
 
 def raise_against(lab: Lab, thread: str, actor: str, confound_id: str, item_id: str) -> Changed:

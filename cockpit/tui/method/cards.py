@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cockpit.agents.prompts import Prompts
-from cockpit.instruments.confounds import Suspect
 from cockpit.instruments.operators import Card, cards
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
@@ -65,12 +64,8 @@ async def raise_confound(main: MainScreen, confound_id: str = "", item_id: str =
     if (item := await choosing.item(main, "Raise a confound against", item_id)) is None:
         return
 
-    def suspects(lab: Lab) -> list[Suspect]:
-        state = state_of(lab, main.thread)
-        found = confounding.detect(confounding.library(lab.root), state, item).suspects
-        return [one for one in found if one.confound.id not in confounding.raised(state, item)]
-
-    found = [one.confound for one in await main.model.do(suspects)]
+    suspects = await main.model.do(lambda lab: confounding.not_yet_raised(lab, state_of(lab, main.thread), item))
+    found = [one.confound for one in suspects]
     options = [(spans((one.name, "bold"), f"  {one.question}"), one.id) for one in found]
     empty = "Its words suggest none that has not been raised."
     chosen = confound_id or await main.pick(f"Guessed for {item.id}", options, empty=empty, wrap=2)
