@@ -1,4 +1,4 @@
-"""The small phrases that messages and views are made of. It imports nothing, so the quickest commands can use it."""
+"""The small phrases that messages and views are made of. It imports little, so the quickest commands can use it."""
 
 from collections.abc import Mapping
 
