@@ -16,6 +16,7 @@ from cockpit.lab.tomlfile import describe
 from cockpit.ledger.events import Body, Event, timestamp
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.anchors import evidence_cited
+from cockpit.protocol.schema import short_id
 from cockpit.threads.directory import open_state
 from cockpit.threads.outputs import write_output
 from cockpit.threads.shared_format import SharedFormat
@@ -32,6 +33,7 @@ TYPES = (
     "code_artifact",
 )
 ACCESS_METHODS = ("url", "doi", "file", "session", "manual")
+RELATIONS = ("supports", "refutes", "informs")
 _SCHEMES = {"doi": "doi", "http": "url", "https": "url", "file": "file", "session": "session"}
 
 
@@ -169,6 +171,7 @@ def inherit(lab: Lab, thread: str, actor: str, parent: str, seq: int) -> None:
 def add(lab: Lab, thread: str, actor: str, **fields: Any) -> Record:
     """`fields` are those of Record; None means not given."""
     given = {name: value for name, value in fields.items() if value is not None}
+    given |= {name: [short_id(one) or one for one in given[name]] for name in RELATIONS if name in given}
     given.setdefault("access_method", _SCHEMES.get(given.get("source", "").partition(":")[0].lower(), "manual"))
     with changing(lab, thread, actor) as found:
         record = Record(id=f"EV-{found.next_id:03d}", imported_at=timestamp(), imported_by=actor, **given)

@@ -3,9 +3,10 @@
 from collections import Counter
 from typing import Any, get_args
 
+from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.protocol.notation import write_table
-from cockpit.threads.directory import session_id
+from cockpit.threads.directory import open_state, session_id
 from cockpit.threads.events import Intervention, InterventionRecorded, InterventionSeverity, InterventionType
 from cockpit.threads.state import ThreadState
 
@@ -34,6 +35,24 @@ def record(
         type=kind, severity=severity or USUAL_SEVERITY[kind], rationale=rationale, target=target
     )
     lab.ledger.append(InterventionRecorded(intervention=intervention, event=event), actor=actor, thread=thread)
+
+
+def report(
+    lab: Lab,
+    thread: str,
+    actor: str,
+    kind: InterventionType,
+    rationale: str,
+    target: str,
+    severity: InterventionSeverity | None,
+) -> dict[str, Any]:
+    """Record one that was made outside the cockpit. Returns it as it is listed."""
+    if len(rationale.strip()) < 10:
+        raise CockpitError("USAGE", "The rationale is too short. Say why in 10 characters or more.")
+    with lab.ledger.transaction():
+        open_state(lab, thread)
+        record(lab, thread, actor, kind, rationale, target=target, severity=severity)
+        return listing(open_state(lab, thread))[-1]
 
 
 def listing(state: ThreadState) -> list[dict[str, Any]]:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from cockpit.agents.roster import Roster
+from cockpit.errors import Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_name
 from cockpit.mail import messages
 from cockpit.mail.messages import Message, MessageSent
-from cockpit.threads import sending
+from cockpit.threads import evidence, sending
 from cockpit.threads.directory import open_state
 from cockpit.threads.mail import filing
 
@@ -23,3 +24,10 @@ def share(lab: Lab, thread: str, names: Sequence[str], subject: str, text: str, 
         message = messages.record(lab, thread, actor, sent)
         lab.ledger.after_commit(lambda: filing.deliver(lab, message, to))
     return message
+
+
+def share_evidence(lab: Lab, thread: str, names: Sequence[str], subject: str | None, actor: str) -> Message:
+    if not (text := evidence.summary(lab, thread)):
+        raise Refused("NO_EVIDENCE", "The pack is empty. Add a source with `cockpit evidence add`.")
+    text = f"Evidence for {thread}. Cite it by these ids.\n\n{text}"
+    return share(lab, thread, names, subject or f"EVIDENCE: [{thread}]", text, actor)

@@ -10,7 +10,6 @@ from cockpit.lab.files import read_text
 from cockpit.mail.messages import MAX_MESSAGE_BYTES
 from cockpit.protocol.artifact import as_text
 from cockpit.threads import changes, interventions, lifecycles, review
-from cockpit.threads.directory import open_state
 from cockpit.threads.events import InterventionSeverity, InterventionType
 
 _WHICH = (
@@ -157,12 +156,6 @@ def list_interventions(call: Call) -> Answer:
     SENDER,
 )
 def record(call: Call) -> Answer:
-    args, thread = call.args, call.thread
-    if len(args.reason.strip()) < 10:
-        raise usage_error("The rationale is too short. Say why in 10 characters or more.")
-    open_state(call.lab, thread)
-    interventions.record(
-        call.lab, thread, call.actor, args.type, args.reason, target=args.target, severity=args.severity
-    )
-    last = interventions.listing(call.state)[-1]
+    args = call.args
+    last = interventions.report(call.lab, call.state.id, call.actor, args.type, args.reason, args.target, args.severity)
     return Answer(last, f"Recorded {last['id']}.")

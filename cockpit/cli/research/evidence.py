@@ -4,11 +4,9 @@ from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, f
 from cockpit.cli.guards import operator_only
 from cockpit.cli.research import items
 from cockpit.cli.research.items import ids
-from cockpit.errors import Refused
 from cockpit.lab.files import write_whole
-from cockpit.protocol.schema import short_id
 from cockpit.threads import evidence
-from cockpit.threads.sharing import share
+from cockpit.threads.sharing import share_evidence
 
 _WHICH = arg("--evidence-id --id", "such as EV-001", required=True, metavar="ID")
 _OUT = arg("--out-file --out", "write it here as well", type=path, metavar="FILE")
@@ -21,7 +19,7 @@ _RECORD = (
     arg("--key-finding --key-findings", "a finding; repeat it", action="append", dest="key_findings"),
     arg("--author --authors", "an author; repeat it", action="append", dest="authors"),
     arg("--date", "when it was published"),
-    *(ids(f"--{relation}", f"the items that it {relation}") for relation in ("supports", "refutes", "informs")),
+    *(ids(f"--{relation}", f"the items that it {relation}") for relation in evidence.RELATIONS),
 )
 _EXCERPT = (
     arg("--text", "the excerpt", required=True),
@@ -40,10 +38,7 @@ def init(call: Call) -> Answer:
 
 @command("evidence add", "Add a source", *_RECORD, SENDER)
 def add(call: Call) -> Answer:
-    fields = items.given(call, _RECORD)
-    for relation in ("supports", "refutes", "informs"):
-        fields[relation] = fields[relation] and [short_id(written) or written for written in fields[relation]]
-    record = evidence.add(call.lab, call.thread_or_new(), call.actor, **fields)
+    record = evidence.add(call.lab, call.thread_or_new(), call.actor, **items.given(call, _RECORD))
     return Answer(record.to_json(), f"Added {record.id}.")
 
 
@@ -94,11 +89,7 @@ def render(call: Call) -> Answer:
     SENDER,
 )
 def post(call: Call) -> Answer:
-    if not (text := evidence.summary(call.lab, call.thread)):
-        raise Refused("NO_EVIDENCE", "The pack is empty. Add a source with `cockpit evidence add`.")
-    subject = call.args.subject or f"EVIDENCE: [{call.thread}]"
-    text = f"Evidence for {call.thread}. Cite it by these ids.\n\n{text}"
-    message = share(call.lab, call.thread, call.args.to, subject, text, call.actor)
+    message = share_evidence(call.lab, call.thread, call.args.to, call.args.subject, call.actor)
     return Answer(
         {"id": message.id, "to": message.sent.to}, f"Sent message {message.id} to {', '.join(message.sent.to)}."
     )
