@@ -27,10 +27,10 @@ cues = ["cache ... cold", "miss*"]
 question = "Was it warm?"\nlikelihood = 0.5\n"""
 _ROSTER = 'unified = true\n[[agent]]\nname = "Ann"\nprofile = "external"\nrole = "test_designer"\nargs = []\n'
 _ENTRIES = json.dumps({"entries": [{"agentName": "Ann", "role": "test_designer", "program": "external"}]})
-_MAIL = {"to": ["RedForest"], "subject": "Café", "body": _PROSE, "ack_required": True, "reply_to": 5, "topic": "a"}
+_MAIL = {"to": ["RedForest"], "subject": "Café", "body": _PROSE, "ack_required": True, "topic": "a"}
 _ARCHIVED = {"id": 1, "from": "Ann", "to": ["Bob"], "subject": "Café", "created": "2026-01-15T10:00:00Z"}
-_ARCHIVED |= {"thread_id": THREAD, "attachments": [{"media_type": "image/png", "data_base64": "aGk="}, {"path": "a"}]}
-_MEMORY = {"type": "semantic", "content": _PROSE, "confidence": 0.5, "valid_until": "2099-01-01", "items": ["H1"]}
+_ARCHIVED |= {"thread_id": THREAD, "attachments": [{"media_type": "image/png", "data_base64": "aGk="}]}
+_MEMORY = {"type": "insight", "content": _PROSE, "confidence": 0.5, "valid_until": "2099-01-01", "items": ["H1"]}
 _GEMINI = {"theme": "café", "hooks": {"AfterAgent": [{"hooks": [{"command": "a"}]}]}, "mcpServers": {"a": {}}}
 _SCREEN = "● Café\n" + "─" * 40 + "\n Bash command\n ls\n Do you want to proceed?\n ❯ 1. Yes\n   2. No\n"
 # What a command reads from beside the file that is under test.

@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from tests.soak import checks, processes
-from tests.soak.person import TOUR, Operator
+from tests.soak.person import Operator
 from tests.soak.sabotage import Saboteur
 from tests.support import isolated_environment, link_tools, stop_servers, wait_for
 
@@ -58,8 +58,8 @@ class Soak:
         self.operator.tend()
         if self.calm:
             self.mind_tui()
-            for key in () if self.samples else TOUR:
-                self.operator.browse(key)
+            if not self.samples:
+                self.operator.try_everything()
             for name, process in processes.long_lived(self.operator).items():
                 with suppress(psutil.Error):
                     self.samples[name].append(processes.sample(process))

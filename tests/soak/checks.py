@@ -80,6 +80,10 @@ def receipts(operator, journals):
         if not least[agent, text] <= times <= most[agent, text]:
             check.problems.append(f"{agent} got {text[:60]!r} {times} times; receipts say {least[agent, text]}")
     got = Counter((name, token) for name, text in received.elements() for token in re.findall(r"order-\d+-end", text))
+    # Each of the operator's prompts came once, by resending if need be, unless it was sent to a dead agent.
+    for prompt in prompts:
+        if prompt["status"] == "failed" and "agent restart" in prompt["reason"]:
+            got.update((prompt["agent"], token) for token in re.findall(r"order-\d+-end", prompt["text"]))
     for token, names in operator.prompts.items():
         check.problems += [f"{name} got {token} {got[name, token]} times" for name in names if got[name, token] != 1]
     check.counts = f"{len(prompts)} prompts: " + ", ".join(f"{count} {name}" for name, count in tally.most_common())

@@ -4,6 +4,7 @@ import json
 import random
 import re
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -93,6 +94,13 @@ class Operator:
         self.terminal.see(token)
         self.terminal.press("Enter")
         wait_for(lambda: token in str(self.run("send", "--history", "--thread-id", THREADS[0])), 120)
+
+    def try_everything(self):
+        """A feature loads when it is first used, which must not be taken for a leak."""
+        for key in TOUR:
+            self.browse(key)
+            time.sleep(1)
+        self.broadcast_by_tui()
 
     def advance(self):
         self.done["rounds"] += bool(self.run("session", "advance", "--thread-id", self.random.choice(THREADS)))
