@@ -1,0 +1,1 @@
+"""Commands for agents, their prompts and their approvals."""
