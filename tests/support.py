@@ -82,6 +82,16 @@ class Ran:
     err: str
 
 
+def run_here(*arguments):
+    """A command line, in this process."""
+    out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.TextIOWrapper(io.BytesIO(), "utf-8")
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        status = main(list(map(str, arguments)))
+    for stream in (out, err):
+        stream.seek(0)
+    return Ran(status, out.read(), err.read())
+
+
 @dataclass
 class Cockpit:
     """The command line, on one lab. Calling it runs in this process, which is quick; `process` starts a real one."""
@@ -89,12 +99,7 @@ class Cockpit:
     root: Path
 
     def __call__(self, *arguments):
-        out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.TextIOWrapper(io.BytesIO(), "utf-8")
-        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-            status = main(["--lab", str(self.root), *map(str, arguments)])
-        for stream in (out, err):
-            stream.seek(0)
-        return Ran(status, out.read(), err.read())
+        return run_here("--lab", self.root, *arguments)
 
     def json(self, *arguments, status=0):
         ran = self(*arguments, "--json")
