@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -45,8 +46,8 @@ def link_tools(folder):
 
 def stop_servers(runtime):
     for socket in list(runtime.rglob("*")):
-        # The supervisor listens on two more, and would keep a tmux client waiting.
-        if socket.is_socket() and socket.name not in ("reflexes", "status"):
+        # The other sockets in a lab's folder are the supervisor's, and would keep a tmux client waiting.
+        if socket.is_socket() and (socket.name == "tmux" or not re.fullmatch("[0-9a-f]{16}", socket.parent.name)):
             subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True, timeout=20)
 
 

@@ -13,7 +13,7 @@ from cockpit.lab import places
 from cockpit.lab.profiles import Profiles
 from cockpit.lab.settings import Settings
 from cockpit.threads.roster_file import read_roster
-from cockpit.tui.preferences import Preferences
+from cockpit.tui.looks.preferences import Preferences
 from tests.manual.pages import PAGES, blocks, page
 from tests.support import COCKPIT, run_here
 
