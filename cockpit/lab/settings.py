@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cockpit.errors import CockpitError
-from cockpit.lab import places
+from cockpit.lab import places, ui_defaults
 from cockpit.lab.tomlfile import TomlFile, describe, overlay
 
 Mode = Literal["off", "shadow", "active"]
@@ -105,9 +105,9 @@ class SearchSettings(Table):
 
 
 class UiSettings(Table):
-    theme: str = "dark"
-    layout: str = "auto"
-    ascii: bool = False
+    theme: str = ui_defaults.THEME
+    layout: str = ui_defaults.LAYOUT
+    ascii: bool = ui_defaults.ASCII
 
 
 class StoreSettings(Table):

@@ -65,6 +65,8 @@ class CockpitApp(App[None], inherit_bindings=False):
             self._use(self._glimpse.look)
         else:
             self._adopt(loading.load(root, thread))
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._styled_in = self.theme
         self.type_ahead = TypeAhead(self, super().on_event, self._started, self.is_ready)
 
     async def on_event(self, event: events.Event) -> None:
@@ -86,8 +88,8 @@ class CockpitApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.run_worker(self.type_ahead.run(), group="model")
-        if self._glimpse:
-            self.main = MainScreen(self, self._glimpse.thread, frames=self._glimpse.frames)
+        if guess := self._glimpse:
+            self.main = MainScreen(self, guess.thread, overview=guess.several, frames=guess.frames)
             self.push_screen(self.main)
             self.run_worker(self._load_behind(self.main), group="model")
         else:
@@ -110,7 +112,8 @@ class CockpitApp(App[None], inherit_bindings=False):
         self.restyle()
 
     def _open(self) -> None:
-        if self.main and (self._thread, self._several) == (self.main.thread, False):
+        guess = self._glimpse
+        if self.main and guess and (self._thread, self._several) == (guess.thread, guess.several):
             self.main.start()
             self.main.redraw()
         elif self._thread:
@@ -164,6 +167,12 @@ class CockpitApp(App[None], inherit_bindings=False):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *([self._ascii] if self._ascii.enabled else [])]
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual asks for this as it starts, too, when it has only just parsed the styles in this very theme."""
+        if self._styled_in != self.theme:
+            self._styled_in = self.theme
+            super().refresh_css(animate)
 
     def restyle(self) -> None:
         old, look = getattr(self, "look", None), self.preferences.look(self._chosen_theme)

@@ -204,7 +204,7 @@ class Navigator(DialogHost, inherit_bindings=False):
     def _as_split(self) -> Arrangement:
         self._trail.remember(self.workspace.arrangement)
         if self.workspace.arrangement.partner is None:
-            layout = self.preferences.layouts[_SPLIT]
+            layout = self.cockpit.look.layouts[_SPLIT]
             two = (
                 layout
                 if len(layout.leaves()) == 2

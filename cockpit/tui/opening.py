@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cockpit.errors import CockpitError
-from cockpit.lab import places
+from cockpit.lab import places, ui_defaults
 from cockpit.lab.lab import Lab, is_lab
+from cockpit.tui.looks import checked
 from cockpit.tui.looks.layouts import Node
 from cockpit.tui.looks.themes import Theme
 from panes.screen import Frame
@@ -28,32 +29,46 @@ class Look(NamedTuple):
 
 class Glimpse(NamedTuple):
     thread: str
+    # It is only the newest of several.
+    several: bool
     frames: dict[str, Frame]
     look: Look
 
 
 def glimpse(root: Path, named: str | None) -> Glimpse | None:
-    """None unless one thread's panes are plainly the ones to show, in a theme and a layout that ship."""
+    """None if there is no pane to show, or the user's own themes and layouts have changed since they were checked."""
     with suppress(CockpitError, OSError, ValueError, KeyError, TypeError):
         named = named or os.environ.get("COCKPIT_THREAD")
         frames = [one for one in glance(Lab(root).tmux) if named in (None, one.pane.thread)] if is_lab(root) else []
-        if len({frame.pane.thread for frame in frames}) == 1 and (look := _shipped_look(root)):
-            return Glimpse(frames[0].pane.thread, {frame.pane.agent: frame for frame in frames}, look)
+        if frames and (look := _look(root)):
+            # tmux numbers panes as it makes them, so this has the oldest thread first.
+            by_age = sorted(frames, key=lambda frame: int(frame.pane.id.lstrip("%")))
+            *older, newest = dict.fromkeys(frame.pane.thread for frame in by_age)
+            shown = {frame.pane.agent: frame for frame in frames if frame.pane.thread == newest}
+            return Glimpse(newest, bool(older), shown, look)
     return None
 
 
-def _shipped_look(root: Path) -> Look | None:
-    ui: dict[str, Any] = {"theme": "dark", "layout": "auto", "ascii": False}
+def _look(root: Path) -> Look | None:
+    ui: dict[str, Any] = {"theme": ui_defaults.THEME, "layout": ui_defaults.LAYOUT, "ascii": ui_defaults.ASCII}
     for path in filter(Path.exists, places.settings_files(root)):
         ui |= _read(path).get("ui", {})
     ui |= {key: value for key in ui if (value := os.environ.get(f"COCKPIT_UI_{key.upper()}"))}
-    layouts = {path.stem: Node.of(_read(path)) for path in places.shipped("layouts").glob("*.toml")}
-    themes = {path.stem: path for path in places.shipped("themes").glob("*.toml")}
-    own = {path.stem.lower() for kind in ("themes", "layouts") for path in places.user_config().glob(f"{kind}/*")}
-    if ui["layout"] not in ("auto", *layouts) or own & {*layouts, *themes}:
+    own = checked.stamps_of(checked.own_files())
+    if (tables := checked.recall(own) if own else _shipped(ui["theme"])) is None:
+        return None
+    layouts = {name: Node.of(table) for name, table in tables["layouts"].items()}
+    if ui["layout"] not in ("auto", *layouts):
         return None
     plain = str(ui["ascii"]).lower() not in ("false", "0", "no", "off")
-    return Look(Theme.of(_read(themes[ui["theme"]])), plain, layouts, ui["layout"])
+    return Look(Theme.of(tables["themes"][ui["theme"]]), plain, layouts, ui["layout"])
+
+
+def _shipped(theme: str) -> checked.Tables:
+    return {
+        "themes": {path.stem: _read(path) for path in checked.files_in(places.shipped("themes")) if path.stem == theme},
+        "layouts": {path.stem: _read(path) for path in checked.files_in(places.shipped("layouts"))},
+    }
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The user's themes, layouts and keys, beside the ones that ship. A broken file is reported and passed over."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,11 +7,12 @@ from typing import Any
 from textual.keys import Keys
 
 from cockpit.errors import CockpitError
-from cockpit.lab import places
+from cockpit.lab import places, ui_defaults
 from cockpit.lab.files import write_whole
 from cockpit.lab.names import check_name
 from cockpit.lab.settings import Settings, Table, load_settings
 from cockpit.lab.tomlfile import TomlFile, overlay
+from cockpit.tui.looks import checked
 from cockpit.tui.looks.formats import KeyFile, LayoutFile, ThemeFile
 from cockpit.tui.looks.layouts import Node
 from cockpit.tui.looks.themes import Theme
@@ -26,7 +26,7 @@ class Preferences:
 
     def __init__(self, lab_root: Path, default_keys: Mapping[str, tuple[str, ...]]) -> None:
         self._root, self._default_keys = lab_root, default_keys
-        self._stamps: list[tuple[Path, int, int]] | None = None
+        self._stamps: checked.Stamps | None = None
         self.settings = Settings()
         self.themes: dict[str, Theme] = {}
         self.layouts: dict[str, Node] = {}
@@ -37,13 +37,8 @@ class Preferences:
     def reload(self) -> bool:
         """False if no file has changed."""
         config = places.user_config()
-        files = [
-            *_files(config / "themes"),
-            *_files(config / "layouts"),
-            config / "keys.toml",
-            *places.settings_files(self._root),
-        ]
-        stamps = [(path, status.st_mtime_ns, status.st_size) for path in files if (status := _status(path))]
+        own = checked.stamps_of(checked.own_files())
+        stamps = own + checked.stamps_of([config / "keys.toml", *places.settings_files(self._root)])
         if stamps == self._stamps:
             return False
         self._stamps, self.problems = stamps, []
@@ -53,8 +48,10 @@ class Preferences:
             self.problems.append(f"{error} The last good settings are in use.")
         # A user's theme need only name the colours that differ from the dark one's.
         dark = TomlFile.read(places.shipped("themes") / "dark.toml").data
-        self.themes = {name: Theme.of(table) for name, table in self._load("themes", ThemeFile, dark).items()}
-        self.layouts = {name: Node.of(table) for name, table in self._load("layouts", LayoutFile, {}).items()}
+        tables = {"themes": self._load("themes", ThemeFile, dark), "layouts": self._load("layouts", LayoutFile, {})}
+        checked.keep(own, tables)
+        self.themes = {name: Theme.of(table) for name, table in tables["themes"].items()}
+        self.layouts = {name: Node.of(table) for name, table in tables["layouts"].items()}
         self.keys = self._load_keys(config / "keys.toml")
         for kind, name, known in (
             ("theme", self.settings.ui.theme, [*self.themes]),
@@ -69,7 +66,10 @@ class Preferences:
     def look(self, chosen_theme: str) -> Look:
         ui, themes = self.settings.ui, self.themes
         return Look(
-            themes.get(chosen_theme) or themes.get(ui.theme) or themes["dark"], ui.ascii, self.layouts, ui.layout
+            themes.get(chosen_theme) or themes.get(ui.theme) or themes[ui_defaults.THEME],
+            ui.ascii,
+            self.layouts,
+            ui.layout,
         )
 
     def save_layout(self, name: str, layout: Node) -> Path:
@@ -80,7 +80,7 @@ class Preferences:
 
     def _load(self, folder: str, model: type[Table], base: dict[str, object]) -> dict[str, dict[str, Any]]:
         loaded = {}
-        for path in (*_files(places.shipped(folder)), *_files(places.user_config() / folder)):
+        for path in (*checked.files_in(places.shipped(folder)), *checked.files_in(places.user_config() / folder)):
             try:
                 file = TomlFile.read(path)
                 loaded[path.stem.lower()] = file.validate(model, overlay(base, file.data)).model_dump()
@@ -118,14 +118,3 @@ def _read_keys(file: TomlFile, known: Mapping[str, object]) -> dict[str, tuple[s
                 raise file.error(["keys", action], f"has the key {key!r}, which {other} has too. Change one")
         chosen[action] = keys
     return chosen
-
-
-def _files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
-
-
-def _status(path: Path) -> os.stat_result | None:
-    try:
-        return path.stat()
-    except OSError:
-        return None
