@@ -17,12 +17,12 @@ from cockpit.ledger.export import MALFORMED, read_export
 from cockpit.ledger.keys import PublicKey
 from cockpit.ledger.notes import PROOF_HEADER, Proof, SignedCheckpoint, VerifierKey
 from cockpit.protocol import front_matter
-from cockpit.threads.events import ArtifactPublished
-from cockpit.threads.proofs import PROOF_SUFFIX
+from cockpit.threads.events import ArtifactPublished, ReportExported
+from cockpit.threads.proofs import REPORT_MARK, as_saved, beside, report_digest
 
 
 def verify_file(path: Path, lab_named: str | None, trust: Trust, passphrase: given.Passphrase) -> Report:
-    """An export, an archive, a bundle, a proof, a checkpoint or an artifact: its first line tells which."""
+    """An export, an archive, a bundle, a proof, a checkpoint, an artifact or a report: its first line tells which."""
     if is_lab(path):
         with closing(Lab(path)) as lab:
             return audit.verify_lab(lab, trust)
@@ -33,12 +33,17 @@ def verify_file(path: Path, lab_named: str | None, trust: Trust, passphrase: giv
             return report
         rest = given.lines(file)
         first = next((line for line in rest if line.strip()), b"")
-        lines = chain([first], rest)
+        second = next(rest, b"")
+        lines = chain([first, second], rest)
         if bundle.is_bundle(first):
             return bundle.check(lines, str(path), _trust_in_lab(trust, lab_named, first))[0]
-        if not first.startswith((b"---", b"# ", b"old ", PROOF_HEADER.encode(), b"brenner-cockpit/")):
+        is_report = re.match(rb'<!doctype html|\{\s+"format": \d', first + second)
+        if not is_report and not first.startswith((b"---", b"# ", b"old ", PROOF_HEADER.encode(), b"brenner-cockpit/")):
             return audit.verify_export(read_export(lines), lab_named, trust)
         text = b"".join(lines).decode(errors="replace")
+    # A report in Markdown begins as an artifact does, but names no checkpoint.
+    if is_report or (as_saved(text)[-1].startswith(REPORT_MARK) and "\ncheckpoint: " not in text.partition("\n---")[0]):
+        return _report(text, path, lab_named, trust)
     if text.startswith(("---", "# ")):
         return _artifact(text, path, lab_named, trust)
     if re.fullmatch(r"\S+\+[0-9a-f]{8}\+\S+", text.strip()):
@@ -124,25 +129,54 @@ def _artifact(text: str, path: Path, lab_named: str | None, trust: Trust) -> Rep
         meta = front_matter.split(text)[0] or {}
     except ValueError:
         meta = {}
-    thread, named, beside = str(meta.get("session_id")), str(meta.get("checkpoint", "")), Path(f"{path}{PROOF_SUFFIX}")
+    thread, named = str(meta.get("session_id")), str(meta.get("checkpoint", ""))
     if lab := _lab(lab_named):
         with closing(lab):
             versions = list(lab.ledger.read(thread=thread, kinds=[ArtifactPublished.KIND]))
-            claimed = path.resolve().is_relative_to(lab.root / "artifacts") or (versions and not beside.exists())
+            claimed = path.resolve().is_relative_to(lab.root / "artifacts") or (versions and not beside(path).exists())
             if claimed or _keys_of_lab(lab_named, named.partition(" ")[0]):
                 return _held_against(audit.verify_lab(lab, trust), versions, text, meta)
     if not named:
         report = Report("artifact")
         report.fail(0, "it names no checkpoint: it is a draft, or it can be checked only in its own lab")
         return report
-    if not beside.is_file():
-        fix = f"Get {beside.name} from beside the original, or run this in its lab."
+    return _held_against(*_proved_beside(path, ArtifactPublished.KIND, trust), text, meta)
+
+
+def _proved_beside(path: Path, kind: str, trust: Trust) -> tuple[Report, list[Event]]:
+    if not (proof := beside(path)).is_file():
+        fix = f"Get {proof.name} from beside the original, or run this in its lab."
         raise CockpitError("NO_PROOF", f"{path} can't be checked alone. {fix}")
-    with beside.open("rb") as file:
-        report, records = bundle.check(given.lines(file), str(beside), trust)
-    versions = [Event.of(one) for one in records if one.kind == ArtifactPublished.KIND and one.body and report.ok]
+    with proof.open("rb") as file:
+        report, records = bundle.check(given.lines(file), str(proof), trust)
     report.unchecked = [*(one for one in report.unchecked if one != bundle.LEFT_OUT), "whether a later version exists."]
-    return _held_against(report, versions, text, meta)
+    return report, [Event.of(one) for one in records if one.kind == kind and one.body and report.ok]
+
+
+def _report(text: str, path: Path, lab_named: str | None, trust: Trust) -> Report:
+    """Like an artifact, but the ledger holds only its hash."""
+    digest = report_digest(text)
+    if lab := _lab(lab_named):
+        with closing(lab):
+            exports = list(lab.ledger.read(kinds=[ReportExported.KIND]))
+            claimed = path.resolve().is_relative_to(lab.root / "artifacts") or not beside(path).exists()
+            if claimed or any(event.body(ReportExported).sha256 == digest for event in exports):
+                return _among_exports(audit.verify_lab(lab, trust), exports, digest)
+    return _among_exports(*_proved_beside(path, ReportExported.KIND, trust), digest)
+
+
+def _among_exports(report: Report, exports: list[Event], digest: str) -> Report:
+    report.subject = "report"
+    if not report.ok:
+        return report
+    for event in exports:
+        if (body := event.body(ReportExported)).sha256 == digest:
+            report.checked.insert(0, f"It is {event.thread} as of event {body.as_of}, exported as event {event.seq}.")
+            report.details |= {"thread_id": event.thread, "as_of": body.as_of, "seq": event.seq}
+            return report
+    report.fail(exports[-1].seq if exports else 0, "the file is not a report that the lab signed, or was changed since")
+    report.fix = "Write it again with `cockpit session export`. Another lab's report needs its .proof file beside it."
+    return report
 
 
 def _held_against(report: Report, versions: list[Event], text: str, meta: dict[str, object]) -> Report:
@@ -151,7 +185,7 @@ def _held_against(report: Report, versions: list[Event], text: str, meta: dict[s
         return report
     published = [(event, event.body(ArtifactPublished)) for event in versions]
     for event, body in published:
-        if _as_saved(body.markdown) == _as_saved(text):
+        if as_saved(body.markdown) == as_saved(text):
             under = f", compiled from checkpoint {meta['checkpoint']}" if "checkpoint" in meta else ""
             report.checked.insert(0, f"It is v{body.version} of {event.thread}, published as event {event.seq}{under}.")
             if event.censored:
@@ -160,7 +194,7 @@ def _held_against(report: Report, versions: list[Event], text: str, meta: dict[s
             return report
     for event, body in published:
         if body.version == meta.get("version"):
-            ours, theirs = _as_saved(body.markdown), _as_saved(text)
+            ours, theirs = as_saved(body.markdown), as_saved(text)
             pairs = enumerate(zip(ours, theirs, strict=False), 1)
             line = next((number for number, (a, b) in pairs if a != b), min(len(ours), len(theirs)) + 1)
             since = ", which has since been redacted" * event.censored
@@ -168,8 +202,3 @@ def _held_against(report: Report, versions: list[Event], text: str, meta: dict[s
             return report
     report.fail(0, "it is not a version that was published")
     return report
-
-
-def _as_saved(text: str) -> list[str]:
-    """Git and editors change line ends, which changes no word."""
-    return text.encode(errors="replace").decode().replace("\r\n", "\n").rstrip("\n").split("\n")

@@ -139,6 +139,15 @@ class ArtifactPublished(Body):
     errors: int = 0
 
 
+class ReportExported(Body):
+    """`as_of` is the last event that the report knows of."""
+
+    KIND = "report.exported"
+    form: str
+    sha256: str
+    as_of: int
+
+
 class InterventionRecorded(Body):
     """`event` is the change that it accounts for."""
 

@@ -34,6 +34,7 @@ _SUMMARIES = {
     "artifact.inherited": "copied the parent's artifact",
     "artifact.toggled": "{action} of deltas from event {step}",
     "artifact.published": "published v{version}",
+    "report.exported": "exported a report ({form})",
     "intervention.recorded": "intervened ({intervention[type]}): {intervention[rationale]}",
     "evidence.recorded": "recorded {record[id]}: {record[title]}",
     "experiment.captured": "captured a result of {result[test_id]}",

@@ -1,5 +1,6 @@
-"""Proofs of research: bundles for a thread, a prediction and a published version."""
+"""Proofs of research: bundles for a thread, a prediction, a published version and a report."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,8 +12,11 @@ from cockpit.lab.record import bundle, sealing
 from cockpit.ledger.canonical import to_base64
 from cockpit.ledger.events import Event
 from cockpit.ledger.notes import Checkpoint
+from cockpit.threads.events import ReportExported
 
 PROOF_SUFFIX = ".proof"
+# The last words of a report begin so.
+REPORT_MARK = "Made by Brenner Cockpit from its ledger"
 
 
 def thread_bundle(lab: Lab, thread: str, actor: str) -> Iterator[bytes]:
@@ -45,9 +49,29 @@ def naming(checkpoint: Checkpoint, artifact: str) -> str:
 
 def attest(lab: Lab, published: Event, path: Path, actor: str) -> None:
     """Seal a version that was just published, and write its proof beside it. The version stands if that fails."""
-    proof = path.with_name(path.name + PROOF_SUFFIX)
     with suppress(CockpitError, OSError):
-        proof.unlink(missing_ok=True)
+        beside(path).unlink(missing_ok=True)
         sealing.seal(lab, actor, "publish")
         about = {"thread": published.thread, "artifact_seq": published.seq}
-        write_whole(proof, b"".join(bundle.lines(lab, [published.seq], about, actor)).decode())
+        write_whole(beside(path), b"".join(bundle.lines(lab, [published.seq], about, actor)))
+
+
+def sign_report(lab: Lab, thread: str, exported: ReportExported, path: Path, actor: str) -> Path:
+    """Record a report that was just written, and write the proof of that beside it."""
+    beside(path).unlink(missing_ok=True)
+    seq = lab.ledger.append(exported, actor=actor, thread=thread).seq
+    write_whole(beside(path), b"".join(bundle.lines(lab, [seq], {"thread": thread, "report_seq": seq}, actor)))
+    return beside(path)
+
+
+def beside(path: Path) -> Path:
+    return Path(f"{path}{PROOF_SUFFIX}")
+
+
+def as_saved(text: str) -> list[str]:
+    """Its lines. Git and editors change line ends, which changes no word."""
+    return text.encode(errors="replace").decode().replace("\r\n", "\n").rstrip("\n").split("\n")
+
+
+def report_digest(text: str) -> str:
+    return hashlib.sha256("".join(f"{line}\n" for line in as_saved(text)).encode()).hexdigest()

@@ -1,23 +1,33 @@
 """A thread's report, for people who don't use the cockpit: one file of HTML, Markdown or JSON."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cockpit.agents.roster import Roster
+from cockpit.errors import CockpitError
 from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
 from cockpit.protocol import tables
 from cockpit.protocol.lifecycle import FUNNEL_STATES
 from cockpit.protocol.notation import write_table
 from cockpit.protocol.status import funnel
-from cockpit.threads import evidence, history, interventions, predictions, review
+from cockpit.threads import evidence, history, interventions, predictions, proofs, review
 from cockpit.threads.directory import state_of
+from cockpit.threads.events import ReportExported
 
 FORMATS = ("html", "md", "json")
 REPORT_FORMAT = 1
 # Who was prompted when is of no use to a reader.
-_BOOKKEEPING = ("prompt.queued", "agent.added")
+_BOOKKEEPING = ("prompt.queued", "agent.added", ReportExported.KIND)
+
+
+@dataclass
+class Written:
+    path: Path
+    proof: Path | None = None
+    why_unsigned: str = ""
 
 
 def gather(lab: Lab, thread: str) -> dict[str, Any]:
@@ -54,20 +64,32 @@ def gather(lab: Lab, thread: str) -> dict[str, Any]:
 
 
 def render(lab: Lab, thread: str, form: str) -> str:
-    data = gather(lab, thread)
+    return _render(lab, thread, form, gather(lab, thread))
+
+
+def _render(lab: Lab, thread: str, form: str, data: dict[str, Any]) -> str:
+    last_words = (
+        f"{proofs.REPORT_MARK}, as of event {data['ledger_seq']}. "
+        "To check this file, run cockpit verify on it with its .proof file beside it."
+    )
     if form == "json":
         return json.dumps(data, indent=2) + "\n"
     if form != "html":
-        return _markdown(lab, thread, data)
+        return f"{_markdown(lab, thread, data)}\n{last_words}\n"
     from cockpit.threads.report_html import to_html
 
-    return to_html(data)
+    return to_html(data, last_words)
 
 
-def write(lab: Lab, thread: str, form: str, path: Path | None) -> Path:
-    path = path or lab.artifacts(thread) / f"report.{form}"
-    write_whole(path, render(lab, thread, form))
-    return path
+def write(lab: Lab, thread: str, form: str, path: Path | None, actor: str) -> Written:
+    """A lab that can't be written to, or has no key here, still gives its report."""
+    path, data = path or lab.artifacts(thread) / f"report.{form}", gather(lab, thread)
+    write_whole(path, text := _render(lab, thread, form, data))
+    exported = ReportExported(form=form, sha256=proofs.report_digest(text), as_of=data["ledger_seq"])
+    try:
+        return Written(path, proofs.sign_report(lab, thread, exported, path, actor))
+    except (CockpitError, OSError) as error:
+        return Written(path, why_unsigned=str(error))
 
 
 def _markdown(lab: Lab, thread: str, data: dict[str, Any]) -> str:

@@ -220,7 +220,7 @@ def _cell(cell: dict[str, str]) -> Element:
     return _tag("span", _tag("b", _MARKS[cell["verdict"]], class_=cell["verdict"]), f" {cell['expected']}")
 
 
-def to_html(data: dict[str, Any]) -> str:
+def to_html(data: dict[str, Any], last_words: str) -> str:
     report = _Report(data)
     parts = {
         "Where it stands": report.standing,
@@ -244,7 +244,7 @@ def to_html(data: dict[str, Any]) -> str:
     )
     closing = _tag(
         "footer",
-        f"Made by Brenner Cockpit from its ledger, as of event {data['ledger_seq']}. This file is not signed.",
+        last_words,
         class_="muted",
     )
     page = _tag("html", head, _tag("body", _tag("main", *report.opening(), contents, *sections, closing)), lang="en")

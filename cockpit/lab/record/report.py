@@ -19,7 +19,7 @@ class Trust:
 
 @dataclass
 class Report:
-    # lab, export, archive, artifact, bundle, proof or checkpoint
+    # lab, export, archive, artifact, report, bundle, proof or checkpoint
     subject: str
     events: int = 0
     problems: list[Problem] = field(default_factory=list)

@@ -205,8 +205,8 @@ actions.add("redo", "U", "Redo it")(partial(_undo, "redo"))
 
 @actions.add("export", "", "Export an HTML report")
 async def export(main: MainScreen) -> None:
-    if path := await main.attempt(lambda lab: report.write(lab, main.thread, "html", None), "Exporting"):
-        main.say(f"Wrote {path}")
+    if written := await main.attempt(lambda lab: report.write(lab, main.thread, "html", None, OPERATOR), "Exporting"):
+        main.say(f"Wrote {written.path}" + f", unsigned. {written.why_unsigned}" * (not written.proof))
 
 
 @actions.add("close_thread", "", "Close this thread, and stop its agents", lambda main: not main.model.snapshot.closed)
