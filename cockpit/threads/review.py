@@ -15,7 +15,7 @@ from cockpit.protocol.document import Document
 from cockpit.protocol.parse import ARTIFACT_FORMAT, parse_artifact
 from cockpit.protocol.render import render
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads import evidence, interventions, predictions
+from cockpit.threads import evidence, evidence_file, interventions, predictions
 from cockpit.threads.state import ThreadState
 from corpus.decoding import without_colours
 
@@ -87,9 +87,9 @@ def lint_file(path: Path, settings: Settings, lab: Lab | None) -> linter.Report:
         parsed = parse_artifact(without_colours(read_text(path, 64 * MIB, "an artifact")))
     except CockpitError as error:
         raise CockpitError(error.code, str(error) if str(path) in str(error) else f"{path}: {error}") from error
-    known: Collection[evidence.Record] | None = None
+    known: Collection[evidence_file.Record] | None = None
     if (beside := path.with_name("evidence.json")).exists():
-        pack = evidence.read_pack(beside)
+        pack = evidence_file.read_pack(beside)
         if pack.thread_id in ("", parsed.meta.get("session_id", pack.thread_id)):
             known = pack.records
     if known is None and lab and (own := evidence.pack(lab, str(parsed.meta.get("session_id")))).created_at:
@@ -109,7 +109,7 @@ def unknown_rules(settings: Settings) -> list[str]:
     return [rule_id for rule_id in settings.lint.severity if rule_id.upper() not in known]
 
 
-def _context(settings: Settings, lab: Lab | None, records: Collection[evidence.Record] | None) -> linter.Context:
+def _context(settings: Settings, lab: Lab | None, records: Collection[evidence_file.Record] | None) -> linter.Context:
     catalogue = lab.ledger.fold(Catalogue) if lab else Catalogue()
 
     @cache

@@ -5,7 +5,7 @@ from cockpit.cli.guards import operator_only
 from cockpit.cli.research import items
 from cockpit.cli.research.items import ids
 from cockpit.lab.files import write_whole
-from cockpit.threads import evidence
+from cockpit.threads import evidence, evidence_file
 from cockpit.threads.sharing import share_evidence
 
 _WHICH = arg("--evidence-id --id", "such as EV-001", required=True, metavar="ID")
@@ -70,7 +70,7 @@ def list_records(call: Call) -> Answer:
 @command("evidence show", "Show one, with its excerpts", arg("id", "such as EV-001"))
 def show(call: Call) -> Answer:
     record = evidence.pack(call.lab, call.thread).get(call.args.id)
-    return Answer(record.to_json(), evidence.render_record(record))
+    return Answer(record.to_json(), evidence_file.render_record(record))
 
 
 @command("evidence render", "Print the pack as Markdown", _OUT)

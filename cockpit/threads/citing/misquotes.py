@@ -9,7 +9,7 @@ from cockpit.lab.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.protocol.quotations import Misquote, Quotation
 from cockpit.threads.citing.sources import Source, passages_at
-from cockpit.threads.evidence import Record
+from cockpit.threads.evidence_file import Record
 from corpus.wording import Likeness, Wording
 
 # A quotation may run on past the end of the passage that it cites.
