@@ -3,6 +3,7 @@
 import json
 import platform
 import re
+import subprocess
 import sys
 import threading
 import time
@@ -22,7 +23,7 @@ from cockpit.protocol.schema import TESTS, session_in, short_id
 from cockpit.threads.changes import Author, change, find_item
 from cockpit.threads.directory import open_state, session_names, state_of
 from cockpit.threads.results import Result, encode
-from cockpit.threads.running import CUT_MARK, MAX_OUTPUT_BYTES, git_state, run_command
+from cockpit.threads.running import CUT_MARK, MAX_OUTPUT_BYTES, run_command
 from cockpit.threads.sharing import share
 from corpus.decoding import decode
 from corpus.errors import Unreadable
@@ -84,7 +85,7 @@ def run(
     stop: threading.Event | None = None,
 ) -> Captured:
     test_id, cwd = _test_id(lab, thread, test_id), (cwd or lab.root).resolve()
-    git, started_at, start = git_state(cwd), timestamp(), time.monotonic()
+    git, started_at, start = _git_state(cwd), timestamp(), time.monotonic()
     ran = run_command(argv, cwd, timeout, stop)
     result = Result(
         **_identity(thread, test_id, cwd, "run"),
@@ -119,7 +120,7 @@ def record(
     identity = _identity(thread, _test_id(lab, thread, test_id), cwd.resolve(), "record")
     cut = stdout.endswith(CUT_MARK) or stderr.endswith(CUT_MARK)
     return _keep(
-        lab, actor, Result(**identity, **facts, git=git_state(cwd), output_cut=cut, stdout=stdout, stderr=stderr), out
+        lab, actor, Result(**identity, **facts, git=_git_state(cwd), output_cut=cut, stdout=stdout, stderr=stderr), out
     )
 
 
@@ -144,6 +145,19 @@ def post(lab: Lab, thread: str, actor: str, result: Result, path: str, to: Seque
             _put_on_test(lab, thread, actor, encoded["delta"])
         ask = "That delta is already merged. If the result refutes a hypothesis, say so with a KILL."
         return share(lab, thread, to, encoded["subject"], f"{encoded['markdown']}\n{ask}", actor)
+
+
+def _git_state(cwd: Path) -> dict[str, Any] | None:
+    def git(*arguments: str) -> str:
+        return subprocess.check_output(["git", *arguments], cwd=cwd, stderr=subprocess.DEVNULL, timeout=30).decode(
+            errors="replace"
+        )
+
+    try:
+        sha, changed = git("rev-parse", "HEAD").strip(), git("status", "--porcelain").splitlines()
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return {"sha": sha, "dirty": bool(changed), "status_porcelain": changed[:1000]}
 
 
 def _identity(thread: str, test_id: str, cwd: Path, mode: str) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cockpit.errors import CockpitError
 from cockpit.lab.files import MIB
@@ -75,19 +74,6 @@ def _ending_as_interrupt() -> Iterator[None]:
     finally:
         for number in fatal:
             signal.signal(number, signal.SIG_DFL)
-
-
-def git_state(cwd: Path) -> dict[str, Any] | None:
-    def git(*arguments: str) -> str:
-        return subprocess.check_output(["git", *arguments], cwd=cwd, stderr=subprocess.DEVNULL, timeout=30).decode(
-            errors="replace"
-        )
-
-    try:
-        sha, changed = git("rev-parse", "HEAD").strip(), git("status", "--porcelain").splitlines()
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return {"sha": sha, "dirty": bool(changed), "status_porcelain": changed[:1000]}
 
 
 class _Capture:
