@@ -4,32 +4,28 @@ Any process may do this at any time. Each thing has an idempotency key and leave
 commit, so a kill at any moment loses nothing and doubles nothing.
 """
 
-import json
 import math
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from cockpit.agents import signals
-from cockpit.agents.prompts import Prompts
-from cockpit.agents.roster import Agent, Roster
-from cockpit.agents.sightings import profile_of
+from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError
-from cockpit.lab.files import locked, write_whole
+from cockpit.lab.files import locked
 from cockpit.lab.lab import Lab
 from cockpit.mail import messages, outbox
 from cockpit.mail.letters import read_letter
 from cockpit.mail.messages import MAX_MESSAGE_BYTES
 from cockpit.mail.outbox import Dropped
 from cockpit.threads import rounds, turns
+from cockpit.threads.following import Follower, Heard
 from cockpit.threads.mail import filing
 from cockpit.threads.receiving import Origin, receive
-from panes.rollouts import Rollout, RolloutFinder
-from panes.signals import Signal
 
 # What is wrong with the file itself. Any other error is the lab's, and the file must wait for it to be mended.
 FAULTS_OF_A_FILE = (
@@ -83,7 +79,7 @@ def take_in(lab: Lab) -> Taken:
 class Intake:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
-        self._finder = RolloutFinder()
+        self._follower = Follower(lab)
         self._backlog: deque[Job] = deque()
         # Files that were renamed into place: by path until they are listed, and then by identity.
         self._renamed: set[Path] = set()
@@ -130,14 +126,13 @@ class Intake:
             taken.retry(0)
 
     def _plan(self, taken: Taken, last_chance: bool) -> None:
-        cursors = self._cursors()
-        places = {path: asdict(rollout) for path, rollout in cursors.items()}
+        work = list(self._files(taken, last_chance))
+        heard, save_places = self._follower.read()
+        work += [(one.signal.time, partial(self._record, one)) for one in heard]
         # By time, so that mail sent during a turn falls inside that turn.
-        work = [*self._files(taken, last_chance), *self._rollouts(cursors), *self._compactions(cursors)]
         self._backlog.extend(job for _, job in sorted(work, key=lambda job: job[0]))
-        if places != (now := {path: asdict(rollout) for path, rollout in cursors.items()}):
-            saved = json.dumps(now, default=str)
-            self._backlog.append(lambda _: write_whole(self._lab.cache / "rollouts.json", saved))
+        if save_places:
+            self._backlog.append(lambda _: save_places())
 
     def _files(self, taken: Taken, last_chance: bool) -> Iterator[tuple[float, Job]]:
         # By sender, the time of the first letter that is not ready.
@@ -239,46 +234,8 @@ class Intake:
             dropped.path.unlink()
         return True
 
-    def _record(self, agent: Agent, signal: Signal, once: str, _: Taken) -> None:
-        turns.record_or_give_up(self._lab, agent, signal, once)
-
-    def _rollouts(self, cursors: dict[str, Rollout]) -> Iterator[tuple[float, Job]]:
-        for agent in self._lab.ledger.fold(Roster).agents.values():
-            if agent.stopped or profile_of(self._lab, agent).replies.source != "codex-rollout":
-                continue
-            for path in self._rollout_paths(agent):
-                for signal in cursors.setdefault(path, Rollout(Path(path))).read():
-                    once = f"rollout:{agent.name}:{signal.session_id}:{signal.turn}:{signal.kind}:{signal.prompts[:1]}"
-                    yield signal.time, partial(self._record, agent, signal, once)
-
-    def _compactions(self, cursors: dict[str, Rollout]) -> Iterator[tuple[float, Job]]:
-        """For a CLI whose hooks report its turns, but whose transcript alone shows a compaction."""
-        for agent in self._lab.ledger.fold(Roster).agents.values():
-            if agent.stopped or not profile_of(self._lab, agent).replies.compacts_in_transcript:
-                continue
-            for path in list(self._lab.ledger.fold(Prompts, agent.thread).of(agent.name).transcripts)[-1:]:
-                for signal in cursors.setdefault(path, Rollout(Path(path))).compactions():
-                    once = f"compacted:{agent.name}:{signal.turn}"
-                    yield signal.time, partial(self._record, agent, signal, once)
-
-    def _rollout_paths(self, agent: Agent) -> list[str]:
-        """Its known files, and a new one if a prompt has gone where none of them shows it, as after `/new`."""
-        conversation = self._lab.ledger.fold(Prompts, agent.thread).of(agent.name)
-        paths = dict(conversation.transcripts)
-        unseen = [prompt for prompt in conversation.unseen if not prompt.queued.raw and prompt.status != "failed"]
-        if unseen and agent.launched:
-            since = min(prompt.attempted_at or 0 for prompt in unseen) - 2
-            ids = [prompt.id for prompt in unseen]
-            if found := self._finder.find(Path(agent.launched.codex_home), ids, agent.launched_at, since):
-                paths[str(found)] = None
-        return list(paths)
-
-    def _cursors(self) -> dict[str, Rollout]:
-        try:
-            saved = json.loads((self._lab.cache / "rollouts.json").read_bytes())
-            return {path: Rollout(**place | {"path": Path(path)}) for path, place in saved.items()}
-        except (OSError, ValueError, TypeError, AttributeError):
-            return {}
+    def _record(self, heard: Heard, _: Taken) -> None:
+        turns.record_or_give_up(self._lab, *heard)
 
 
 def _take_memory(lab: Lab, dropped: Dropped, data: bytes) -> bool:
