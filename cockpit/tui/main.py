@@ -14,6 +14,7 @@ from textual.app import ComposeResult
 
 from cockpit.tui import keyboard, loading
 from cockpit.tui.drafts import Drafts
+from cockpit.tui.hints import hints
 from cockpit.tui.model import Model
 from cockpit.tui.navigator import Navigator
 from cockpit.tui.page import Ref
@@ -37,16 +38,6 @@ SMALLEST = (40, 12)
 _WARM_UP_SECONDS = 0.3
 _BARS = ("header", "roster", "next-test", "notice", "prompt", "footer")
 _KEY_WORDS = {"escape": "esc", "down": "↓", "up": "↑"}
-_ALWAYS = (("broadcast", "broadcast"), ("approvals", "approvals"), ("review", "review"), ("search", "search"))
-_IF_ROOM = (
-    ("advance", "next round"),
-    ("run_test", "run test"),
-    ("publish", "publish"),
-    ("mail", "mail"),
-    ("view", "view"),
-    ("zoom", "zoom"),
-    ("quit", "quit"),
-)
 
 
 class MainScreen(Navigator, inherit_bindings=False):
@@ -284,7 +275,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         if box.composer:
             box.composer.styles.max_height = max(3, min(10, height // 3))
         self._bars["prompt"].set_class(box.is_open, "-hidden")
-        self._bars["footer"].show(bars.footer(self._hints(), width), ground="surface")
+        self._bars["footer"].show(bars.footer(hints(self), width), ground="surface")
 
     def _notice(self) -> list[Piece]:
         """The one thing that most deserves the operator's eye; or, with none, the question."""
@@ -303,19 +294,3 @@ class MainScreen(Navigator, inherit_bindings=False):
         if width_of(notice[0][0]) + width_of(piece[0]) < width:
             return notice, [piece]
         return notice if self.notices else [piece], []
-
-    def _hints(self) -> list[tuple[str, str, str]]:
-        if self.prompt_box.is_open:
-            from cockpit.tui.widgets.composer import HINTS
-
-            return list(HINTS)
-        if self.workspace.pointing.typing:
-            return [("ctrl+]", f"stop typing. Every other key goes to {self.live_agent}", "")]
-        if self.workspace.pointing.jumping:
-            return [("letter", "go to that panel", ""), ("esc", "stay", "")]
-        here = [(action.id, action.word) for action in self.actions.values() if action.word and action.applies(self)]
-        typing = [("type", "type")] * bool(self.live_agent)
-        here.sort(key=lambda pair: pair[0] not in ("back", "open"))
-        first = [*here, *typing, *_ALWAYS] if self.can_go_back else [*_ALWAYS, *typing, *here]
-        chosen = [*first, *_IF_ROOM, ("palette", "commands"), ("help", "help")]
-        return [(key, word, action) for action, word in chosen if (key := self.key_for(action))]
