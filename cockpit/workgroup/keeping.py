@@ -2,13 +2,9 @@
 
 import marshal
 import sys
-import zlib
-from contextlib import suppress
 from itertools import repeat
-from pathlib import Path
 
-from cockpit import __version__
-from cockpit.lab.files import write_whole
+from cockpit.lab import caches
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Event
 from cockpit.ledger.ledger import Ledger
@@ -16,10 +12,7 @@ from cockpit.workgroup.entry import Entry
 from cockpit.workgroup.events import Change
 from cockpit.workgroup.group import Charter, Group
 
-# A cache with any other stamp is passed over.
-_STAMP = (
-    f"workgroup cache 1, cockpit {__version__}, {sys.implementation.cache_tag}, {' '.join(Entry._fields)}\n".encode()
-)
+_EDITION = f"2 {sys.implementation.cache_tag} {' '.join(Entry._fields)}"
 _WORTH_SAVING = 200
 
 
@@ -54,36 +47,24 @@ def _key(thread: str, version: int) -> str:
     return f"workgroup:{thread}:{version}"
 
 
-def _path(lab: Lab, thread: str) -> Path:
-    return lab.cache / "workgroups" / thread
-
-
-def _history(lab: Lab, seq: int) -> tuple[str, int]:
-    """Only a redaction changes how a history reads."""
-    return lab.ledger.mark(seq), lab.ledger.last_redaction()
-
-
 def _save(lab: Lab, thread: str, group: _Kept) -> None:
     group.saved, rows = len(group.entries), [*map(tuple, group.entries.values())]
-    data = marshal.dumps((thread, group.seen, _history(lab, group.seen), group.version, rows))
+    data = marshal.dumps((thread, lab.ledger.last_redaction(), group.version, rows))
     # If a redaction has come since the entries were read, the ledger has dropped this fold.
     if lab.ledger.fold(_Kept, thread) is group:
-        with suppress(OSError):
-            write_whole(_path(lab, thread), _STAMP + zlib.crc32(data).to_bytes(4) + data)
+        caches.save(lab, f"workgroups/{thread}", _EDITION, group.seen, data)
 
 
 def _restored(lab: Lab, thread: str) -> _Kept:
-    group, path = _Kept(), _path(lab, thread)
-    with suppress(OSError):
-        content = memoryview(path.read_bytes())
-        data = content[len(_STAMP) + 4 :]
-        if content[: len(_STAMP) + 4] == _STAMP + zlib.crc32(data).to_bytes(4):
-            named, seen, history, version, rows = marshal.loads(data)
-            if named == thread and history == _history(lab, seen):
-                for event, act in lab.ledger.fold_until(Charter, thread, seen).acts:
-                    group.apply(event, act)
-                group.entries = {row[0]: row for row in map(tuple.__new__, repeat(Entry), rows)}
-                group.seen, group.version, group.saved = seen, version, len(rows)
-                return group
-        path.unlink()
+    group, name = _Kept(), f"workgroups/{thread}"
+    if cached := caches.load(lab, name, _EDITION):
+        seen, (named, redaction, version, rows) = cached[0], marshal.loads(cached[1])
+        if (named, redaction) == (thread, lab.ledger.last_redaction()):
+            for event, act in lab.ledger.fold_until(Charter, thread, seen).acts:
+                group.apply(event, act)
+            group.entries = {row[0]: row for row in map(tuple.__new__, repeat(Entry), rows)}
+            group.seen, group.version, group.saved = seen, version, len(rows)
+            return group
+    # It may hold words that have since been redacted.
+    caches.discard(lab, name)
     return group

@@ -109,7 +109,7 @@ def test_the_cache_follows_the_ledger_through_changes_damage_redaction_and_a_res
         create("t0", "first")
     lab.close()
     backup = shutil.copy(lab.folder / "ledger.db", tmp_path)
-    cache = lab.cache / "hypotheses.json"
+    cache = lab.cache / "hypotheses"
     assert (claims(), cache.exists()) == (["first"], True)
     secret = create("t1", "hunter2")
     lifecycles.kill(lab, "t0", Author("operator", "No."), "H1", None)

@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from cockpit.lab.files import write_whole
+from cockpit.lab import caches
 from cockpit.lab.lab import Lab
-from cockpit.ledger.events import sha256_hex
 from cockpit.ledger.ledger import Ledger
 from cockpit.ledger.redactions import Redacted
 from cockpit.protocol.artifact import Artifact, Item
@@ -19,7 +17,7 @@ from cockpit.protocol.schema import HYPOTHESES, TESTS, ids_in
 from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.state import ThreadState
 
-_FORMAT = 1
+_CACHE, _EDITION = "hypotheses", "2"
 _KINDS = [Redacted.KIND, *(model.KIND for model in ThreadState.READS)]
 # So few threads are read sooner than a file is, and their folds are worth keeping.
 _FEW_THREADS = 8
@@ -138,24 +136,16 @@ def _refresh(lab: Lab, shelf: _Shelf, threads: Iterable[str], head: int) -> bool
 
 
 def _load(lab: Lab) -> _Shelf:
-    """A file that is damaged, or of another format, is made again."""
-    try:
-        header, _, rest = (lab.cache / "hypotheses.json").read_bytes().partition(b"\n")
-        stamp = json.loads(header)
-        if stamp["format"] != _FORMAT or stamp["sha256"] != sha256_hex(rest):
-            return _Shelf()
-        threads = {thread: list(map(Hypothesis._make, rows)) for thread, rows in json.loads(rest).items()}
-        return _Shelf(threads, int(stamp["seen"]), stamp["mark"], int(stamp["seen"]))
-    except (OSError, ValueError, KeyError, TypeError):
+    if (cached := caches.load(lab, _CACHE, _EDITION)) is None:
         return _Shelf()
+    seen, data = cached
+    threads = {thread: list(map(Hypothesis._make, rows)) for thread, rows in json.loads(data).items()}
+    return _Shelf(threads, seen, lab.ledger.mark(seen), seen)
 
 
 def _save(lab: Lab, shelf: _Shelf) -> None:
-    rest = json.dumps(shelf.threads, separators=(",", ":"))
-    stamp = {"format": _FORMAT, "seen": shelf.seen, "mark": shelf.mark, "sha256": sha256_hex(rest.encode())}
     shelf.saved = shelf.seen
-    with suppress(OSError):  # a lab that can't be written is only slower
-        write_whole(lab.cache / "hypotheses.json", f"{json.dumps(stamp)}\n{rest}")
+    caches.save(lab, _CACHE, _EDITION, shelf.seen, json.dumps(shelf.threads, separators=(",", ":")).encode())
 
 
 def _killer(artifact: Artifact, item: Item) -> Item | None:
