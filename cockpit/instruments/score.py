@@ -85,12 +85,12 @@ class Score:
     def grade(self) -> str:
         return grade_of(self.total)
 
-    def best_changes(self, count: int = 3) -> list[Mark]:
-        """Only what can be done now: nobody is told to kill a hypothesis before a test has been run."""
+    def best_changes(self) -> list[Mark]:
+        """Three, of what can be done now: nobody is told to kill a hypothesis before a test has been run."""
         marks = [mark for dimension in self.dimensions for mark in dimension.marks]
         met = {"", *(mark.criterion.id for mark in marks if mark.points)}
         ready = [mark for mark in marks if mark.missing and mark.criterion.after in met]
-        return sorted(ready, key=lambda mark: -mark.missing)[:count]
+        return sorted(ready, key=lambda mark: -mark.missing)[:3]
 
     def to_json(self) -> dict[str, Any]:
         dimensions = [dimension.to_json() for dimension in self.dimensions]

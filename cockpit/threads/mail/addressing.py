@@ -14,9 +14,9 @@ from cockpit.mail.messages import Message
 from cockpit.threads.blind import blind_threads, sealed_since
 
 
-def proper_name(lab: Lab, name: str, what: str = "an agent") -> str:
+def proper_name(lab: Lab, name: str) -> str:
     """As the roster spells it."""
-    return spelled_on(lab.ledger.fold(Roster), name, what)
+    return spelled_on(lab.ledger.fold(Roster), name, "an agent")
 
 
 def spelled_on(roster: Roster, name: str, what: str) -> str:

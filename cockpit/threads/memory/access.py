@@ -87,7 +87,6 @@ def capture(
     *,
     thread: str | None = None,
     via: str = "command",
-    source_seq: int | None = None,
     once: str | None = None,
 ) -> Memory:
     """`written` has the keys of `Note`, or their synonyms. Without a thread, it is filed under its author's own."""
@@ -97,7 +96,7 @@ def capture(
         for memory_id in note.supersedes:
             get(lab, author, memory_id)
         note.assigned_to = note.assigned_to and proper_name(lab, note.assigned_to)
-        source = Source(via=via, seq=source_seq)
+        source = Source(via=via)
         return operations.capture(lab, author, note, thread=thread or own_thread(lab, author), source=source, once=once)
 
 
