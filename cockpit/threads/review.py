@@ -11,11 +11,14 @@ from cockpit.lab.files import MIB, read_text
 from cockpit.lab.lab import Lab
 from cockpit.lab.settings import Settings
 from cockpit.protocol import lint as linter
+from cockpit.protocol.artifact import Item
 from cockpit.protocol.document import Document
+from cockpit.protocol.lifecycle import state_of
 from cockpit.protocol.parse import ARTIFACT_FORMAT, parse_artifact
 from cockpit.protocol.render import render
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import evidence, evidence_file, interventions, predictions
+from cockpit.threads.directory import session_id
 from cockpit.threads.state import ThreadState
 from corpus.decoding import without_colours
 
@@ -42,6 +45,15 @@ def markdown(state: ThreadState, *, version: int | None = None) -> str:
     return render(document(state, version=version)) + interventions.render_summary(state)
 
 
+def item_json(thread: str, item: Item) -> dict[str, Any]:
+    compound = f"{item.section.prefix}-{session_id(thread)}-{item.id[1:].zfill(3)}"
+    return item.to_json() | {
+        "compound_id": compound,
+        str(item.section.state): item.state or state_of(item),
+        "author": item.added.author,
+    }
+
+
 def compiled_json(state: ThreadState) -> dict[str, Any]:
     conflicts = [
         {
@@ -60,6 +72,23 @@ def compiled_json(state: ThreadState) -> dict[str, Any]:
         "conflicts": conflicts,
         "interventions": interventions.summary(state),
     }
+
+
+def deltas_json(state: ThreadState) -> dict[str, Any]:
+    deltas = [
+        {
+            "message_id": step.stamp.message,
+            "number": index + 1,
+            "sender": step.stamp.author,
+            "excluded": index in step.excluded,
+        }
+        | delta.model_dump(include={"operation", "section", "target", "payload", "rationale"})
+        for step in state.steps.values()
+        for index, delta in enumerate(step.deltas)
+        if step.stamp.message is not None
+    ]
+    compiled = compiled_json(state)
+    return {"deltas": deltas} | {name: compiled[name] for name in ("repairs", "rejected", "conflicts")}
 
 
 def lint(lab: Lab, state: ThreadState) -> linter.Report:

@@ -20,20 +20,7 @@ _WHICH = (
 
 @command("delta list", "List the deltas of a thread's messages, with the repairs, rejections and conflicts")
 def list_deltas(call: Call) -> Answer:
-    deltas = [
-        {
-            "message_id": step.stamp.message,
-            "number": index + 1,
-            "sender": step.stamp.author,
-            "excluded": index in step.excluded,
-        }
-        | delta.model_dump(include={"operation", "section", "target", "payload", "rationale"})
-        for step in call.state.steps.values()
-        for index, delta in enumerate(step.deltas)
-        if step.stamp.message is not None
-    ]
-    compiled = review.compiled_json(call.state)
-    data: dict[str, Any] = {"deltas": deltas} | {name: compiled[name] for name in ("repairs", "rejected", "conflicts")}
+    data = review.deltas_json(call.state)
     parts = {
         "Deltas": table(
             [
@@ -43,7 +30,7 @@ def list_deltas(call: Call) -> Answer:
                 one["target"],
                 "excluded" if one["excluded"] else "",
             ]
-            for one in deltas
+            for one in data["deltas"]
         ),
         "Repaired": table(
             [one["message_id"], one["sender"], f"line {one['line']}", one["message"]] for one in data["repairs"]

@@ -5,14 +5,13 @@ from typing import Any, get_args
 from cockpit.cli.framework import SENDER, Answer, Argument, Call, arg, clipped, command, table, warn
 from cockpit.cli.views import effect_lines
 from cockpit.lab.names import split_names
-from cockpit.protocol.artifact import Item
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
 from cockpit.protocol.render import render_item
 from cockpit.protocol.schema import HYPOTHESES, Section, session_in
 from cockpit.threads import lifecycles
 from cockpit.threads.changes import Author, Changed, find_item
-from cockpit.threads.directory import session_id
 from cockpit.threads.events import InterventionSeverity
+from cockpit.threads.review import item_json
 
 ID = arg("id", "a short id such as H2, or a compound one such as H-RS20260115-002")
 REASON = arg("--reason", "why; it is recorded")
@@ -58,15 +57,6 @@ def with_repeats(call: Call, changed: Changed) -> Answer:
         for one in found:
             warn(f"{one.message}.")
     return answer
-
-
-def item_json(thread: str, item: Item) -> dict[str, Any]:
-    compound = f"{item.section.prefix}-{session_id(thread)}-{item.id[1:].zfill(3)}"
-    return item.to_json() | {
-        "compound_id": compound,
-        str(item.section.state): item.state or state_of(item),
-        "author": item.added.author,
-    }
 
 
 def define_reading(noun: str, section: Section) -> None:
