@@ -273,13 +273,9 @@ def import_archive(call: Call) -> Answer:
 
 @command("mail health", "Take in waiting mail, and say whether any is stuck")
 def health(call: Call) -> Answer:
-    from cockpit.mail import outbox
+    from cockpit.threads.mail.health import examine
 
     call.take_in()
-    waiting = [str(dropped.path) for dropped in outbox.waiting(call.lab.mail, outbox.OUTBOX)]
-    rejected, unfiled = list(map(str, outbox.rejected(call.lab.mail))), messages.unfiled(call.lab)
-    lines = [f"Still in an outbox, as a file that is being written is: {file}" for file in waiting]
-    lines += [f"Rejected; the note beside it says why: {file}" for file in rejected]
-    lines += [f"Message {number} is not in every inbox. Check its recipients' folders." for number in unfiled]
-    data = {"ok": not lines, "waiting": waiting, "rejected": rejected, "unfiled": unfiled}
+    found = examine(call.lab)
+    lines, data = found.problems(), found.to_json()
     return Answer(data, "\n".join(lines) or "All mail has been delivered.", int(bool(lines)))
