@@ -1,4 +1,7 @@
-"""Splits a captured line into runs of styled text. Only colours and attributes get through."""
+"""Splits a captured line into runs of styled text. Only colours and attributes get through.
+
+Rich has a decoder, but the supervisor reads screens too, and does without the UI's libraries.
+"""
 
 import re
 from functools import lru_cache

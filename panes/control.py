@@ -1,4 +1,7 @@
-"""A long-lived tmux control-mode client, attached to one session."""
+"""A long-lived tmux control-mode client, attached to one session.
+
+libtmux starts a process for each command and blocks on it, which is too slow for watching.
+"""
 
 import asyncio
 import os

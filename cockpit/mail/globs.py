@@ -1,4 +1,7 @@
-"""Whether two globs can match one path. The files need not exist, since an agent may be about to make them."""
+"""Whether two globs can match one path. The files need not exist, since an agent may be about to make them.
+
+fnmatch and its kin only hold a glob against a path.
+"""
 
 import re
 from collections.abc import Callable, Sequence

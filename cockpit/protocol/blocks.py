@@ -1,4 +1,7 @@
-"""Finds the stretches of a message that may hold deltas. One pass, so time is linear in the text."""
+"""Finds the stretches of a message that may hold deltas. One pass, so time is linear in the text.
+
+A CommonMark parser would miss much of what models write: bare JSON, `:::` fences, and a fence left open.
+"""
 
 import re
 from collections.abc import Iterator

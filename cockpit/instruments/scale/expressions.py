@@ -1,4 +1,7 @@
-"""Reads one expression and works it out. Its text only ever selects among the operations written here."""
+"""Reads one expression and works it out. Its text only ever selects among the operations written here.
+
+pint's own parser works in Python's integers, so an agent's `9**9**9` would never finish.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
