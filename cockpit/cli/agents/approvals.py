@@ -3,8 +3,7 @@
 from cockpit.agents.approvals import Approval
 from cockpit.agents.roster import Roster
 from cockpit.cli.framework import Answer, Call, arg, command
-from cockpit.errors import Refused
-from cockpit.lab.names import OPERATOR
+from cockpit.cli.guards import operator_only
 from cockpit.threads.reflexes import approving
 
 
@@ -40,8 +39,7 @@ def _described(approval: Approval) -> str:
     arg("choice", "the choice's number; or yes, for once; or no"),
 )
 def answer(call: Call) -> Answer:
-    if call.caller != OPERATOR:
-        raise Refused("OPERATOR_ONLY", "Only the operator answers approvals. Run this outside an agent's pane.")
+    operator_only(call, "answers approvals")
     call.take_in()
     approval, choice = approving.answer(call.lab, call.args.id, call.args.choice, call.caller)
     return Answer(approval.to_json() | {"key": choice.key, "choice": choice.label}, f"{approval.agent}: {choice.label}")
