@@ -149,8 +149,10 @@ def test_the_leaderboard_agrees_with_the_scores_as_threads_change(cockpit, lab, 
     rivals_and_a_test(cockpit)
     start(cockpit)
     assert list(board().items()) == [(thread, 12), (OWN, 0)]
-    path = lab.cache / "scores.json"
-    path.write_text({"damaged": "{", "newer": path.read_text().replace('"1/', '"2/')}.get(cache, path.read_text()))
+    path = lab.cache / "scores"
+    path.write_text(
+        {"damaged": "{", "newer": path.read_text().replace(" cockpit ", " cockpit 9")}.get(cache, path.read_text())
+    )
     cockpit.drop("BlueLake", "a.md", f"---\nthread_id: {OWN}\n---\n{sound_reply()}")
     scored = []
     monkeypatch.setattr(leaderboard, "work_out", lambda *given: scored.extend(given[1]) or standing.work_out(*given))

@@ -1,31 +1,21 @@
 """Threads by their scores, and agents by their rubrics. Each thread's figures are cached until it changes."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 
-from cockpit import __version__
 from cockpit.agents.roster import Roster
 from cockpit.instruments.score import MAXIMUM, grade_of
+from cockpit.lab import caches
 from cockpit.lab.catalogue import Catalogue
-from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
 from cockpit.threads.directory import Directory
 from cockpit.threads.judging.standing import Standing, work_out
 
-# Another release may score by other rules, so it starts the cache afresh.
-_FORMAT = f"1/{__version__}"
-
-
-class _Cache(BaseModel):
-    format: str = _FORMAT
-    # The last event that it takes in, and that event's hash: a restored ledger may have another there.
-    seq: int = -1
-    digest: str = ""
-    threads: dict[str, Standing] = {}
+_CACHE, _EDITION = "scores", "2"
+_FIGURES = TypeAdapter(dict[str, Standing])
 
 
 @dataclass(frozen=True)
@@ -81,21 +71,19 @@ def _ranks(keys: Iterable[object]) -> list[int]:
 
 
 def standings(lab: Lab) -> dict[str, Standing]:
-    ledger, path = lab.ledger, lab.cache / "scores.json"
-    head, cache = ledger.head(), _Cache()
-    with suppress(OSError, ValueError):
-        cache = _Cache.model_validate_json(path.read_bytes())
-    threads, catalogue = list(ledger.fold(Directory).threads), ledger.fold(Catalogue)
-    is_ours = cache.format == _FORMAT and cache.digest == ledger.mark(cache.seq)
-    if is_ours and max(catalogue.seen, ledger.last_redaction()) <= cache.seq:
-        changed = {record.thread for record in ledger.store.read(after=cache.seq, thread=None, kinds=None)}
-        kept = {thread: one for thread, one in cache.threads.items() if thread not in changed}
-    else:
-        kept = {}
+    head, threads = lab.ledger.head(), list(lab.ledger.fold(Directory).threads)
+    kept = _still_true(lab)
     fresh = work_out(lab, [one for one in threads if one not in kept], head)
     found = {one: kept.get(one) or fresh[one] for one in threads}
     if fresh:
-        # A lab that can't be written to is only slower.
-        with suppress(OSError):
-            write_whole(path, _Cache(seq=head, digest=ledger.mark(head), threads=found).model_dump_json())
+        caches.save(lab, _CACHE, _EDITION, head, _FIGURES.dump_json(found))
     return found
+
+
+def _still_true(lab: Lab) -> dict[str, Standing]:
+    """A change to the corpus, or a redaction, may move any thread's score."""
+    ledger, cached = lab.ledger, caches.load(lab, _CACHE, _EDITION)
+    if cached is None or max(ledger.fold(Catalogue).seen, ledger.last_redaction()) > cached[0]:
+        return {}
+    changed = {record.thread for record in ledger.store.read(after=cached[0], thread=None, kinds=None)}
+    return {thread: one for thread, one in _FIGURES.validate_json(cached[1]).items() if thread not in changed}
