@@ -24,7 +24,8 @@ from cockpit.threads.method import coaching, confounding, scales
 from cockpit.threads.opening import open_thread
 from cockpit.threads.receiving import Origin, receive
 from cockpit.threads.tribunal.offers import offers
-from tests.bench.research import _median, _ten_deltas
+from tests.bench.research import _ten_deltas
+from tests.bench.timing import cpu_ms
 from tests.protocol.building import sound_reply
 from tests.support import fence
 
@@ -50,11 +51,11 @@ def run():
         for hypothesis in ("H1", "H2", "H3", "H4", "H5"):
             predictions.lock(lab, usual, OPERATOR, "T2", hypothesis, probability=0.7, text="Faster.", kind="null")
         program = programs.set_member(lab, OPERATOR, programs.create(lab, OPERATOR, "Builds").id, usual, member=True)
-        yield "all instruments on a usual thread", _median(_everything, lab.root, usual, program, runs=15), 50, "ms"
+        yield "all instruments on a usual thread", cpu_ms(_everything, lab.root, usual, program, runs=15), 50, "ms"
         yield "the first unit in a process, which loads pint", _first_unit(), None, "ms"
         yield (
             "scale check, worst hostile calculation",
-            max(_median(check, text, runs=3) for text in _HOSTILE),
+            max(cpu_ms(check, text, runs=3) for text in _HOSTILE),
             500,
             "ms",
         )
@@ -64,7 +65,7 @@ def run():
         name = f"leaderboard of {_THREADS:,} threads"
         # By the clock, since a second process shares the work.
         yield f"{name}, nothing cached", median(_elapsed(_rank, lab, None) for _ in range(3)), 2000, "ms"
-        yield f"{name}, one changed", _median(_rank, lab, usual, runs=5), 2000, "ms"
+        yield f"{name}, one changed", cpu_ms(_rank, lab, usual, runs=5), 2000, "ms"
         lab.close()
 
 

@@ -7,13 +7,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import closing
 from pathlib import Path
 
 from cockpit.lab.lab import Lab
 from cockpit.lab.record import proving, sealing
 from cockpit.lab.record.audit import verify_lab
+from tests.bench.timing import wall_ms
 from tests.ledger.helping import Note
 
 EVENTS, EPOCH, UNSEALED = 100_000, 10_000, 500
@@ -45,13 +45,13 @@ def run():
         yield "verify 100,000 events, on two cores", seconds, 15, "s"
         yield "  its CPU time", cpu, None, "s"
         yield "  its peak memory", peak, 200, "MiB"
-        yield f"check the {UNSEALED} events since the last checkpoint", _median(_quick, lab.root), 200, "ms"
+        yield f"check the {UNSEALED} events since the last checkpoint", wall_ms(_quick, lab.root), 200, "ms"
         seqs = iter(random.Random(0).sample(range(EVENTS), 99))
-        yield "prove one event of 100,000", _median(_prove, lab.root, seqs, runs=31), 50, "ms"
+        yield "prove one event of 100,000", wall_ms(_prove, lab.root, seqs, runs=31), 50, "ms"
         (lab.cache / "tree-1").unlink()
-        yield "  the first time after the cache is deleted", _median(_prove, lab.root, seqs, runs=1), None, "ms"
+        yield "  the first time after the cache is deleted", wall_ms(_prove, lab.root, seqs, runs=1), None, "ms"
         # In turns, so that both meet the same disk and the same load. A tenth is allowed for noise.
-        pairs = [[_median(_append, one, runs=1) for one in (lab, empty)] for _ in range(400)]
+        pairs = [[wall_ms(_append, one, runs=1) for one in (lab, empty)] for _ in range(400)]
         large, small = map(statistics.median, zip(*pairs, strict=True))
         yield "append to 100,000 events", large * 1000, None, "µs"
         yield "  against an append to an empty lab", 100 * large / small, 110, "%"
@@ -88,13 +88,3 @@ def _quick(root):
 def _prove(root, seqs):
     with closing(Lab(root)) as lab:
         assert len(proving.prove(lab, next(seqs), "operator").path) > 8
-
-
-def _median(action, *arguments, runs=9):
-    """Wall time in milliseconds."""
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        action(*arguments)
-        times.append((time.perf_counter() - start) * 1000)
-    return statistics.median(times)

@@ -1,8 +1,6 @@
 """Compiling, folding, linting and parsing."""
 
-import statistics
 import tempfile
-import time
 from pathlib import Path
 
 from cockpit.lab.lab import Lab
@@ -14,6 +12,7 @@ from cockpit.threads.events import ThreadOpened
 from cockpit.threads.opening import open_thread
 from cockpit.threads.receiving import Origin, receive
 from cockpit.threads.state import ThreadState
+from tests.bench.timing import cpu_ms
 from tests.protocol.building import hypothesis, sound_reply
 from tests.protocol.hostile import HOSTILE, hostile_text
 from tests.support import fence
@@ -28,11 +27,11 @@ def run():
         for count, target in ((150, 25), (1500, 250)):
             thread = _thread(lab, f"deltas-{count}", map(_ten_deltas, range(count // 10)))
             assert state_of(lab, thread).merged.applied == count
-            yield f"compile {count:,} deltas", _median(_compile, lab, thread), target, "ms"
+            yield f"compile {count:,} deltas", cpu_ms(_compile, lab, thread), target, "ms"
         usual = state_of(lab, _thread(lab, "usual", [sound_reply(), _ten_deltas(0)]))
-        yield "lint a usual artifact", _median(review.lint, lab, usual, runs=31), 10, "ms"
+        yield "lint a usual artifact", cpu_ms(review.lint, lab, usual, runs=31), 10, "ms"
         long = long_thread(lab, 5000)
-        yield "fold a thread of 5,000 messages", _median(_fold, lab, long, runs=5), 350, "ms"
+        yield "fold a thread of 5,000 messages", cpu_ms(_fold, lab, long, runs=5), 350, "ms"
         lab.close()
     # Linear is 8, and quadratic 64.
     yield "parser time for 8 times the text, worst hostile input", max(map(_growth, HOSTILE)), 24, "times"
@@ -84,16 +83,6 @@ def _talk_or_delta(number):
 
 
 def _growth(name):
-    small, large = (_median(read_message, hostile_text(name, size), Setting(), runs=3) for size in (20_000, 160_000))
+    small, large = (cpu_ms(read_message, hostile_text(name, size), Setting(), runs=3) for size in (20_000, 160_000))
     # Below this, the clock's noise would be all that is compared.
     return large / max(small, 0.5)
-
-
-def _median(action, *arguments, runs=9):
-    """CPU time in milliseconds, which other programs on the machine disturb least."""
-    times = []
-    for _ in range(runs):
-        start = time.process_time()
-        action(*arguments)
-        times.append((time.process_time() - start) * 1000)
-    return statistics.median(times)

@@ -1,15 +1,14 @@
 """A member's context, from a workgroup of 10,000 entries."""
 
 import shutil
-import statistics
 import tempfile
-import time
 from contextlib import closing
 from pathlib import Path
 
 from cockpit.lab.lab import Lab
 from cockpit.threads.workgroups import reading, writing
 from cockpit.threads.workgroups.scene import view_of
+from tests.bench.timing import wall_ms
 from tests.research.acting import start
 from tests.support import Cockpit
 from tests.workgroup.working import BLUE, fill
@@ -40,16 +39,6 @@ def run():
             shutil.rmtree(lab.cache)
             newly_opened()
 
-        yield "context from 10,000 entries, in a newly opened lab", _median(newly_opened), 100, "ms"
-        yield "post, then context from 10,000 entries, in a running process", _median(after_a_post), 100, "ms"
-        yield "context from 10,000 entries, once, after the cache is deleted", _median(with_no_cache), None, "ms"
-
-
-def _median(action):
-    """Wall time in milliseconds, since the receipt must reach the disk."""
-    times = []
-    for _ in range(9):
-        began = time.perf_counter()
-        action()
-        times.append((time.perf_counter() - began) * 1000)
-    return statistics.median(times)
+        yield "context from 10,000 entries, in a newly opened lab", wall_ms(newly_opened), 100, "ms"
+        yield "post, then context from 10,000 entries, in a running process", wall_ms(after_a_post), 100, "ms"
+        yield "context from 10,000 entries, once, after the cache is deleted", wall_ms(with_no_cache), None, "ms"
