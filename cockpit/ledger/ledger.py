@@ -7,7 +7,8 @@ import secrets
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
@@ -62,6 +63,7 @@ class Redactions(Fold):
 
 
 F = TypeVar("F", bound=Fold)
+_JOINED = nullcontext()
 
 
 class Ledger:
@@ -78,6 +80,8 @@ class Ledger:
         self._next_try = 0.0
         # The time of the latest event of the transaction that is open.
         self._appended = ""
+        # And its `seq` and envelope.
+        self._newest: tuple[int, bytes] | None = None
         self._key_folder = keys
         self._signer: SigningKey | None = None
         self._writing = False
@@ -103,12 +107,12 @@ class Ledger:
                 self._insert(key, EnrolmentSet(enrolment="open" if open_enrolment else "approval"), actor, None, None)
             return True
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self) -> AbstractContextManager[None]:
         """Make the reads and appends inside one atomic step. Nested blocks join the outer one."""
-        if self._writing:
-            yield
-            return
+        return _JOINED if self._writing else self._transaction()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
         if self._signer is None and self.store.shared:
             self.signer()
         head = None
@@ -130,7 +134,7 @@ class Ledger:
             raise
         finally:
             self._writing, appended, self._appended = False, self._appended, ""
-            actions, self._after_commit = self._after_commit, []
+            actions, self._after_commit, self._newest = self._after_commit, [], None
         for action in actions:
             action()
         if appended:
@@ -241,12 +245,12 @@ class Ledger:
         if not self._writing:
             news.catch_up()
         head, (known, checked_at) = news.head, self._redaction
-        if news.may_have([Redacted.KIND], after=checked_at):
-            self._redaction = self.last_redaction(), head
+        if checked_at < head:
+            self._redaction = self.last_redaction() if news.may_have([Redacted.KIND], after=checked_at) else known, head
             self._folds = self._folds if self._redaction[0] == known else {}
         kept = self._folds.pop((kind, thread), None)
         fold, fed_at = kept if kept else ((start or kind)(), -1)
-        if news.may_have((model.KIND for model in kind.READS), after=fed_at):
+        if news.may_have(_models(kind), after=fed_at):
             # Not from `fold.seen`: a fold of rare events would go over all of a busy thread's others each time.
             self._feed(fold, thread, max(fold.seen, fed_at), None)
         self._folds[kind, thread] = fold, head
@@ -347,7 +351,7 @@ class Ledger:
         return event
 
     def _feed(self, fold: Fold, thread: str | None, after: int, until: int | None) -> None:
-        models = {model.KIND: model for model in fold.READS}
+        models = _models(type(fold))
         with _collector_paused():
             for event in self.read(after=after, thread=thread, kinds=list(models)):
                 if until is not None and event.seq > until:
@@ -363,7 +367,7 @@ class Ledger:
         for name in (actor, thread):
             if name is not None and not IDENTIFIER.fullmatch(name):
                 raise CockpitError("BAD_NAME", f"{name!r} is not a name. Use letters, digits, '.', '_' and '-'.")
-        head = self.store.head()
+        head = self._newest or self.store.head()
         seq, now = head[0] + 1 if head else 0, timestamp()
         salt, idem = os.urandom(SALT_BYTES), None if once is None else _idem(once)
         content = canonical_json({**body.model_dump(), "v": body.VERSION})
@@ -381,7 +385,13 @@ class Ledger:
         }
         envelope = canonical_json({name: value for name, value in members.items() if value is not None})
         self.store.insert(Record(seq, body.KIND, thread, idem, envelope, key.sign(envelope), salt, content))
+        self._newest = (seq, envelope) if self._writing else None
         return Event(seq, now, actor, body.KIND, thread, content)
+
+
+@cache
+def _models(fold: type[Fold]) -> dict[str, type[Body]]:
+    return {model.KIND: model for model in fold.READS}
 
 
 @contextmanager

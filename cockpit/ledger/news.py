@@ -1,6 +1,7 @@
 """Which kinds of event have come lately. One question to the store then serves every fold."""
 
 from collections.abc import Iterable
+from itertools import repeat
 
 from cockpit.ledger.store import Store
 
@@ -27,4 +28,4 @@ class News:
     def may_have(self, kinds: Iterable[str], *, after: int) -> bool:
         if self._floor is None or after < self._floor:
             return True
-        return after < self.head and any(self._latest.get(kind, -1) > after for kind in kinds)
+        return after < self.head and max(map(self._latest.get, kinds, repeat(-1)), default=-1) > after

@@ -15,6 +15,7 @@ from cockpit.ledger.store import moved_away
 
 SCHEMA_VERSION = 1
 _BUSY_SECONDS = 30
+_RETRY_SECONDS = 0.002
 _FENCED = "fenced"
 
 # Bodies have a table of their own, so that a large one costs nothing until it is read
@@ -22,10 +23,11 @@ _FENCED = "fenced"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS events (
-    seq INTEGER PRIMARY KEY, kind TEXT NOT NULL, thread TEXT, idem TEXT UNIQUE,
+    seq INTEGER PRIMARY KEY, kind TEXT NOT NULL, thread TEXT, idem TEXT,
     envelope BLOB NOT NULL, signature BLOB NOT NULL
 );
 CREATE TABLE IF NOT EXISTS bodies (seq INTEGER PRIMARY KEY, salt BLOB NOT NULL, body BLOB NOT NULL);
+CREATE UNIQUE INDEX IF NOT EXISTS events_by_idem ON events (idem) WHERE idem IS NOT NULL;
 CREATE INDEX IF NOT EXISTS events_by_thread ON events (thread, seq, kind);
 CREATE INDEX IF NOT EXISTS events_by_kind ON events (kind, seq);
 CREATE TRIGGER IF NOT EXISTS events_never_change BEFORE UPDATE ON events
@@ -64,7 +66,7 @@ class SqliteStore:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._explained():
-            self._db.execute("BEGIN IMMEDIATE")
+            self._begin()
             changes = self._db.total_changes
             try:
                 yield
@@ -87,10 +89,10 @@ class SqliteStore:
         return (row[0], row[1]) if row else None
 
     def get(self, seq: int) -> Record | None:
-        return next(self._select("seq = ?", [seq]), None) if 0 <= seq < 2**63 else None
+        return self._one("seq", seq) if 0 <= seq < 2**63 else None
 
     def find(self, idem: str) -> Record | None:
-        return next(self._select("idem = ?", [idem]), None)
+        return self._one("idem", idem)
 
     def last(self, kind: str) -> int:
         with self._explained():
@@ -182,7 +184,29 @@ class SqliteStore:
     def close(self) -> None:
         self._db.close()
 
-    def _select(self, where: str, values: list[object], index: str = "") -> Iterator[Record]:
+    def _begin(self) -> None:
+        """SQLite's own wait soon sleeps 100 ms at a time, and leaves the lock idle while writers queue for it."""
+        self._db.execute("PRAGMA busy_timeout = 0")
+        try:
+            began = time.monotonic()
+            while True:
+                try:
+                    self._db.execute("BEGIN IMMEDIATE")
+                    return
+                except sqlite3.OperationalError as error:
+                    waited = time.monotonic() - began
+                    if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited >= _BUSY_SECONDS:
+                        raise
+                time.sleep(_RETRY_SECONDS + waited / 100)
+        finally:
+            self._db.execute(f"PRAGMA busy_timeout = {int(_BUSY_SECONDS * 1000)}")
+
+    def _one(self, column: str, value: object) -> Record | None:
+        with self._explained():
+            row = self._db.execute(f"{_SELECT.format(index='')} WHERE {column} = ?", [value]).fetchone()
+        return Record._make(row) if row else None
+
+    def _select(self, where: str, values: list[object], index: str) -> Iterator[Record]:
         with self._explained():
             yield from map(Record._make, self._db.execute(f"{_SELECT.format(index=index)} WHERE {where}", values))
 

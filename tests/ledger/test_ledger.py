@@ -181,3 +181,12 @@ def test_a_kept_fold_follows_another_writer_and_outlives_a_rollback(lab):
         assert list(lab.ledger.fold(Catalogue).folders) == ["/theirs", "/ours"]
     other.redact({1: None}, actor="operator", reason="A test.")
     assert list(lab.ledger.fold(Catalogue).folders) == ["/ours"]
+
+
+def test_a_writer_gives_up_on_a_lock_that_is_never_freed_and_can_write_later(lab, monkeypatch):
+    monkeypatch.setattr("cockpit.ledger.sqlite._BUSY_SECONDS", 0.02)
+    other = Lab(lab.root)
+    with lab.ledger.transaction(), pytest.raises(CockpitError) as raised:
+        other.ledger.append(Note(text="late"), actor="a")
+    assert raised.value.code == "LEDGER_BUSY"
+    assert other.ledger.append(Note(text="late"), actor="a").seq == lab.ledger.head()
