@@ -124,6 +124,8 @@ class ThreadState(Fold):
         # The artifact has changed since its last version.
         self.unpublished = True
         self._merged: Merged | None = Merged()
+        # By reader, while a round is blind. They are kept up, since each message is held against its sender's.
+        self._blind_views: dict[str | None, tuple[dict[int, Step], Merged]] = {}
 
     @property
     def round(self) -> Round:
@@ -145,19 +147,16 @@ class ThreadState(Fold):
             merged.take(step)
         return merged
 
-    def with_only(self, wanted: Callable[[Step], bool]) -> Self:
-        """A copy to read, whose artifact is made of some steps alone."""
-        view = copy(self)
-        view.steps, view._merged = {seq: step for seq, step in self.steps.items() if wanted(step)}, None
-        return view
-
     def seen_by(self, reader: str | None) -> Self:
         """While a round is blind: the thread as it was when the round opened, and what the reader and operator add."""
         if not self.round.sealed:
             return self
-        return self.with_only(
-            lambda step: step.seed or step.stamp.seq < self.round.seq or step.stamp.author in (reader, OPERATOR)
-        )
+        if reader not in self._blind_views:
+            steps = {seq: step for seq, step in self.steps.items() if self._shows(step, reader)}
+            self._blind_views[reader] = steps, self.merge_only(lambda step: step.stamp.seq in steps)
+        view = copy(self)
+        (view.steps, view._merged), view._blind_views = self._blind_views[reader], {}
+        return view
 
     def hidden_from(self, author: str) -> list[str]:
         """The ids that rivals' messages have taken in a round that is still blind."""
@@ -180,6 +179,8 @@ class ThreadState(Fold):
         return sender not in self.round.heard
 
     def apply(self, event: Event, body: Any) -> None:
+        if self._blind_views and isinstance(body, e.RoundOpened | e.RoundRevealed | e.DeltasToggled):
+            self._blind_views = {}
         match body:
             case e.MessageRead():
                 self._read(event, body)
@@ -249,6 +250,13 @@ class ThreadState(Fold):
                 self.round.critiqued = True
         if self._merged is not None:
             self._merged.take(step)
+        for reader, (steps, merged) in self._blind_views.items():
+            if self._shows(step, reader):
+                steps[step.stamp.seq] = step
+                merged.take(step)
+
+    def _shows(self, step: Step, reader: str | None) -> bool:
+        return step.seed or step.stamp.seq < self.round.seq or step.stamp.author in (reader, OPERATOR)
 
     def _toggle(self, event: Event, body: e.DeltasToggled) -> None:
         step = self.steps[body.step]

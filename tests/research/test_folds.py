@@ -18,6 +18,7 @@ from cockpit.threads.state import ThreadState
 from tests.protocol.building import sound_reply
 from tests.protocol.strategies import replies
 from tests.research.acting import items, rivals_and_a_test
+from tests.support import fence
 
 NUMBERS = count()
 ACTIONS = st.sampled_from(["Ann", "Bob", "inject", "undo", "redo", "exclude", "restore", "advance"])
@@ -78,3 +79,16 @@ def test_an_unknown_kind_in_a_thread_is_passed_over_and_kept(lab, cockpit, threa
     lab.ledger.append(Later(note="kept"), actor="operator", thread=thread)
     assert cockpit.json("session", "log") == before
     assert cockpit.json("ledger", "export")[-1]["body"] == {"note": "kept", "v": 1}
+
+
+def test_a_blind_view_that_is_kept_up_equals_one_made_afresh(lab):
+    open_thread(lab, "blind", ThreadOpened(question="Why?"), "operator")
+    first = receive(lab, "Ann", Letter(sound_reply(), thread="blind"), Origin("command")).id
+    rounds.set_policy(lab, "blind", "operator", blind=True)
+    for number, action in enumerate(["advance", "Ann", "Bob", "inject", "exclude", "Bob", "advance", "Ann"]):
+        act(lab, "blind", action, fence("ADD", "anomalies", name=f"Odd {number}", observation="Seen."), first)
+        fresh = lab.ledger.fold_until(ThreadState, "blind", lab.ledger.head())
+        for reader in ("Ann", "Bob", None):
+            kept = state_of(lab, "blind").seen_by(reader)
+            assert (kept.steps, kept.merged) == (fresh.seen_by(reader).steps, fresh.seen_by(reader).merged)
+    assert fresh.artifact.items.keys() - fresh.seen_by("Bob").artifact.items.keys() == {"X6"}
