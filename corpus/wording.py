@@ -19,6 +19,8 @@ _WORD = re.compile(
     rf"\d+(?:[.,]\d+)+|(?<![\w.])\.\d+|\d+(?=[⁰¹²³⁴-⁹])|{_LETTER}+(?:['’]{_LETTER}+)*|[{_CJK}]"
     r"|(?<![^\s(\[=^])[-−–](?=\.?\d)|!=|[⁻<>=≤≥≠≈±+%×$€£]"
 )
+# In ASCII text with none of these, a far quicker pattern finds the same words.
+_NOT_ONLY_LETTERS, _ASCII_LETTERS = re.compile(r"[0-9'<>=+%$]"), re.compile("[a-z]+")
 # A block quote's marks, and a link's address.
 _MARKUP = re.compile(r"^[ \t]*(?:>[ \t]?)+|(?<=\])\([^()\s]{1,500}\)", re.MULTILINE)
 # A footnote's mark, which nobody quotes. After a letter, [1] may be an index.
@@ -64,7 +66,9 @@ class Wording:
     @cached_property
     def words(self) -> list[str]:
         bare = self._bare
-        return _WORD.findall(bare.lower()) if bare.isascii() else list(map(_folded, _WORD.findall(bare)))
+        if not bare.isascii():
+            return list(map(_folded, _WORD.findall(bare)))
+        return (_WORD if _NOT_ONLY_LETTERS.search(bare) else _ASCII_LETTERS).findall(bare.lower())
 
     @cached_property
     def _found(self) -> list[re.Match[str]]:

@@ -1,8 +1,7 @@
 """Overrides: a person's corrections of what an agent drafted."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.governance import identity, wording
@@ -13,8 +12,7 @@ from cockpit.ledger.events import Event
 from cockpit.ledger.ledger import Fold
 
 
-@dataclass(frozen=True, slots=True)
-class Override:
+class Override(NamedTuple):
     """`origin` is `typed`, or the kind of step that it was read from. `final` is empty for a review comment."""
 
     seq: int
@@ -35,7 +33,7 @@ class Override:
         return f"ovr_{self.seq}"
 
     def to_json(self) -> dict[str, Any]:
-        return {"id": self.id, **asdict(self), "intent_preserved": self.kind == "refining"}
+        return {"id": self.id, **self._asdict(), "intent_preserved": self.kind == "refining"}
 
 
 class Typed(Fold):

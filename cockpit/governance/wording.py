@@ -9,6 +9,8 @@ from cockpit.governance.events import Kind, content_hash
 
 MAX_RULE_CHARACTERS = 2000
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_ASCII_WORD = re.compile(r"[a-z]+|[0-9]+(?:[.,][0-9]+)*")
+_CONTRACTED = re.compile(r"n['’]t\b")
 _NEGATIONS = frozenset(("no", "not", "never", "none", "nor", "without", "cannot"))
 _FILLER = re.compile(
     r"an?|the|is|are|was|were|be|been|it|its|this|that|of|to|in|on|at|for|and|as|by|with|we|i|so|s|do|does|very|really"
@@ -22,7 +24,8 @@ _QUOTED_WORDS = 6
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(re.sub("n['’]t\\b", " not", unicodedata.normalize("NFKC", text).casefold()))
+    plain = _CONTRACTED.sub(" not", unicodedata.normalize("NFKC", text).casefold())
+    return (_ASCII_WORD if plain.isascii() else _WORD).findall(plain)
 
 
 def _terms(text: str) -> set[str]:

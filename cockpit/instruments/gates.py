@@ -1,11 +1,10 @@
 """The five faults that fail a contribution whatever its points. Mending the fault clears its gate."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cockpit.instruments.work import Work, has_potency_check
-from cockpit.protocol.anchors import texts_of
+from cockpit.protocol.anchors import may_cite, texts_of
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.schema import RESEARCH_THREAD, SECTIONS
 
@@ -22,8 +21,6 @@ _REQUIRED = {
     for name, section in SECTIONS.items()
     if section is not RESEARCH_THREAD
 }
-# Most items cite nothing, and this is far quicker than going through their fields.
-_MAY_CITE = re.compile("§|EV-|D-")
 
 
 class Fault(NamedTuple):
@@ -39,7 +36,7 @@ def faults(work: Work, unreadable: Iterable[tuple[str, int | None]] = ()) -> lis
     for item in work.artifact.items.values():
         if missing := [] if item.killed else missing_fields(item):
             found.append(Fault("required_fields", item.added.author, item.id, f"{item.id} has no {', '.join(missing)}"))
-        if _MAY_CITE.search(str(item.fields)):
+        if may_cite("\n".join(texts_of(item))):
             found += _fake_anchors(work, item)
     found += [
         Fault("potency_check", test.added.author, test.id, f"{test.id} has no potency check")

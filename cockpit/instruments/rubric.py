@@ -99,14 +99,19 @@ def _climb(name: str, weight: float, items: Sequence[Item], noun: str, *rungs: R
     """An item's level is the number of rungs that it passes in a row. The best item counts, or else their mean."""
     if not items:
         return Rating(name, weight, len(rungs), 0, [], f"no {noun}")
-    levels = {
-        item.id: next((n for n, (_, passes) in enumerate(rungs) if not passes(item)), len(rungs)) for item in items
-    }
+    levels = {item.id: _level(item, rungs) for item in items}
     deciding = min(levels.values()) if mean else max(levels.values())
     who = named([item for item, level in levels.items() if level == deciding])
     wanted = f"lacks {rungs[deciding][0]}" if deciding < len(rungs) else f"has {', '.join(one for one, _ in rungs)}"
     level = round(sum(levels.values()) / len(levels), 2) if mean else deciding
     return Rating(name, weight, len(rungs), level, [item for item in levels if levels[item]], f"{who}: {wanted}")
+
+
+def _level(item: Item, rungs: Sequence[Rung]) -> int:
+    for number, (_, passes) in enumerate(rungs):
+        if not passes(item):
+            return number
+    return len(rungs)
 
 
 def _common(work: Work, given: Contribution) -> Iterator[Rating]:

@@ -11,7 +11,7 @@ from operator import or_
 from typing import NamedTuple, Self
 
 from cockpit.instruments.words import stems
-from cockpit.protocol.anchors import CITATION
+from cockpit.protocol.anchors import CITATION, may_cite
 
 CLAIM, MECHANISM, DOMAIN = 0.5, 0.3, 0.2
 RELATED, CLUSTERED, DUPLICATE = 0.3, 0.5, 0.8
@@ -36,7 +36,7 @@ class Vector(NamedTuple):
 
     @classmethod
     def of(cls, text: str, asked: frozenset[str]) -> Self:
-        weak = (found := stems(_CITATION.sub(" ", text))) & asked
+        weak = (found := stems(_CITATION.sub(" ", text) if may_cite(text) else text)) & asked
         return cls(found, weak, math.sqrt(len(found) - len(weak) * (1 - _QUESTION_WEIGHT**2)))
 
 
@@ -82,16 +82,14 @@ def compare(one: Sketch, other: Sketch) -> Likeness:
 
 def rank(query: Sketch, candidates: Sequence[Sketch], least: float) -> list[tuple[int, Likeness]]:
     """The places of the candidates that score at least so much, best first. A shared domain alone is no match."""
-    needed = _needed(least, bool(query.domain))
-    # A cosine is at most the number of shared stems over the two lengths.
-    (claim, _, claim_length), (mechanism, _, mechanism_length), _ = query
-    found = (
-        (place, compare(query, other))
-        for place, other in enumerate(candidates)
-        if len(claim & other.claim.stems) > needed * claim_length * other.claim.length
-        or len(mechanism & other.mechanism.stems) > needed * mechanism_length * other.mechanism.length
-    )
+    places = _sharing_enough([query], candidates, _needed(least, bool(query.domain)))
+    found = ((place, compare(query, candidates[place])) for place in places)
     return sorted((one for one in found if one[1].score >= least), key=lambda one: -one[1].score)
+
+
+def maybe_repeated(queries: Sequence[Sketch], candidates: Sequence[Sketch]) -> list[int]:
+    """In one pass, the places of the few candidates that `repeated` could find for any of these."""
+    return _sharing_enough(queries, candidates, _needed(_REPEATED, False))
 
 
 def repeated(query: Sketch, candidates: Sequence[Sketch]) -> Iterator[tuple[int, Likeness]]:
@@ -172,6 +170,23 @@ class _Index:
 
 
 _question_stems = lru_cache(maxsize=64)(stems)
+
+
+def _sharing_enough(queries: Sequence[Sketch], candidates: Sequence[Sketch], needed: float) -> list[int]:
+    """A cosine is at most the number of shared stems over the two lengths."""
+
+    def pooled(vectors: list[Vector]) -> tuple[frozenset[str], float]:
+        shortest = min((one.length for one in vectors if one.stems), default=0)
+        return frozenset().union(*(one.stems for one in vectors)), needed * shortest
+
+    claim, of_claim = pooled([one.claim for one in queries])
+    mechanism, of_mechanism = pooled([one.mechanism for one in queries])
+    return [
+        place
+        for place, other in enumerate(candidates)
+        if len(claim & other.claim.stems) > of_claim * other.claim.length
+        or len(mechanism & other.mechanism.stems) > of_mechanism * other.mechanism.length
+    ]
 
 
 def _needed(least: float, has_domain: bool) -> float:

@@ -15,10 +15,10 @@ class Sources:
     has_passage: Callable[[str], bool] = lambda _: False
 
     def real(self, text: str) -> list[str]:
-        return [anchor for anchor, exists in self._checked(text) if exists]
+        return [anchor for anchor, exists in self._checked(text) if exists] if anchors.may_cite(text) else []
 
     def fake(self, text: str) -> list[str]:
-        return [anchor for anchor, exists in self._checked(text) if not exists]
+        return [anchor for anchor, exists in self._checked(text) if not exists] if anchors.may_cite(text) else []
 
     def _checked(self, text: str) -> Iterator[tuple[str, bool]]:
         if self.transcript is not None:

@@ -9,6 +9,7 @@ from cockpit.protocol.artifact import Item
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|[\w<>=≤≥≠↑↓]")
+_ASCII_WORD = re.compile(r"[a-z0-9_]+|[<>=]")
 # Filler, placeholders, and the method's own vocabulary, which anyone can sprinkle on anything.
 _FILLER = "a an and are as at be by for from in is it its of on or so that the this to very was we with"
 _PLACEHOLDERS = """
@@ -33,7 +34,8 @@ _NEGATIONS = frozenset(("not", "no", "never", "without", "t"))
 @lru_cache(maxsize=4096)
 def own_words(text: str) -> tuple[str, ...]:
     """In order, each once, without the stock words."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("not as assumed", ""))
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("not as assumed", "")
+    words = (_ASCII_WORD if plain.isascii() else _WORD).findall(plain)
     own = tuple([word for word in dict.fromkeys(words) if word not in _STOCK_WORDS])
     return () if _NEGATIONS.issuperset(own) else own
 

@@ -51,7 +51,7 @@ repository repo"""
 # Scripts that are written without spaces are read in overlapping pairs of characters.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]+)")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_ASCII_WORDS = bytes(ord(chr(code).lower() if code < 128 and chr(code).isalnum() else " ") for code in range(256))
 _ACCENT = re.compile("[\u0300-\u036f]")
 _BRITISH = re.compile(r"(?<=\w{3})([iy])s(?=(?:e|es|ed|er|ing|ation)$)")
 _MAX_CHARACTERS = 4000
@@ -63,7 +63,7 @@ def stems(text: str) -> frozenset[str]:
     """Letter case, accents, word order, inflection and the commonest synonyms make no difference."""
     text = text[:_MAX_CHARACTERS]
     if text.isascii():
-        words = _ASCII_WORD.findall(text.lower())
+        words = text.encode().translate(_ASCII_WORDS).decode().split()
     else:
         plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
         words = [pair or word for pair, word in _WORD.findall(plain)]

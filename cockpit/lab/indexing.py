@@ -116,9 +116,15 @@ def search(
 
 def passages_like(lab: Lab, words: str, limit: int) -> list[tuple[str, str]]:
     """The documents' passages that are likeliest to hold a wording."""
-    return _using(
-        lab, [DOCUMENTS], quietly, lambda now: now.index.passages_like(words, limit, "document"), patient=False
-    )
+
+    def look(now: _Open) -> list[tuple[str, str]]:
+        return now.index.passages_like(words, limit, "document")
+
+    # A lint asks for each wrong quotation, and reading the index's marks again would cost half as much as the search.
+    if (opened := _OPEN.get(lab)) and opened.marks.seen_by(DOCUMENTS) == lab.ledger.head():
+        with suppress(ValueError, OSError):
+            return look(opened)
+    return _using(lab, [DOCUMENTS], quietly, look, patient=False)
 
 
 def refresh(lab: Lab, feeds: Sequence[Feed], progress: Progress) -> list[str]:

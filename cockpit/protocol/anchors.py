@@ -14,6 +14,11 @@ CITATION = "|".join(re.sub(r"\((?!\?)", "(?:", form.pattern) for form in (_SECTI
 _LABEL = re.compile(r"^\s*+inference\b|\[(?:inference|axiomatic|synthesis|external:[^\]]{1,500})\]", re.IGNORECASE)
 
 
+def may_cite(text: str) -> bool:
+    """Most texts cite nothing, and this is the quick way to know it."""
+    return "§" in text or "EV-" in text or "D-" in text
+
+
 def sections_cited(text: str) -> list[tuple[int, int]]:
     """Each `§` citation as the first and last section of its range."""
     return [(int(first), int(last or first)) for first, last in _SECTION.findall(text)] if "§" in text else []
@@ -57,5 +62,7 @@ def texts_in(held: Any) -> Iterator[str]:
         value = waiting.pop()
         if isinstance(value, str):
             yield value
-        elif isinstance(value, dict | list):
-            waiting += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, dict):
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += value

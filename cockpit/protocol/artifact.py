@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from cockpit.protocol.schema import SECTIONS, Section, id_number
 
+_as_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
+
 
 class Stamp(NamedTuple):
     """Who made a change, and in which ledger event. `message` is the mail that carried it, if any."""
@@ -107,4 +109,4 @@ class Artifact:
 def as_text(value: Any) -> str:
     if value is None:
         return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return value if isinstance(value, str) else _as_json(value)

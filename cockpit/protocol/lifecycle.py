@@ -29,7 +29,8 @@ class Lifecycle:
         return state if (state := item.state) in self.states else self.initial
 
     def open_to(self, item: Item) -> list[Move]:
-        return [] if item.killed else [move for move in self.moves if self.state_of(item) in move.sources]
+        state = self.state_of(item)
+        return [] if item.killed else [move for move in self.moves if state in move.sources]
 
 
 LIFECYCLES = {

@@ -1,5 +1,7 @@
 """How items refer to each other."""
 
+from functools import lru_cache
+
 from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.schema import HYPOTHESES, ids_in, short_id
 
@@ -9,6 +11,7 @@ LIST_FIELDS = ("conflicts_with", "affects", "assumptions")
 ID_FIELDS = ("target", "parent", "resolved_by", "test_used")
 
 
+@lru_cache(maxsize=4096)
 def key_id(key: str) -> str | None:
     """The item that a key such as `H1` or `H1-roles-help` stands for."""
     return next(iter(ids_in(key)), None) or short_id(key)

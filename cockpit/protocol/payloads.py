@@ -110,7 +110,7 @@ def split_list(text: str) -> list[str]:
 
 
 def is_empty(value: Any) -> bool:
-    return value is None or (isinstance(value, str | list | dict) and not value)
+    return value is None or (not value and isinstance(value, str | list | dict))
 
 
 def require_content(section: Section, payload: dict[str, Any]) -> None:

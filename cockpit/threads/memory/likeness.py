@@ -31,14 +31,15 @@ def likeness_json(likeness: Likeness) -> dict[str, Any]:
     return {"score": round(likeness.score, 3), "breakdown": likeness.breakdown(), "reason": likeness.reason()}
 
 
-def known(lab: Lab, current: ThreadState | None = None) -> list[Hypothesis]:
+def known(lab: Lab, current: ThreadState | None = None, *, only_killed: bool = False) -> list[Hypothesis]:
     """All of them, with the current thread as given. A fork's copy is left out while it matches its original."""
     threads = catalogue.by_thread(lab) | ({current.id: catalogue.hypotheses_of(current)} if current else {})
     first: dict[tuple[object, ...], Hypothesis] = {}
     for found in threads.values():
         for one in found:
-            first.setdefault((one.seq, one.id, one.claim, one.mechanism, one.killed), one)
-    return [*first.values(), *_imported(lab)]
+            if (killed := one.state == "killed") or not only_killed:
+                first.setdefault((one.seq, one.id, one.claim, one.mechanism, killed), one)
+    return [*first.values(), *(one for one in _imported(lab) if one.killed or not only_killed)]
 
 
 def version(lab: Lab) -> object:

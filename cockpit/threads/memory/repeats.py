@@ -40,12 +40,14 @@ def find(lab: Lab, state: ThreadState, only: Collection[str] | None = None) -> l
     """For each live hypothesis, or each of these, the killed one that is most like it."""
     live = [item for item in state.artifact.live(HYPOTHESES) if only is None or item.id in only]
     # A replay must not be told what its original went on to find.
-    others = (one for one in (likeness.known(lab, state) if live else ()) if one.thread != state.opened.replay_of)
-    if not (killed := [one for one in others if one.killed]):
+    every, original = likeness.known(lab, state, only_killed=True) if live else [], state.opened.replay_of
+    if not (killed := [one for one in every if one.thread != original]):
         return []
-    sketches, found = list(map(likeness.sketch, killed)), []
-    for item in live:
-        for place, how in similarity.repeated(likeness.sketch(catalogue.describe(state, item)), sketches):
+    queries, found = [likeness.sketch(catalogue.describe(state, item)) for item in live], []
+    killed = [killed[place] for place in similarity.maybe_repeated(queries, list(map(likeness.sketch, killed)))]
+    sketches = list(map(likeness.sketch, killed))
+    for item, query in zip(live, queries, strict=True):
+        for place, how in similarity.repeated(query, sketches):
             if not _knew_of(state, item, killed[place]):
                 near = killed[place].thread == state.id and not killed[place].memory
                 found.append(Repeat(item, Match(killed[place], how), near))

@@ -5,7 +5,6 @@ Nothing is copied, so one that is undone, removed or redacted is no longer an ov
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from cockpit.agents.approvals import ApprovalDecided, ApprovalLapsed
@@ -126,7 +125,7 @@ class _Reader:
         if made := [one for delta in deltas for one in self._edit(event, state, step, delta, reason)]:
             draft, final = "\n".join(one.draft for one in made), "\n".join(one.final for one in made)
             kind: Kind = "refining" if all(one.kind == "refining" for one in made) else "substituting"
-            yield replace(made[0], draft=draft, final=final, kind=kind)
+            yield made[0]._replace(draft=draft, final=final, kind=kind)
 
     def _edit(self, event: Event, state: ThreadState, step: Step, delta: Delta, reason: str) -> Iterator[Override]:
         """Only of what an agent wrote. A kill or a lifecycle's move is research, unless a #tag calls it a mistake."""
