@@ -10,7 +10,7 @@ from cockpit.instruments.personas import Offer
 from cockpit.instruments.scale.check import Check
 from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.lifecycle import state_of
-from cockpit.protocol.lint.content import is_scale_check
+from cockpit.protocol.notation import is_scale_check
 from cockpit.protocol.schema import ASSUMPTIONS, CRITIQUES, HYPOTHESES, TESTS
 
 LEVELS = ("beginner", "intermediate", "advanced")

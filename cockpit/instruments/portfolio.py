@@ -10,7 +10,7 @@ from cockpit.instruments.score import named
 from cockpit.instruments.work import has_potency_check, is_contending
 from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
-from cockpit.protocol.lint.content import is_scale_check, is_third_alternative
+from cockpit.protocol.notation import is_scale_check, is_third_alternative
 from cockpit.protocol.schema import ANOMALIES, ASSUMPTIONS, CRITIQUES, HYPOTHESES, TESTS, Section
 
 _REGISTERS = {"assumptions": ASSUMPTIONS, "anomalies": ANOMALIES, "critiques": CRITIQUES}

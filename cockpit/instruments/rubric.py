@@ -14,7 +14,7 @@ from cockpit.protocol.anchors import is_anchor, texts_of
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.deltas import Delta
 from cockpit.protocol.lifecycle import state_of
-from cockpit.protocol.lint.content import is_scale_check, is_third_alternative
+from cockpit.protocol.notation import is_scale_check, is_third_alternative
 from cockpit.protocol.schema import ids_in
 
 # What an item must be to reach the next level, and the test of it.

@@ -8,7 +8,7 @@ from cockpit.instruments.substance import gist, is_reworded, originals, own_word
 from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.lifecycle import state_of
 from cockpit.protocol.links import dependents
-from cockpit.protocol.lint.content import is_scale_check, is_third_alternative
+from cockpit.protocol.notation import is_scale_check, is_third_alternative
 from cockpit.protocol.schema import (
     ANOMALIES,
     ASSUMPTIONS,

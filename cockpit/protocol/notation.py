@@ -154,6 +154,14 @@ def _read_run(label: str, text: str) -> tuple[str, Any]:
     return key, coerce("flag", text) if key == "timed_out" else text.strip("`") if key.startswith("result") else text
 
 
+def is_third_alternative(item: Item) -> bool:
+    return item.fields.get("third_alternative") is True or says_third(item.text("name"))
+
+
+def is_scale_check(item: Item) -> bool:
+    return item.fields.get("scale_check") is True or "scale check" in item.text("name").lower().replace("-", " ")
+
+
 def total_score(test: Item) -> int | None:
     """Out of 12. A part that is off its scale counts as the nearest value on it."""
     parts = [value for key, value in test.mapping("score").items() if key in SCORE_KEYS and type(value) is int]

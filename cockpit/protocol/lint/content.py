@@ -1,18 +1,14 @@
-"""Rules about what each section must say."""
+"""Rules about what the question, the hypotheses, the predictions and the tests must say."""
 
 import re
 from itertools import pairwise
 
 from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.deltas import excerpt
-from cockpit.protocol.lifecycle import LIFECYCLES
 from cockpit.protocol.links import key_id, tested_by
 from cockpit.protocol.lint.engine import Findings, RuleSet, Subject
-from cockpit.protocol.notation import says_third, total_score
+from cockpit.protocol.notation import is_third_alternative, total_score
 from cockpit.protocol.schema import (
-    ANOMALIES,
-    ASSUMPTIONS,
-    CRITIQUES,
     HYPOTHESES,
     PREDICTIONS,
     RESEARCH_THREAD,
@@ -20,7 +16,6 @@ from cockpit.protocol.schema import (
     TESTS,
     Section,
     ids_in,
-    snake,
 )
 
 rules = RuleSet()
@@ -39,26 +34,10 @@ def _thread_field(rule_id: str, name: str, why: str) -> None:
             yield "RT", f"The research thread has no {words}"
 
 
-def _known_status(rule_id: str, section: Section) -> None:
-    states = LIFECYCLES[section.name].states
-
-    @rules.add(rule_id, f"Every {section.noun}'s status is on its scale.", f"Use one of: {', '.join(states)}.")
-    def check(subject: Subject) -> Findings:
-        for item in subject.live(section):
-            # Other tools write a comment after the status.
-            known = any(f"{snake(item.state[:40])}_".startswith(f"{state}_") for state in states)
-            if not known and (item.state or section in (ASSUMPTIONS, ANOMALIES)):
-                yield item.id, f"{item.id} has " + (f"the status {excerpt(item.state)}" if item.state else "no status")
-
-
 _thread_field("ER-001", "statement", "every other section answers it")
 _thread_field("ER-002", "context", "a reader needs what is already known")
 _thread_field("WR-001", "anchors", "the question has a source")
 _thread_field("IR-001", "why_it_matters", "it decides how much a test may cost")
-
-
-def is_third_alternative(item: Item) -> bool:
-    return item.fields.get("third_alternative") is True or says_third(item.text("name"))
 
 
 def _slate(subject: Subject) -> list[Item]:
@@ -190,7 +169,7 @@ rules.require("ET-003", TESTS, "expected_outcomes", "they are fixed before the r
 rules.require("WT-001", TESTS, "potency_check", "it tells 'no effect' from 'the test did not work'")
 rules.require("WT-003", TESTS, "score", "it decides which test runs first")
 rules.require("IT-002", TESTS, "feasibility", "what it takes to run")
-_known_status("IT-003", TESTS)
+rules.known_status("IT-003", TESTS)
 
 
 @rules.add("WT-002", "A JSON artifact lists its tests from the highest score down.", "Reorder the tests.")
@@ -234,76 +213,3 @@ def _undermined_test(subject: Subject) -> Findings:
 @rules.add("WP-L01", "No prediction changes once its result is known.", "Undo the change, or defend it in a critique.")
 def _late_predictions(subject: Subject) -> Findings:
     return subject.context.late_predictions
-
-
-def is_scale_check(item: Item) -> bool:
-    return item.fields.get("scale_check") is True or "scale check" in item.text("name").lower().replace("-", " ")
-
-
-rules.at_least("EA-001", ASSUMPTIONS, 3, "unstated ones can't be checked")
-rules.require("EA-003", ASSUMPTIONS, "statement", "what is being assumed")
-rules.require("WA-001", ASSUMPTIONS, "load", "what falls if it is false")
-rules.require("WA-002", ASSUMPTIONS, "test", "how to check it")
-_known_status("IA-001", ASSUMPTIONS)
-
-
-@rules.add(
-    "EA-002",
-    "One assumption is a scale check: the orders of magnitude must work out.",
-    'ADD an assumption with "scale_check": true and a calculation.',
-)
-def _scale_check(subject: Subject) -> Findings:
-    if not any(map(is_scale_check, subject.live(ASSUMPTIONS))):
-        yield None, "No assumption is a scale check"
-
-
-@rules.add("WA-003", "A scale check shows its calculation.", "EDIT it to set calculation.")
-def _calculation(subject: Subject) -> Findings:
-    for item in filter(is_scale_check, subject.live(ASSUMPTIONS)):
-        if not item.text("calculation"):
-            yield item.id, f"{item.id} is a scale check with no calculation"
-
-
-@rules.add("WA-101", "A calculation has numbers in it.", "EDIT calculation to give quantities and units.")
-def _numbers(subject: Subject) -> Findings:
-    for item in subject.live(ASSUMPTIONS):
-        if item.text("calculation") and not re.search(r"\d", item.text("calculation")):
-            yield item.id, f"{item.id}'s calculation has no number"
-
-
-@rules.add("WA-004", "An assumption is linked to what rests on it.", 'EDIT it to set "affects": ["H1", "T2"].')
-def _unlinked(subject: Subject) -> Findings:
-    relied_on = {item_id for item in subject.all_live for item_id in item.strings("assumptions")}
-    for item in subject.live(ASSUMPTIONS):
-        named = {*item.strings("affects"), *ids_in(item.text("load"))} - {item.id}
-        if item.id not in relied_on and not named & subject.artifact.items.keys():
-            yield item.id, f"{item.id} is linked to no hypothesis or test"
-
-
-rules.require("WX-001", ANOMALIES, "observation", "what was seen")
-rules.require("WX-002", ANOMALIES, "conflicts_with", "what it contradicts")
-_known_status("IX-001", ANOMALIES)
-
-
-@rules.add("WX-003", "An anomaly is closed only with a reason.", "EDIT it to set resolution_plan.")
-def _swept_away(subject: Subject) -> Findings:
-    for item in subject.live(ANOMALIES):
-        reasons = [item.text(name) for name in ("resolution_plan", "resolved_by", "reason")]
-        if item.state.lower().startswith(("resolved", "deferred")) and not any(reasons):
-            yield item.id, f"{item.id} is {item.state[:20]} with no reason"
-
-
-rules.at_least("EC-001", CRITIQUES, 2, "the framing needs attacking too")
-rules.require("EC-002", CRITIQUES, "attack", "what is wrong")
-rules.require("WC-002", CRITIQUES, "evidence", "what would show it to be right")
-rules.require("IC-001", CRITIQUES, "current_status", "where it stands")
-
-
-@rules.add(
-    "WC-001",
-    "One critique offers a real third alternative, not only doubt.",
-    'ADD a critique with "real_third_alternative": true and a proposed_alternative.',
-)
-def _real_alternative(subject: Subject) -> Findings:
-    if not any(item.fields.get("real_third_alternative") is True for item in subject.live(CRITIQUES)):
-        yield None, "No critique offers a real third alternative"

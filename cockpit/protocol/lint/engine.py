@@ -7,9 +7,11 @@ from typing import Any, Literal
 
 from cockpit.protocol.anchors import texts_of
 from cockpit.protocol.artifact import Item
+from cockpit.protocol.deltas import excerpt
 from cockpit.protocol.document import Document
+from cockpit.protocol.lifecycle import LIFECYCLES
 from cockpit.protocol.quotations import Misquote, Quotation
-from cockpit.protocol.schema import SECTIONS, Section
+from cockpit.protocol.schema import ANOMALIES, ASSUMPTIONS, SECTIONS, Section, snake
 
 Severity = Literal["error", "warning", "info"]
 _SEVERITIES: dict[str, Severity] = {"E": "error", "W": "warning", "I": "info"}
@@ -88,6 +90,20 @@ class RuleSet(list[Rule]):
             return [(item.id, f"{item.id} has no {words}") for item in subject.live(section) if not item.text(name)]
 
         self.append(Rule(rule_id, f"Every {section.noun} gives its {words}: {why}.", f"EDIT it to set {name}.", check))
+
+    def known_status(self, rule_id: str, section: Section) -> None:
+        states = LIFECYCLES[section.name].states
+
+        @self.add(rule_id, f"Every {section.noun}'s status is on its scale.", f"Use one of: {', '.join(states)}.")
+        def check(subject: Subject) -> Findings:
+            for item in subject.live(section):
+                # Other tools write a comment after the status.
+                known = any(f"{snake(item.state[:40])}_".startswith(f"{state}_") for state in states)
+                if not known and (item.state or section in (ASSUMPTIONS, ANOMALIES)):
+                    yield (
+                        item.id,
+                        f"{item.id} has " + (f"the status {excerpt(item.state)}" if item.state else "no status"),
+                    )
 
     def at_least(self, rule_id: str, section: Section, count: int, why: str) -> None:
         def check(subject: Subject) -> Findings:

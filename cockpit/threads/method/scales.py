@@ -6,7 +6,7 @@ from cockpit.instruments.scale.check import Check, check
 from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.lifecycle import can_enter
-from cockpit.protocol.lint.content import is_scale_check
+from cockpit.protocol.notation import is_scale_check
 from cockpit.protocol.schema import ASSUMPTIONS
 from cockpit.threads.changes import Author, change, delta
 from cockpit.threads.state import ThreadState
