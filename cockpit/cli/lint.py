@@ -3,7 +3,7 @@
 from cockpit.cli.framework import Answer, Call, arg, command, flag, path, table, warn
 from cockpit.lab.lab import find_root, is_lab
 from cockpit.lab.settings import load_settings
-from cockpit.protocol.lint import RULES, Rule
+from cockpit.protocol.lint import Rule, listed
 from cockpit.protocol.phrases import tally
 from cockpit.threads import review
 
@@ -20,7 +20,7 @@ def lint(call: Call) -> Answer:
         rule = review.rule_named(call.args.explain)
         return Answer(_rule_json(rule), f"{rule.id} ({rule.severity})\n{rule.demand}\nFix: {rule.fix}")
     if call.args.rules:
-        rules = sorted(RULES.values(), key=lambda rule: (rule.id[1], "EWI".index(rule.id[0]), rule.id))
+        rules = listed()
         return Answer(list(map(_rule_json, rules)), table([rule.id, rule.demand] for rule in rules))
     settings = load_settings(root := find_root(call.args.lab))
     for unknown in review.unknown_rules(settings):

@@ -8,7 +8,7 @@ from functools import cache
 
 from cockpit.errors import CockpitError
 from cockpit.instruments.operators import cards
-from cockpit.protocol.lint import RULES
+from cockpit.protocol.lint import listed
 from corpus.entries import Entry
 from corpus.handbook import Topic, shipped, slug
 
@@ -22,7 +22,7 @@ def topics() -> dict[str, Topic]:
     ]
     rules = [
         Topic(rule.id, "lint", rule.demand, f"By default it is reported as: {rule.severity}.\n\nFix: {rule.fix}")
-        for rule in sorted(RULES.values(), key=lambda rule: (rule.id[1], "EWI".index(rule.id[0]), rule.id))
+        for rule in listed()
     ]
     return {topic.key: topic for topic in (*shipped("guide"), *operators, *shipped("glossary"), *rules)}
 
