@@ -99,3 +99,9 @@ def test_add_works_where_create_does_and_flags_may_stand_anywhere(cockpit, threa
     assert cockpit.json("hypothesis", "show", "H1")["notes"] == "Seen twice."
     source = cockpit.json("evidence", "add", "--type", "paper", "--title", "Caches", "--source", "doi:10.1/x")
     assert cockpit.json("evidence", "show", source["id"]) == source
+
+
+@pytest.mark.parametrize("written", ["much", "nan", "1.5"])
+def test_a_bad_fraction_is_answered_with_its_range(cockpit, written):
+    error = cockpit.error("rules", "attest", "--delta-in", written, "--delta-out", "0")
+    assert "is not a number from -1 to 1" in error["message"]
