@@ -38,7 +38,8 @@ class Caller:
 
     def catch_up(self) -> None:
         """A server outlives edits to the settings, and even its lab. It needs no supervisor to be current."""
-        if (current := Lab(self.lab.root)).instance != self.lab.instance:
+        current = Lab(self.lab.root)
+        if (current.instance, current.home) != (self.lab.instance, self.lab.home):
             self.lab.close()
             self.lab = current
         self.lab.reload_settings()

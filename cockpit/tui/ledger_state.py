@@ -7,13 +7,19 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cockpit.tui.text import Spans, spans
 
 if TYPE_CHECKING:
     from cockpit.lab.record.report import Report
     from cockpit.lab.record.watching import Watch
+
+
+class Outage(NamedTuple):
+    why: str
+    # How many letters are in the outboxes.
+    waiting: int
 
 
 class LedgerState:
@@ -23,6 +29,7 @@ class LedgerState:
         # None while the first check runs. A string says why there could be no check.
         self.found: Report | str | None = None
         self._arrived = asyncio.Event()
+        self.outage: Outage | None = None
 
     @property
     def fault(self) -> str:
@@ -34,6 +41,8 @@ class LedgerState:
     def label(self) -> Spans:
         if self.fault:
             return spans((" ledger ✗ ", "bold reverse bad"))
+        if self.outage:
+            return spans((" database away ", "bold reverse warn"))
         return spans((" ledger ", "muted"), ("… ", "muted") if self.found is None else ("✓ ", "good"))
 
     def start(self) -> None:
@@ -48,11 +57,19 @@ class LedgerState:
 
         self._watch = self._watch or Watch(self._root, found, self._calm)
 
+    def note_outage(self, outage: Outage | None) -> None:
+        if outage != self.outage:
+            self.outage = outage
+            self.ledger_changed()
+            self._changed()
+
     def ledger_changed(self) -> None:
         if self._watch:
             self._watch.changed()
 
     async def check_everything(self) -> None:
+        if self.outage:
+            return
         self.found = None
         self._arrived.clear()
         self._changed()

@@ -12,10 +12,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, StoreAway
 from cockpit.lab.files import LockBusy
 from cockpit.lab.lab import Lab
-from cockpit.tui.ledger_state import LedgerState
+from cockpit.tui.ledger_state import LedgerState, Outage
 from cockpit.tui.page import Ref
 from cockpit.tui.snapshot import Snapshot, outline
 from panes.errors import PaneError
@@ -39,6 +39,12 @@ def explained(error: Exception) -> str:
     if os.environ.get("COCKPIT_DEBUG"):
         raise error
     return f"This is a fault in the cockpit: {error!r}. COCKPIT_DEBUG=1 shows where."
+
+
+def _outage(lab: Lab, error: StoreAway) -> Outage:
+    from cockpit.mail import outbox
+
+    return Outage(str(error), len(outbox.waiting(lab.mail, outbox.OUTBOX)))
 
 
 class Model:
@@ -141,9 +147,13 @@ class Model:
             start = time.monotonic()
             try:
                 snapshot = await loop.run_in_executor(self._reading, reader.read, self._thread, self._wanted)
+            except StoreAway as error:
+                self.ledger.note_outage(await loop.run_in_executor(self._reading, _outage, self.lab, error))
             except Exception as error:
+                self.ledger.note_outage(None)
                 self._note("read", explained(error))
             else:
+                self.ledger.note_outage(None)
                 self._note("read", "")
                 self._adopt(snapshot)
                 if reader.unfinished:
@@ -179,6 +189,8 @@ class Model:
                 self._note("intake", "")
             except LockBusy:
                 taken.retry(0.5)
+            except StoreAway:
+                self.refresh()
             except FAULTS as error:
                 self._note("intake", f"Mail is waiting in the outboxes. {error}")
             mail.rest_while(taken.work)

@@ -20,6 +20,7 @@ def running_server():
 def server(running_server):
     """A test may stop it."""
     running_server.ensure_running()
+    running_server.reclaim()
     return running_server
 
 

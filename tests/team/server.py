@@ -42,6 +42,7 @@ class Server:
         self.folder = Path(tempfile.mkdtemp(prefix="ck-pg-", dir="/tmp"))
         self.data, self.port, self._durable = self.folder / "data", free_port(), durable
         self._process, self._made, self._user = None, 0, {}
+        self._in_use, self._spare = [], []
         if os.getuid() == 0:
             nobody = pwd.getpwnam("nobody")
             self._user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
@@ -95,8 +96,24 @@ class Server:
 
     def new_database(self):
         self._made += 1
-        self.sql("postgres", f"CREATE DATABASE lab{self._made} OWNER owner")
-        return Database(self, f"lab{self._made}")
+        self._in_use.append(name := f"lab{self._made}")
+        if not self._spare:
+            self.sql("postgres", f"CREATE DATABASE {name} OWNER owner")
+            return Database(self, name)
+        old = self._spare.pop()
+        self.sql(
+            "postgres",
+            f"ALTER DATABASE {old} ALLOW_CONNECTIONS false",
+            f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{old}'",
+            f"ALTER DATABASE {old} RENAME TO {name}",
+            f"ALTER DATABASE {name} ALLOW_CONNECTIONS true",
+        )
+        self.sql(name, "DROP SCHEMA IF EXISTS cockpit CASCADE")
+        return Database(self, name)
+
+    def reclaim(self):
+        """The last test's databases are emptied and used again, since each is hundreds of files to make and remove."""
+        self._spare, self._in_use = self._spare + self._in_use, []
 
     def _options(self):
         return {"cwd": self.folder, "env": {"LANG": "C", "PATH": "/usr/bin:/bin"}, **self._user}
