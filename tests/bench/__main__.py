@@ -26,6 +26,7 @@ MODULES = (
     "rules",
     "ledger",
     "reflexes",
+    "team",
 )
 
 
