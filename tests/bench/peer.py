@@ -6,24 +6,22 @@ Each program runs as it is installed, with its default settings. Only one of the
 import os
 import select
 import shutil
-import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from statistics import median
 
 from cockpit.lab.lab import Lab
 from tests.bench import OUTSIDE
-from tests.bench.screen import PANES, idle_cpu, lab_of_eight, needs_linux, opened, server_and_supervisor, started
+from tests.bench.screen import PANES, idle_cpu, lab_of_eight, needs_linux, opened, server_pid, started
 from tests.support import REPOSITORY
 
 VERSION = "0.4.15"
 _ROUNDS = 2
 _OPENINGS = 7
 # A whole number of both programs' two-second cycles.
-_IDLE_SECONDS = 10
+_IDLE_SECONDS = 8
 # Spread evenly over two such cycles.
 _TOKENS, _TOKEN_SECONDS = 31, 4 / 31
 # tmuxx can't be told which server to use. So its PATH has no tmux, and this gives each of its calls the lab's socket.
@@ -61,15 +59,6 @@ def tmuxx_on(lab):
     return lambda: started(argv, os.environ | {"PATH": str(tools)})
 
 
-@contextmanager
-def paused(pid):
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
-
-
 def delays(app, pipe, label):
     """Milliseconds from printing each token to seeing it. They are printed by the clock, whatever has been seen."""
     start, printed, found, seen = time.perf_counter(), {}, [], b""
@@ -99,7 +88,7 @@ def run():
     needs_linux()
     cockpit, pipes = lab_of_eight("peer")
     programs = {"cockpit": lambda: opened(cockpit.root), "tmuxx": tmuxx_on(Lab(cockpit.root))}
-    server, supervisor = server_and_supervisor(cockpit)
+    server = server_pid(cockpit)
     anything, content, idle, latency = ({name: [] for name in programs} for _ in range(4))
     # tmuxx shows one window at a time: at first, the session's current one.
     shown = cockpit.json("agent", "list")[-1]
@@ -116,14 +105,15 @@ def run():
     yield from compared("first frame with a pane's content", content, 1.4, "ms")
     yield from compared("first frame, even if empty", anything, None, "ms")
 
+    # The supervisor is the cockpit's, so neither it nor the work that it gives tmux may count against tmuxx.
+    unwatched = idle_cpu([server], _IDLE_SECONDS, time.sleep)
     for number in range(_ROUNDS):
         for name, opener in programs.items():
             with opener() as app:
                 app.until("pane-ready" if number == 0 and name == "cockpit" else "token", 0)
                 app.settle()
-                # The supervisor is the cockpit's, so neither it nor the work that it gives tmux counts against tmuxx.
-                with paused(supervisor) if name == "tmuxx" else nullcontext():
-                    idle[name].append(idle_cpu(app, server, _IDLE_SECONDS))
+                used = idle_cpu([app.process.pid, server], _IDLE_SECONDS, app.rest)
+                idle[name].append(used - unwatched * (name == "tmuxx"))
                 latency[name] += delays(app, pipes[-1], f"token{name}{number}-")
     yield from compared("pane output to the screen", latency, 0.05, "ms")
     yield from compared("idle CPU, with tmux and every child", idle, 0.25, "%")

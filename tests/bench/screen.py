@@ -112,16 +112,15 @@ def cpu_seconds(pid):
     return own + sum(map(int, ended)) / os.sysconf("SC_CLK_TCK") + sum(cpu_seconds(int(one)) for one in children)
 
 
-def idle_cpu(app, server, seconds):
+def idle_cpu(pids, seconds, rest):
     """Percent of a core. The supervisor and the agents are children of the tmux server."""
-    start, before = time.monotonic(), cpu_seconds(app.process.pid) + cpu_seconds(server)
-    app.rest(start + seconds - time.monotonic())
-    return (cpu_seconds(app.process.pid) + cpu_seconds(server) - before) / seconds * 100
+    start, before = time.monotonic(), sum(map(cpu_seconds, pids))
+    rest(start + seconds - time.monotonic())
+    return (sum(map(cpu_seconds, pids)) - before) / seconds * 100
 
 
-def server_and_supervisor(cockpit):
-    listing = cockpit.json("tmux", "list-panes", "-t", "=_cockpit:", "-F", "#{pid} #{pane_pid}")
-    return map(int, listing["stdout"].split())
+def server_pid(cockpit):
+    return int(cockpit.json("tmux", "display", "-p", "#{pid}")["stdout"])
 
 
 def new_thread(name):
@@ -161,8 +160,8 @@ def eight_panes():
     with opened(cockpit.root) as app:
         app.until("pane-ready", 0)
         app.settle()
-        server, _ = server_and_supervisor(cockpit)
-        yield "idle CPU of the TUI, supervisor and tmux (8 panes)", idle_cpu(app, server, 20), 1.5, "%"
+        idle = idle_cpu([app.process.pid, server_pid(cockpit)], 20, app.rest)
+        yield "idle CPU of the TUI, supervisor and tmux (8 panes)", idle, 1.5, "%"
 
         delays = []
         for number in range(40):
