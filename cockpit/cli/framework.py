@@ -1,4 +1,7 @@
-"""How a command is declared, what it is called with, and what it answers."""
+"""How a command is declared, what it is called with, and what it answers.
+
+These are not dataclasses: importing that module would be a fifth of the time of a `session status`.
+"""
 
 import argparse
 import math
@@ -7,10 +10,9 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from cockpit.controls import CONTROL
 from cockpit.errors import CockpitError, Refused
@@ -26,20 +28,18 @@ T = TypeVar("T")
 _UNITS = {"m": 60, "min": 60, "h": 3600, "d": 86_400}
 
 
-@dataclass
 class Answer:
     """`data` is printed with --json, and `text` without."""
 
-    data: Any
-    text: str
-    status: int = 0
+    def __init__(self, data: Any, text: str, status: int = 0) -> None:
+        self.data, self.text, self.status = data, text, status
 
 
-@dataclass
 class Call:
-    args: argparse.Namespace
-    # What followed `--`, for a command that runs another.
-    rest: list[str]
+    """`rest` is what followed `--`, for a command that runs another."""
+
+    def __init__(self, args: argparse.Namespace, rest: list[str]) -> None:
+        self.args, self.rest = args, rest
 
     @cached_property
     def lab(self) -> "Lab":
@@ -109,8 +109,7 @@ Handler = Callable[[Call], Answer | int]
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     summary: str
     arguments: Sequence[Argument]
     handler: Handler

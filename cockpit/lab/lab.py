@@ -17,13 +17,13 @@ from cockpit.lab import passwords, places, stores
 from cockpit.lab.files import locked, write_whole
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.lab.stores import Home
-from panes.tmux import Tmux
 
 if TYPE_CHECKING:
     from cockpit.lab.profiles import Profiles
     from cockpit.lab.settings import Settings
     from cockpit.ledger.ledger import Ledger
     from cockpit.ledger.store import Store
+    from panes.tmux import Tmux
 
 FOLDER = ".cockpit"
 LAB_FORMAT = 1
@@ -42,7 +42,7 @@ def is_lab(root: Path | None) -> bool:
 
 
 def marker(instance: str, home: Home) -> str:
-    store = {name: value for name, value in vars(home).items() if value}
+    store = {name: value for name, value in home._asdict().items() if value}
     return json.dumps({"format": LAB_FORMAT, "instance": instance} | ({"store": store} if store else {}))
 
 
@@ -144,6 +144,8 @@ class Lab:
 
     @cached_property
     def tmux(self) -> Tmux:
+        from panes.tmux import Tmux
+
         return Tmux(self.runtime / "tmux")
 
     @cached_property

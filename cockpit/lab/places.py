@@ -6,18 +6,25 @@ import stat
 import sys
 import unicodedata
 from pathlib import Path
-
-from platformdirs.unix import Unix
+from typing import TYPE_CHECKING
 
 from cockpit.errors import CockpitError
 
+if TYPE_CHECKING:
+    from platformdirs.unix import Unix
+
 SETTINGS_FILE = "cockpit.toml"
-_XDG = Unix("brenner-cockpit")
 _PACKAGE = Path(__file__).parent.parent
 
 
+def _xdg() -> "Unix":
+    from platformdirs.unix import Unix
+
+    return Unix("brenner-cockpit")
+
+
 def user_config() -> Path:
-    return _XDG.user_config_path
+    return _xdg().user_config_path
 
 
 def settings_files(lab_root: Path | None) -> list[Path]:
@@ -26,11 +33,11 @@ def settings_files(lab_root: Path | None) -> list[Path]:
 
 
 def user_keys() -> Path:
-    return _XDG.user_data_path / "keys"
+    return _xdg().user_data_path / "keys"
 
 
 def user_state() -> Path:
-    return _XDG.user_state_path
+    return _xdg().user_state_path
 
 
 def shipped(name: str) -> Path:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,8 +18,7 @@ if TYPE_CHECKING:
 SQLITE = "sqlite"
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(NamedTuple):
     """What a lab's marker says of its store."""
 
     # Without any password. Empty for SQLite.

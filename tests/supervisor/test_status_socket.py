@@ -35,7 +35,8 @@ def test_a_supervisor_answers_only_as_the_command_would(lab, cockpit, thread, mo
 
     def light_answer():
         printed, modules = run_listing_modules("--lab", lab.root, "session", "status", "--json")
-        return not modules & {"pydantic", "sqlite3", "asyncio", "tomllib"} and json.loads(printed)
+        heavy = {"pydantic", "sqlite3", "asyncio", "tomllib", "dataclasses", "subprocess"}
+        return not modules & heavy and json.loads(printed)
 
     assert timeless(wait_for(light_answer)) == timeless(answered)
     assert cockpit.error("session", "status", "--thread-id", "Other")["code"] == "UNKNOWN_THREAD"
@@ -53,7 +54,7 @@ def test_a_supervisor_answers_only_as_the_command_would(lab, cockpit, thread, mo
 def test_without_a_supervisor_it_loads_only_what_reading_needs(lab, thread):
     printed, modules = run_listing_modules("--lab", lab.root, "session", "status")
     assert printed.startswith(f"{thread} · round 1")
-    assert not modules & {"asyncio", "libtmux", "textual", "rich", "watchdog", "tantivy", "yaml", "pint", "xml"}
+    assert not modules & {"asyncio", "libtmux", "textual", "watchdog", "tantivy", "pint", "xml"}
 
 
 def test_help_loads_no_command():

@@ -1,7 +1,7 @@
 """Who may join a team's lab: its policy, and the hosts that wait for a member's approval."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from cockpit.errors import CockpitError, Refused
@@ -57,7 +57,7 @@ def arrive(lab: Lab, *, want_approval: bool) -> tuple[str, list[str]]:
         except CockpitError as error:
             warnings.append(str(error))
     if address.url != lab.home.url:
-        lab.settle(replace(lab.home, url=address.url))
+        lab.settle(lab.home._replace(url=address.url))
     return text, warnings
 
 
