@@ -1,6 +1,5 @@
 """Whatever the manual names exists: commands, flags, pages and headings."""
 
-import argparse
 import functools
 import re
 import shlex
@@ -49,12 +48,11 @@ def test_commands_and_flags_in_the_text_exist(path):
 
 @each_page
 def test_commands_in_examples_parse(path, monkeypatch):
-    def parse_and_stop(parser, arguments):
-        parse(parser, arguments)
+    def stop(*_):
         raise Parsed
 
-    parse = argparse.ArgumentParser.parse_args
-    monkeypatch.setattr(argparse.ArgumentParser, "parse_args", parse_and_stop)
+    # No command can run without one, and an example must never be run: it may name any file or server.
+    monkeypatch.setattr("cockpit.cli.dispatch.Call", stop)
     examples = "".join(blocks(path, "sh") + blocks(path, "console")).replace("\\\n", " ")
     refused = {}
     for line in re.findall(r"^(?:\$ )?cockpit( .*|$)", examples, re.MULTILINE):
