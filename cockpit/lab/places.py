@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from platformdirs.unix import Unix
 
 SETTINGS_FILE = "cockpit.toml"
+# In any letter case, and without hidden files, such as an editor's lock.
+TOML_FILES = "[!.]*.[tT][oO][mM][lL]"
 _PACKAGE = Path(__file__).parent.parent
 
 

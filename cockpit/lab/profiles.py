@@ -37,7 +37,7 @@ class Profiles:
             self._stamps, self._loaded = stamps, {}
 
     def _files(self) -> list[Path]:
-        return [path for folder in self._folders for path in sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))]
+        return [path for folder in self._folders for path in sorted(folder.glob(places.TOML_FILES))]
 
     def _load(self, name: str, within: list[Path]) -> tuple[Profile, dict[str, Any]]:
         """A file may extend the profile of its own name that it hides."""

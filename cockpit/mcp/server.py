@@ -18,8 +18,9 @@ from cockpit.errors import CockpitError
 from cockpit.mcp import reflexes, tools
 from cockpit.mcp.caller import Caller
 from cockpit.mcp.pages import Page, as_json
-from cockpit.mcp.toolbox import Group, Tool, closest
+from cockpit.mcp.toolbox import Group, Tool
 from cockpit.mcp.wire import REFUSAL, Requests
+from cockpit.protocol.phrases import did_you_mean
 from panes.errors import PaneError
 
 NAME = "cockpit"
@@ -100,7 +101,8 @@ def _answer(
             raise CockpitError(arguments["code"], arguments["message"])
         if name not in offered:
             fix = (
-                closest(name, offered) or f" Use one of: {', '.join(offered)}. The operator's decisions are not tools."
+                did_you_mean(name.lower(), offered)
+                or f" Use one of: {', '.join(offered)}. The operator's decisions are not tools."
             )
             raise CockpitError("UNKNOWN_TOOL", f"There is no tool {name[:80]!r}.{fix}")
         caller.catch_up()

@@ -1,6 +1,5 @@
 """How a tool is declared: a typed function, whose signature is its schema and whose docstring an agent reads."""
 
-import difflib
 import inspect
 import json
 from collections.abc import Callable, Collection
@@ -13,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from cockpit.errors import CockpitError
 from cockpit.mcp.caller import Caller
+from cockpit.protocol.phrases import did_you_mean
 
 F = TypeVar("F", bound=Callable[..., Any])
 Schema = dict[str, Any]
@@ -145,10 +145,6 @@ def group(name: str, summary: str) -> Group:
     return made
 
 
-def closest(word: str, known: Collection[str]) -> str:
-    return "".join(f" Did you mean {one}?" for one in difflib.get_close_matches(word[:80].lower(), known, 1))
-
-
 def _simplified(schema: Schema) -> Schema:
     """The part of JSON Schema that all three CLIs take. Bounds are left to the check, whose errors state them."""
     if "anyOf" in schema:
@@ -180,5 +176,5 @@ def _as_meant(value: Any, schema: Schema) -> Any:
 def _problem(error: Any, known: Collection[str]) -> str:
     name = ".".join(map(str, error["loc"]))[:80]
     if error["type"] == "extra_forbidden":
-        return f"There is no argument {name!r}.{closest(name, known)}"
+        return f"There is no argument {name!r}.{did_you_mean(name.lower(), known)}"
     return f"{name} is missing." if error["type"] == "missing" else f"{name}: {error['msg']}."

@@ -1,6 +1,6 @@
 """The small phrases that messages and views are made of. It imports little, so the quickest commands can use it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 
 def duration(seconds: float) -> str:
@@ -31,3 +31,10 @@ def clip(text: str, characters: int) -> str:
 def minute_of(stamp: str) -> str:
     """`2026-01-15 09:00`, from an event's time."""
     return stamp[:16].replace("T", " ")
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to put after another, or nothing."""
+    import difflib
+
+    return "".join(f" Did you mean {one}?" for one in difflib.get_close_matches(word[:80], list(known), 1))

@@ -1,11 +1,11 @@
 """What a member may write, and the entry that it becomes."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cockpit.errors import CockpitError, Refused
+from cockpit.protocol.phrases import did_you_mean
 from cockpit.workgroup.entry import Entry, names_entry
 from cockpit.workgroup.events import KIB, TYPES, EntryPosted
 from cockpit.workgroup.members import check_scope
@@ -37,7 +37,7 @@ class Draft:
 def check_type(written: str) -> str:
     if (name := re.sub(r"[\s-]+", "_", written.strip().upper())) in TYPES:
         return name
-    close = "".join(f" Did you mean {one}?" for one in difflib.get_close_matches(name[:40], TYPES, 1))
+    close = did_you_mean(name, TYPES)
     raise CockpitError("BAD_TYPE", f"{written[:40]!r} is not an entry type.{close} Use one of: {', '.join(TYPES)}.")
 
 

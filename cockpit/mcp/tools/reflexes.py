@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from cockpit.errors import CockpitError
 from cockpit.mcp.caller import Caller
-from cockpit.mcp.toolbox import TOOLS, Id, Limit, about, closest, tool
+from cockpit.mcp.toolbox import TOOLS, Id, Limit, about, tool
+from cockpit.protocol.phrases import did_you_mean
 
 
 @tool(read_only=True)
@@ -37,5 +38,7 @@ def ask_for(caller: Caller, need: Annotated[str, about("A name, or what you want
 def use_tool(caller: Caller, name: str, arguments: dict[str, Any] | None = None) -> Any:
     """Call one of the lab's tools that is not in your list. ask_for gives its arguments."""
     if name not in (known := TOOLS.keys() - {"use_tool"}):
-        raise CockpitError("UNKNOWN_TOOL", f"There is no tool {name[:80]!r}.{closest(name, known)} ask_for lists them.")
+        raise CockpitError(
+            "UNKNOWN_TOOL", f"There is no tool {name[:80]!r}.{did_you_mean(name.lower(), known)} ask_for lists them."
+        )
     return TOOLS[name].call(caller, arguments or {})

@@ -26,7 +26,7 @@ def library(lab_root: Path | None) -> Library:
     """The built-in files, then the user's, then the lab's. A file adds to the domain of its name."""
     folders = [confounds.BUILT_IN, places.user_config() / "confounds"]
     folders += [lab_root / FOLDER / "confounds"] if lab_root else []
-    paths = [path for folder in folders for path in sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))]
+    paths = [path for folder in folders for path in sorted(folder.glob(places.TOML_FILES))]
     return _load(tuple((path, path.stat().st_mtime_ns, path.stat().st_size) for path in paths))
 
 

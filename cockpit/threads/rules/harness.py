@@ -36,7 +36,7 @@ def harness(lab: Lab) -> dict[str, str]:
     }
     files |= {f"built-in/profiles/{path.name}": path for path in BUILT_IN.iterdir()}
     for owner, folder in (("user", places.user_config()), ("lab", lab.folder)):
-        own = (*folder.glob("templates/[!.]*.md"), *folder.glob("profiles/[!.]*.[tT][oO][mM][lL]"))
+        own = (*folder.glob("templates/[!.]*.md"), *folder.glob(f"profiles/{places.TOML_FILES}"))
         files |= {f"{owner}/{path.relative_to(folder)}": path for path in own}
     for path in policy_files(lab.root, lab.settings.reflexes):
         files[f"lab/{path.relative_to(lab.root)}" if path.is_relative_to(lab.root) else _outside(path)] = path

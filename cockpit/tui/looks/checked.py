@@ -16,7 +16,7 @@ Stamps = list[tuple[str, int, int]]
 
 
 def files_in(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
+    return sorted(folder.glob(places.TOML_FILES))
 
 
 def own_files() -> list[Path]:
