@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 BUILT_IN = Path(__file__).with_name("profiles")
 
 ScreenState = Literal["starting", "idle", "working", "approval", "blocked", "limited", "unknown"]
-State = Literal[ScreenState, "dead", "external"]
+State = Literal[ScreenState, "dead", "external", "unreachable"]
 SignalKind = Literal["started", "submitted", "approval", "finished", "failed", "compacted", "cleared"]
 
 

@@ -13,6 +13,13 @@ from pathlib import Path
 from panes.screen import Pane
 
 _SHELL = re.compile(r"-?(?:a|ba|da|k|mk|z|c|tc|fi)?sh")
+_INTERPRETER = re.compile(
+    r"(?:i?python|pypy|node|deno|bun|irb|ruby|perl|php|lua|julia|ghci|R|tclsh|pwsh|nu|xonsh)[\d.]*"
+)
+# These lead to a shell or a prompt of their own, whatever their arguments.
+_GATEWAY = re.compile(
+    r"ssh|mosh.*|telnet|su|tmux|screen|zellij|script|psql|mysql|mariadb|sqlite3|gdb|lldb|n?vim?|emacs"
+)
 # Four bytes each at most, and macOS holds 1,024 bytes of a line.
 _PIECE_CHARACTERS = 250
 _LONG_PIECE = re.compile(rf"[^\n]{{{_PIECE_CHARACTERS}}}(?=[^\n])")
@@ -54,14 +61,28 @@ def is_shell(argv: Sequence[str]) -> bool:
     return len(words) == 1 and _SHELL.fullmatch(Path(words[0]).name) is not None
 
 
+def takes_commands(argv: Sequence[str]) -> bool:
+    """Whether what is typed into it is likely to be run: a shell, an interpreter with no script, or a way to one."""
+    words = [Path(word).name for place, word in enumerate(argv) if not (place and word.startswith("-"))]
+    if not words:
+        return False
+    prompts = _SHELL.fullmatch(words[-1]) or _INTERPRETER.fullmatch(words[-1])
+    interactive = (_SHELL.fullmatch(words[0]) or _INTERPRETER.fullmatch(words[0])) and "-i" in argv[1:2]
+    return bool(prompts or interactive or _GATEWAY.fullmatch(words[0]) or is_shell(argv))
+
+
 def at_shell(pane: Pane) -> bool:
     """By the foreground's arguments and not its name, since a script's name is its shell's too."""
+    return is_shell(foreground(pane))
+
+
+def foreground(pane: Pane) -> list[str]:
     with suppress(OSError, IndexError, subprocess.SubprocessError):
         if (_PROC / "self").exists():
             arguments = (_PROC / _status(pane.pid)[5] / "cmdline").read_bytes()
-            return is_shell(os.fsdecode(arguments).split("\0")[:-1])
-        return is_shell(_ps("args", _ps("tpgid", str(pane.pid))[0]))
-    return False
+            return os.fsdecode(arguments).split("\0")[:-1]
+        return _ps("args", _ps("tpgid", str(pane.pid))[0])
+    return []
 
 
 def is_alive(pid: int) -> bool:

@@ -10,9 +10,11 @@ from typing import Any
 
 from cockpit.agents import controls, signals
 from cockpit.agents.prompts import Prompts
+from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import Sighting, observe, profile_of
 from cockpit.errors import CockpitError, Refused
+from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
@@ -33,6 +35,8 @@ class ApprovalDecided(Body):
     exact: str = ""
     key: str
     choice: str
+    # Their name, on whichever host they were.
+    operator: str = ""
 
 
 class ApprovalLapsed(Body):
@@ -79,12 +83,19 @@ class Approval:
     # The whole command or change, where the CLI reported it.
     exact: str
     advice: Advice | None = None
+    # Empty in a lab of one's own.
+    host: str = ""
+
+    @property
+    def asker(self) -> str:
+        return f"{self.agent}@{self.host}" if self.host else self.agent
 
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
             "agent": self.agent,
             "thread_id": self.thread,
+            "host": self.host or None,
             "request": self.request.text,
             "exact": self.exact,
             "cut": self.request.cut,
@@ -97,7 +108,7 @@ def pending(lab: Lab, agents: Sequence[Agent], sightings: Mapping[str, Sighting]
     """Oldest first."""
     sightings = observe(lab, agents) if sightings is None else sightings
     asking = [(agent, sightings[agent.name]) for agent in agents if sightings[agent.name].state == "approval"]
-    found = [_approval(lab, agent, sighting.dialog, sighting.since) for agent, sighting in asking]
+    found = [_approval(lab, agent, seen.dialog, seen.since, seen.exact) for agent, seen in asking]
     return sorted(found, key=lambda approval: approval.since)
 
 
@@ -113,8 +124,8 @@ def answer(
         _let_dialog_wake(lab, agent)
         frame, verdict = controls.look(lab, agent)
         approval = _approval(lab, agent, verdict.tail, 0)
-        if verdict.state != "approval" or not _names(approval_id, approval):
-            raise _stale(agent)
+        if verdict.state != "approval" or not is_named(approval_id, approval):
+            raise stale(agent)
         choice = choose(approval, wanted, profile_of(lab, agent).typing.refuse_key)
         if check:
             check(agent, approval, choice)
@@ -125,21 +136,28 @@ def answer(
             exact=approval.exact,
             key=choice.key,
             choice=choice.label,
+            operator=hosts.operator_now(lab, actor),
         )
         lab.ledger.append(decided, actor=actor, thread=agent.thread)
         if not _showing(lab, agent, approval.request) or not lab.tmux.press(frame.pane, choice.key):
             lab.ledger.append(
                 ApprovalLapsed(agent=agent.name, request_id=approval.id), actor=actor, thread=agent.thread
             )
-            raise _stale(agent)
+            raise stale(agent)
         # Still under the lock, so that a second answer can't land on a dialog that is about to close.
         _await_close(lab, agent, approval, choice)
     return approval, choice
 
 
-def _approval(lab: Lab, agent: Agent, dialog: str, since: float) -> Approval:
+def exact_text(lab: Lab, agent: Agent, dialog: str) -> str:
+    """Only the agent's own host can tell."""
     request = read_request(dialog)
-    exact = next((text for text in _reported(lab, agent) if request.is_about(text)), "")
+    return next((text for text in _reported(lab, agent) if request.is_about(text)), "")
+
+
+def _approval(lab: Lab, agent: Agent, dialog: str, since: float, told: str = "") -> Approval:
+    request = read_request(dialog)
+    exact = exact_text(lab, agent, dialog) if placement.is_local(lab, agent) else told
     # The count of decisions tells a request from an identical one that follows it.
     shown = f"{agent.launch}:{request.fingerprint}:{lab.ledger.fold(_Decisions).count[agent.name]}"
     # The exact text tells apart two requests that differ only in a part that the dialog leaves out.
@@ -151,16 +169,22 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _names(approval_id: str, approval: Approval) -> bool:
+def is_named(approval_id: str, approval: Approval) -> bool:
     """An id that was listed before the CLI's report came in lacks its last digits, and still holds."""
     current = approval.id.casefold()
     return approval_id.casefold() in (current, current[: len(approval.agent) + 1 + _SHOWN_DIGITS])
 
 
+def is_same(one: str, other: str) -> bool:
+    """Whether two ids are of one request, leaving aside the last digits."""
+    length = one.rfind(":") + 1 + _SHOWN_DIGITS
+    return one[:length].casefold() == other[:length].casefold()
+
+
 def _reported(lab: Lab, agent: Agent) -> list[str]:
     """What the CLI itself says that it may be asking for."""
     if profile_of(lab, agent).replies.source == "codex-rollout":
-        turn = lab.ledger.fold(Prompts, agent.thread).of(agent.name).turn
+        turn = placement.own_turn(lab, lab.ledger.fold(Prompts, agent.thread).of(agent.name))
         texts = open_calls(Path(turn.transcript)) if turn and turn.transcript else []
     else:
         signal = signals.latest(lab, agent)
@@ -206,6 +230,6 @@ def choose(approval: Approval, wanted: str, refuse_key: str | None) -> Choice:
     raise CockpitError("BAD_CHOICE", f"{wanted!r} is not one of {approval.agent}'s choices. Give its number: {listed}.")
 
 
-def _stale(agent: Agent) -> Refused:
+def stale(agent: Agent) -> Refused:
     cause = f"{agent.name} no longer shows that request, so no key was sent."
     return Refused("APPROVAL_STALE", f"{cause} `cockpit approvals` lists what is waiting now.")

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 
 from cockpit.agents.prompts import Prompts
+from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import profile_of
 from cockpit.errors import Refused
 from cockpit.lab.files import locked
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR
 from panes.classify import Verdict, classify
 from panes.framing import is_pasted_prompt
 from panes.screen import Frame, Pane, Screen
@@ -22,6 +24,7 @@ _RETURN_SECONDS = 0.4
 def pane_of(lab: Lab, agent: Agent) -> Pane:
     if not agent.spec.pane:
         raise Refused("NO_PANE", f"{agent.name} is external and has no pane. Reach it with `cockpit send`.")
+    placement.check_local(lab, agent, f"watch it with `cockpit agent tail -f {agent.name}`")
     if pane := next((pane for pane in lab.tmux.panes() if pane.launch == agent.launch), None):
         return pane
     raise Refused("NO_PANE", f"{agent.name} has no pane now. Bring it back: `cockpit agent restart {agent.name}`.")
@@ -36,6 +39,11 @@ def look(lab: Lab, agent: Agent) -> tuple[Frame, Verdict]:
 
 
 def tail(lab: Lab, agent: Agent, lines: int) -> list[str]:
+    """Another host shows the screen alone, and no scrollback."""
+    if _is_remote(lab, agent):
+        from cockpit.agents.remote import screens
+
+        return screens.Viewer(lab).await_screen(agent).lines[-lines:]
     return Screen(lab.tmux.history(pane_of(lab, agent), lines)).lines[-lines:]
 
 
@@ -50,8 +58,10 @@ def keyboard(lab: Lab, agent: Agent) -> AbstractContextManager[None]:
     return locked(lab.run / "keyboards" / f"{agent.name}.lock", seconds=15)
 
 
-def interrupt(lab: Lab, agent: Agent) -> bool:
+def interrupt(lab: Lab, agent: Agent, actor: str = OPERATOR) -> bool:
     """False if there was no turn to stop. On a dialog the same key would be an answer, so that is refused."""
+    if _is_remote(lab, agent):
+        return bool(_ask(lab, agent, "interrupt", actor))
     profile = profile_of(lab, agent)
     with keyboard(lab, agent):
         interrupted = _last_typed(lab, agent)
@@ -72,10 +82,22 @@ def interrupt(lab: Lab, agent: Agent) -> bool:
     return True
 
 
-def clear_draft(lab: Lab, agent: Agent) -> str:
+def clear_draft(lab: Lab, agent: Agent, actor: str = OPERATOR) -> str:
     """Empty the input box, and return what it held. With no draft the key could quit the CLI, so none is sent."""
+    if _is_remote(lab, agent):
+        return str(_ask(lab, agent, "clear", actor))
     with keyboard(lab, agent):
         return _clear(lab, agent)
+
+
+def _is_remote(lab: Lab, agent: Agent) -> bool:
+    return agent.spec.pane and not placement.is_local(lab, agent)
+
+
+def _ask(lab: Lab, agent: Agent, deed: str, actor: str) -> object:
+    from cockpit.agents.remote import requests
+
+    return requests.ask(lab, agent, deed, actor)
 
 
 def _clear(lab: Lab, agent: Agent) -> str:

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from cockpit.agents import supervision, tool_server
 from cockpit.agents.prompts import Prompts
-from cockpit.agents.roster import Agent, AgentAdded, AgentLaunched, AgentStopped, Roster
+from cockpit.agents.remote import placement
+from cockpit.agents.roster import Agent, AgentAdded, AgentLaunched, AgentStopped
 from cockpit.agents.sightings import profile_of
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.files import locked, write_whole
@@ -61,7 +62,7 @@ def keep_environment(lab: Lab, name: str, env: Mapping[str, str]) -> None:
 
 def can_resume(lab: Lab, agent: Agent) -> str:
     """The id of the CLI's own conversation, if the CLI can take it up again."""
-    turn = lab.ledger.fold(Prompts, agent.thread).of(agent.name).turn
+    turn = placement.own_turn(lab, lab.ledger.fold(Prompts, agent.thread).of(agent.name))
     kept = turn and turn.session_id and Path(turn.transcript or "/").expanduser().exists()
     return turn.session_id if turn and kept and lab.profiles.get(agent.spec.profile).launch.resume_args else ""
 
@@ -70,6 +71,8 @@ def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "", model: str = 
     """Open its pane, in place of any that it has. `resume` is the conversation to take up."""
     from panes.server import Process
 
+    placement.check_local(lab, agent)
+    placement.check_runnable(lab, agent)
     spec, profile = agent.spec, lab.profiles.get(agent.spec.profile)
     spec = spec.model_copy(update={"model": model}) if model else spec
     launch = f"L{secrets.token_hex(6)}"
@@ -110,7 +113,7 @@ def stop(lab: Lab, agent: Agent, actor: str) -> None:
         if not agent.stopped:
             lab.ledger.append(AgentStopped(name=agent.name), actor=actor, thread=agent.thread)
         profile = profile_of(lab, agent)
-        running = [other.spec for other in lab.ledger.fold(Roster).agents.values() if not other.stopped]
+        running = [other.spec for other in placement.local_agents(lab) if not other.stopped]
         shared = any((spec.cwd, spec.profile) == (agent.spec.cwd, agent.spec.profile) for spec in running)
         if profile.replies.project_settings and not shared:
             path, backup = _project_settings(lab, agent.spec, profile)

@@ -30,6 +30,8 @@ class PromptQueued(Body):
     typed: bool = False
     raw: bool = False
     first: bool = False
+    # The name of the operator who sent it, if they have one.
+    operator: str = ""
 
 
 class PromptEdited(Body):
@@ -108,6 +110,9 @@ class Prompt:
     ended: bool = False
     # Every word of it is the operator's own, so it may use the CLI's syntax.
     typed: bool = False
+    by: str = ""
+    # The events that had a say in its text, or in its being typed. The first queued it.
+    sources: list[int] = field(default_factory=list)
 
     @property
     def id(self) -> str:
@@ -136,6 +141,7 @@ class Prompt:
 
     def to_json(self) -> dict[str, Any]:
         own = {"thread_id": self.thread, "time": self.time, "purpose": self.queued.purpose, "text": self.text}
+        own |= {"by": self.by, "operator": self.queued.operator}
         return self.receipt_json() | own | self.governed_by()
 
 
@@ -149,9 +155,11 @@ class Conversation:
     unseen: list[Prompt] = field(default_factory=list)
     last_typed: Prompt | None = None
     turn: TurnStarted | None = None
+    turn_seq: int = -1
     turn_open: bool = False
     prompt_of: dict[str, str] = field(default_factory=dict)
-    transcripts: dict[str, None] = field(default_factory=dict)
+    # With the event that last named each.
+    transcripts: dict[str, int] = field(default_factory=dict)
     no_reply: str = ""
     wakes_capped: bool = False
 
@@ -187,12 +195,15 @@ class Prompts(Fold):
 
     def apply(self, event: Event, body: Any) -> None:
         if isinstance(body, PromptQueued):
+            if body.id in self.all:
+                return
             prompt = self.all[body.id] = Prompt(body, event.thread or "", event.time, body.text, typed=body.typed)
+            prompt.by, prompt.sources = event.actor, [event.seq]
             conversation = self.of(body.agent)
             conversation.sent.append(prompt)
             conversation.queue.insert(0 if body.first else len(conversation.queue), prompt)
         elif isinstance(body, TurnStarted):
-            self._start_turn(self.of(event.actor), body)
+            self._start_turn(self.of(event.actor), event.seq, body)
         elif isinstance(body, TurnEnded):
             self._end_turn(self.of(event.actor), body)
         elif isinstance(body, AgentRemoved):
@@ -205,6 +216,8 @@ class Prompts(Fold):
 
     def _change(self, prompt: Prompt, event: Event, body: Body) -> None:
         conversation = self.of(prompt.queued.agent)
+        if isinstance(body, PromptEdited | PromptReleased | PromptWithdrawn):
+            prompt.sources.append(event.seq)
         if isinstance(body, PromptEdited):
             prompt.text, prompt.typed = body.text, prompt.typed and body.typed
         elif isinstance(body, PromptReleased):
@@ -229,10 +242,11 @@ class Prompts(Fold):
             conversation = self.of(prompt.queued.agent)
             conversation.queue = [other for other in conversation.queue if other is not prompt]
 
-    def _start_turn(self, conversation: Conversation, body: TurnStarted) -> None:
+    def _start_turn(self, conversation: Conversation, seq: int, body: TurnStarted) -> None:
+        conversation.turn_seq = seq
         conversation.turn, conversation.turn_open, conversation.no_reply = body, True, ""
         if body.transcript:
-            conversation.transcripts[body.transcript] = None
+            conversation.transcripts[body.transcript] = seq
         if prompt := self.all.get(body.prompt):
             # A CLI that is slow to report may have been given up on.
             prompt.ended = False

@@ -8,6 +8,7 @@ from cockpit.agents.prompts import Prompt, PromptEdited, PromptQueued, PromptRec
 from cockpit.agents.roster import Roster
 from cockpit.agents.sightings import observe
 from cockpit.errors import CockpitError, Refused
+from cockpit.lab import hosts
 from cockpit.lab.files import MIB
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
@@ -34,7 +35,10 @@ def enqueue(lab: Lab, thread: str, agent: str, text: str, actor: str, **details:
     """`details` are further fields of PromptQueued. Returns the prompt's id."""
     check_text(text)
     queued = PromptQueued(id=f"p-{secrets.token_hex(4)}", agent=agent, text=text, **details)
-    lab.ledger.append(queued, actor=actor, thread=thread)
+    queued.operator = hosts.operator_now(lab, actor)
+    with lab.ledger.transaction():
+        hosts.introduce(lab, actor)
+        lab.ledger.append(queued, actor=actor, thread=thread)
     return queued.id
 
 

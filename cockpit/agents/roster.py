@@ -2,12 +2,24 @@
 
 from dataclasses import dataclass, field
 
+from pydantic import BaseModel, ConfigDict
+
 from cockpit.errors import CockpitError
-from cockpit.lab.names import spelled
+from cockpit.lab.names import is_name, spelled
 from cockpit.ledger.events import Body, Event, epoch_seconds
 from cockpit.ledger.ledger import Fold
 
 MAX_AGENTS = 128
+
+
+class Home(BaseModel):
+    """An agent's host in a shared lab, and what another host must know to write its prompts."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    host: str
+    answers_by_file: bool
+    has_tools: bool
 
 
 class AgentAdded(Body):
@@ -25,6 +37,13 @@ class AgentAdded(Body):
     # The values may be secrets, so they are kept outside the lab.
     env_names: list[str] = []
     scripted: bool = False
+    home: Home | None = None
+
+
+class AgentAdopted(AgentAdded):
+    """It takes the place of the agent's spec, and the agent keeps its roles and its queue."""
+
+    KIND = "agent.adopted"
 
 
 class AgentLaunched(Body):
@@ -61,6 +80,8 @@ class Agent:
     launched: AgentLaunched | None = None
     launched_at: float = 0
     stopped: bool = False
+    # The event that gave its spec.
+    added: int = 0
 
     @property
     def name(self) -> str:
@@ -76,7 +97,7 @@ class Agent:
 
 
 class Roster(Fold):
-    READS = (AgentAdded, AgentLaunched, AgentStopped, AgentRemoved, RoleAssigned)
+    READS = (AgentAdded, AgentAdopted, AgentLaunched, AgentStopped, AgentRemoved, RoleAssigned)
 
     def __init__(self) -> None:
         super().__init__()
@@ -90,13 +111,18 @@ class Roster(Fold):
         self, event: Event, body: AgentAdded | AgentLaunched | AgentStopped | AgentRemoved | RoleAssigned
     ) -> None:
         thread = event.thread or ""
-        if isinstance(body, AgentAdded):
+        if not is_name(body.name):
+            return
+        if isinstance(body, AgentAdopted):
+            if agent := self.agents.get(body.name):
+                agent.spec = self.specs[body.name] = body
+                agent.added = event.seq
+        elif isinstance(body, AgentAdded):
             self.specs[body.name] = body
             if body.branch:
                 self.worktree_specs[body.name] = body
-            self.agents.setdefault(body.name, Agent(body, launched_at=epoch_seconds(event.time))).roles[thread] = (
-                body.role
-            )
+            new = Agent(body, launched_at=epoch_seconds(event.time), added=event.seq)
+            self.agents.setdefault(body.name, new).roles[thread] = body.role
         elif (agent := self.agents.get(body.name)) is None:
             return
         elif isinstance(body, AgentLaunched):

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from cockpit.agents import supervision
+from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
@@ -40,6 +41,8 @@ class Sighting:
     forbids_release: str = ""
     dialog: str = ""
     last_lines: list[str] = field(default_factory=list)
+    # For other hosts: what the CLI reported of the request in `dialog`.
+    exact: str = ""
 
 
 def profile_of(lab: Lab, agent: Agent) -> Profile:
@@ -106,9 +109,27 @@ def publish(lab: Lab, sightings: dict[str, Sighting], *, wake: bool) -> None:
 
 def observe(lab: Lab, agents: Sequence[Agent]) -> dict[str, Sighting]:
     """Also brings back a supervisor that has died."""
+    if not (remote := [agent for agent in agents if agent.spec.pane and not placement.is_local(lab, agent)]):
+        return _observe_here(lab, agents)
+    from cockpit.agents.remote import states
+
+    found = states.observe(lab, remote)
+    found |= _observe_here(lab, [agent for agent in agents if agent.name not in found])
+    return {agent.name: found[agent.name] for agent in agents}
+
+
+def _published(lab: Lab) -> Any:
+    if not lab.ledger.store.shared:
+        return lab.ledger.store.announced(TOPIC)
+    from cockpit.agents.remote import heartbeat
+
+    return heartbeat.own_agents(lab)
+
+
+def _observe_here(lab: Lab, agents: Sequence[Agent]) -> dict[str, Sighting]:
     now = time.time()
     running = any(agent.spec.pane for agent in agents) and supervision.is_running(lab)
-    published: Any = (lab.ledger.store.announced(TOPIC) if running else None) or {}
+    published: Any = (_published(lab) if running else None) or {}
     found = {}
     for agent in agents:
         known = published.get(agent.name)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cockpit.lab import passwords
-from cockpit.lab.files import LockBusy, is_locked, locked
+from cockpit.lab.files import LockBusy, is_locked, locked, write_whole
 from cockpit.lab.lab import Lab
 from cockpit.lab.settings import load_settings
 from panes.terminal import is_alive
@@ -17,7 +17,7 @@ from panes.terminal import is_alive
 if TYPE_CHECKING:
     from panes.server import Server
 
-STARTING = "supervisor-starting"
+_STARTING_SECONDS = 30
 # A watcher needs a moment to find a new pane.
 _FINDING_SECONDS = 1
 IDENTITY_VARIABLES = ("COCKPIT_AGENT", "COCKPIT_THREAD", "COCKPIT_PROFILE", "COCKPIT_LAUNCH")
@@ -57,13 +57,21 @@ def ensure_running(lab: Lab) -> None:
     with locked(lab.run / "supervisor-start.lock", seconds=30):
         if not _is_starting(lab) and not is_running(lab):
             pid = server(lab).start_service("supervisor", Process(argv, lab.root, env))
-            lab.ledger.store.announce(STARTING, pid, seconds=30, wake=False)
+            write_whole(starting_mark(lab), str(pid))
 
 
 def _is_starting(lab: Lab) -> bool:
     """By its process, so that one which was killed while it started does not keep the next away."""
-    pid = lab.ledger.store.announced(STARTING)
-    return type(pid) is int and is_alive(pid)
+    try:
+        fresh = abs(time.time() - starting_mark(lab).stat().st_mtime) < _STARTING_SECONDS
+        return fresh and is_alive(int(starting_mark(lab).read_text()))
+    except (OSError, ValueError):
+        return False
+
+
+def starting_mark(lab: Lab) -> Path:
+    """A file and not presence, which other hosts would share."""
+    return lab.runtime / "supervisor-starting"
 
 
 @contextmanager

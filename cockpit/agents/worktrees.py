@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cockpit.agents.roster import AgentAdded, Roster
 from cockpit.errors import CockpitError, Refused
+from cockpit.lab import host, hosts
 from cockpit.lab.files import MIB, read_text, write_whole
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import spelled
@@ -88,6 +89,8 @@ def owners(lab: Lab, name: str | None = None) -> list[AgentAdded]:
         return list(specs.values())
     if found := spelled(name, specs):
         return [specs[found]]
+    if agent := lab.ledger.fold(Roster).find(name):
+        _check_here(lab, agent.spec)
     raise CockpitError("NO_WORKTREE", f"{name} has no worktree. `cockpit worktree list` shows those that exist.")
 
 
@@ -99,11 +102,24 @@ def clean(lab: Lab, spec: AgentAdded, *, force: bool = False) -> None:
 
 
 def exists(lab: Lab, spec: AgentAdded) -> bool:
-    return bool(spec.branch) and (lab.root / spec.cwd / ".git").exists()
+    """Only as `plan` lays one out: the ledger may be shared, and must not point git at the user's own."""
+    planned = spec.cwd == f"{FOLDER}/{spec.name}" and spec.branch.startswith("cockpit/")
+    return planned and not _other_host(lab, spec) and (lab.root / spec.cwd / ".git").exists()
+
+
+def _other_host(lab: Lab, spec: AgentAdded) -> str:
+    home = spec.home if lab.ledger.store.shared else None
+    return hosts.name_of(lab, home.host) if home and home.host != host.host_id(lab) else ""
+
+
+def _check_here(lab: Lab, spec: AgentAdded) -> None:
+    if spec.branch and (where := _other_host(lab, spec)):
+        raise Refused("REMOTE_AGENT", f"{spec.name}'s worktree is on {where}. Look there, or fetch {spec.branch}.")
 
 
 def _folder(lab: Lab, spec: AgentAdded) -> Path:
     if not exists(lab, spec):
+        _check_here(lab, spec)
         raise CockpitError("NO_WORKTREE", f"{spec.name} has no worktree. Add an agent with --worktree to give it one.")
     return lab.root / spec.cwd
 

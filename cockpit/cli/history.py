@@ -18,6 +18,7 @@ from cockpit.cli.framework import (
 )
 from cockpit.cli.status import watch_until_done
 from cockpit.cli.views import status_answer
+from cockpit.lab import hosts
 from cockpit.protocol.artifact import as_text
 from cockpit.protocol.diff import ItemDiff, diff
 from cockpit.threads import history, replay, sessions
@@ -42,13 +43,13 @@ def blame(call: Call) -> Answer:
     rows = (
         [
             change.field,
-            change.stamp.author,
+            hosts.shown(call.lab, change.stamp.author, change.stamp.seq),
             f"event {change.stamp.seq}" if change.stamp.message is None else f"message {change.stamp.message}",
             clipped(as_text(change.after)) or "(removed)",
         ]
         for change in changes
     )
-    return Answer(list(map(history.change_json, changes)), table(rows))
+    return Answer([history.change_json(call.lab, change) for change in changes], table(rows))
 
 
 @command(
@@ -61,7 +62,7 @@ def log(call: Call) -> Answer | int:
     texts = [
         "\n".join(
             [
-                f"{step.event.seq:>5}  {step.event.time[11:19]}  {step.event.actor} {clipped(step.summary, 110)}",
+                f"{step.event.seq:>5}  {step.event.time[11:19]}  {step.who} {clipped(step.summary, 110)}",
                 *(f"{'':17}{clipped(effect.summary(), 100)}" for effect in step.effects),
             ]
         )

@@ -149,6 +149,8 @@ def resume(call: Call) -> Answer:
 def close(call: Call) -> Answer:
     answer = _stopped(call.thread, sessions.close(call.lab, call.thread, call.actor, call.args.reason))
     answer.text = f"Closed {call.thread}. `cockpit session reopen` opens it again."
+    if left := [one.name for one in call.lab.ledger.fold(Roster).on(call.thread) if one.spec.pane and not one.stopped]:
+        warn(f"Not stopped: {', '.join(left)}. Run `cockpit session stop` on their hosts.")
     return answer
 
 

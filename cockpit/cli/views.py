@@ -17,6 +17,7 @@ def agent_lines(agents: Sequence[dict[str, Any]], *, with_thread: bool = False) 
     rows = [
         [
             agent["name"],
+            *([agent["host"] and f"@{agent['host']}"] if any(one["host"] for one in agents) else []),
             *([agent["thread_id"]] if with_thread else []),
             "scripted" if agent["scripted"] else agent["profile"],
             agent["role"] or "-",

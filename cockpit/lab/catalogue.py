@@ -70,6 +70,8 @@ class Catalogue(Fold):
         self.versions: dict[str, DocumentAdded] = {}
         self.folders: dict[str, FolderAdded] = {}
         self.unwanted: set[str] = set()
+        # By source, the events that added it.
+        self.added_by: dict[str, list[int]] = {}
         # By source, the event after which its passages are indexed anew.
         self.changed: dict[str, int] = {}
         self.transcript: DocumentAdded | None = None
@@ -88,6 +90,7 @@ class Catalogue(Fold):
                 self._speak_from(event.seq, None)
             return
         self.unwanted.discard(body.source)
+        self.added_by.setdefault(body.source, []).append(event.seq)
         if isinstance(body, FolderAdded):
             self.folders[body.source] = body
             return

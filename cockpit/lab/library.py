@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cockpit.errors import CockpitError
-from cockpit.lab import indexing
+from cockpit.lab import hosts, indexing
 from cockpit.lab.catalogue import Catalogue, DocumentAdded, DocumentText, FolderAdded, SourcesRemoved
 from cockpit.lab.indexing import Progress, quietly
 from cockpit.lab.lab import Lab
@@ -78,7 +78,8 @@ def add(
         for source in (source_name(path) for path in paths if path.is_dir()):
             folder = FolderAdded(source=source, category=given.category, tags=list(given.tags), model=given.model)
             known = lab.ledger.fold(Catalogue).folders.get(source)
-            if known is None or (known != folder and (given.category or given.tags or given.model)):
+            is_new = known is None or not _was_added_here(lab, lab.ledger.fold(Catalogue), source)
+            if is_new or (known != folder and (given.category or given.tags or given.model)):
                 lab.ledger.append(folder, actor=actor)
     return _finish(lab, changes, progress)
 
@@ -87,7 +88,9 @@ def sync(lab: Lab, actor: str, *, progress: Progress = quietly) -> Changes:
     """Take in what has changed in the added files and folders, and drop the files that are gone."""
     catalogue, changes = lab.ledger.fold(Catalogue), Changes()
     known = dict(catalogue.current)
-    found = walk(Path(source) for source in (*known, *catalogue.folders) if os.path.exists(source))
+    # A path that another host named is not opened here, or that host could have any file of this one's read out.
+    own = {source for source in (*known, *catalogue.folders) if _was_added_here(lab, catalogue, source)}
+    found = walk(Path(source) for source in (*known, *catalogue.folders) if source in own and os.path.exists(source))
     files = [path for path in found if source_name(path) in known or _is_wanted(catalogue, path)]
 
     def labels_for(path: Path) -> Labels:
@@ -97,7 +100,9 @@ def sync(lab: Lab, actor: str, *, progress: Progress = quietly) -> Changes:
     _take(lab, files, actor, changes, labels_for, "", progress)
     present = set(map(source_name, files))
     for source, added in known.items():
-        if source in present or os.path.exists(source):
+        if source not in own and source not in present:
+            changes.unchanged.append(source)
+        if source not in own or source in present or os.path.exists(source):
             continue
         folder = _folder_of(catalogue, Path(source))
         if added.instance in ("", lab.instance) and os.path.isdir(folder.source if folder else Path(source).parent):
@@ -108,6 +113,10 @@ def sync(lab: Lab, actor: str, *, progress: Progress = quietly) -> Changes:
     if changes.removed:
         lab.ledger.append(SourcesRemoved(sources=changes.removed, vanished=True), actor=actor)
     return _finish(lab, changes, progress)
+
+
+def _was_added_here(lab: Lab, catalogue: Catalogue, source: str) -> bool:
+    return any(hosts.is_own_word(lab, seq) for seq in reversed(list(catalogue.added_by[source])))
 
 
 def remove(lab: Lab, names: Sequence[str], actor: str) -> list[str]:
@@ -209,6 +218,7 @@ def _read(
     """None if neither the file nor what is said of it has changed."""
     data, earlier = read_file(path), catalogue.current.get(source_name(path))
     digest = fingerprint(data)
+    earlier = earlier if earlier and _was_added_here(lab, catalogue, earlier.source) else None
     if earlier and earlier.fingerprint == digest and not named and not (labels.category or labels.tags or labels.model):
         return None
     document = as_document(path, data)
@@ -246,7 +256,11 @@ def _record(lab: Lab, document: Document, added: DocumentAdded, actor: str) -> b
     catalogue = lab.ledger.fold(Catalogue)
     earlier, compared = catalogue.current.get(added.source), {"version", "category", "tags", "model"}
     same = earlier and earlier.model_dump(include=compared) == added.model_dump(include=compared)
-    if same and (not added.transcript or catalogue.transcript is earlier):
+    if (
+        same
+        and _was_added_here(lab, catalogue, added.source)
+        and (not added.transcript or catalogue.transcript is earlier)
+    ):
         return False
     added.spoken = added.spoken and actor == OPERATOR
     known = catalogue.versions.get(added.version)

@@ -104,6 +104,17 @@ class SearchSettings(Table):
     model: str = "Xenova/all-MiniLM-L6-v2"
 
 
+class TeamSettings(Table):
+    # Empty: the login name in a shared lab, and the machine's name.
+    operator: str = Field(default="", max_length=60, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
+    host: str = Field(default="", max_length=40, pattern=r"^([^\W_][\w-]*)?$")
+    remote_prompts: bool = True
+    remote_approvals: bool = True
+    remote_watching: bool = True
+    remote_control: bool = False
+    silence_seconds: float = Field(default=15, ge=2, le=3600)
+
+
 class UiSettings(Table):
     theme: str = ui_defaults.THEME
     layout: str = ui_defaults.LAYOUT
@@ -134,6 +145,7 @@ class Settings(Table):
     reflexes: ReflexSettings = Field(default_factory=ReflexSettings)
     search: SearchSettings = Field(default_factory=SearchSettings)
     store: StoreSettings = Field(default_factory=StoreSettings)
+    team: TeamSettings = Field(default_factory=TeamSettings)
     ui: UiSettings = Field(default_factory=UiSettings)
     snippets: dict[str, str] = {}
 

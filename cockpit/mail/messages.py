@@ -13,6 +13,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from cockpit.errors import CockpitError
+from cockpit.lab import hosts
 from cockpit.lab.files import MIB, is_real_folder, write_whole
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
@@ -55,6 +56,8 @@ class MessageSent(Body):
     attachments: list[Attachment] = Field(default_factory=list)
     # For imported mail, when it was first sent.
     written: str = ""
+    # Which operator sent it, if they have a name.
+    operator: str = ""
 
     @property
     def recipients(self) -> list[str]:
@@ -111,6 +114,9 @@ def record(lab: Lab, thread: str, sender: str, sent: MessageSent, *, once: str |
     if len(sent.body) > MAX_MESSAGE_BYTES // 4 and len(sent.body.encode(errors="replace")) > MAX_MESSAGE_BYTES:
         raise CockpitError("TOO_LARGE", "The message is over the limit of 4 MiB. Split it.")
     with lab.ledger.transaction():
+        hosts.introduce(lab, sender)
+        if sent.source != "import" and (name := hosts.operator_now(lab, sender)):
+            sent.operator = name
         event = lab.ledger.append(sent, actor=sender, thread=thread, once=once)
         # Before the commit, so that a kill between the commit and the inboxes leaves a trace.
         _mark_unfiled(lab, event.seq)
@@ -198,7 +204,7 @@ def _as_file(message: Message, attached: list[str]) -> bytes:
         "created": message.time,
         "ack_required": sent.ack_required,
     }
-    extras = {name: getattr(sent, name) for name in ("cc", "reply_to", "topic", "channel", "off_roster")}
+    extras = {name: getattr(sent, name) for name in ("operator", "cc", "reply_to", "topic", "channel", "off_roster")}
     extras |= {"importance": sent.importance != "normal" and sent.importance, "attached": attached}
     front |= {key: value for key, value in extras.items() if value}
     lines = "".join([f"{key}: {_as_json(value)}\n" for key, value in front.items()])

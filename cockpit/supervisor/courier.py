@@ -4,6 +4,8 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from cockpit.agents import controls, queue
 from cockpit.agents.prompts import Conversation, Prompt, PromptAttempted, Prompts, PromptWithdrawn, Receipt
@@ -18,6 +20,9 @@ from panes.errors import PaneError
 from panes.framing import to_paste
 from panes.terminal import is_shell
 from panes.tracker import Tracker
+
+if TYPE_CHECKING:
+    from cockpit.supervisor.doorkeeper import Doorkeeper
 
 _RETRY_SECONDS = 0.1
 # A CLI reports the end of a turn a moment after its screen shows it.
@@ -43,8 +48,8 @@ def _leftover(agent: Agent, conversation: Conversation, tracker: Tracker) -> str
 
 
 class Courier:
-    def __init__(self, lab: Lab, wake: Callable[[], None]) -> None:
-        self._lab, self._wake = lab, wake
+    def __init__(self, lab: Lab, wake: Callable[[], None], door: "Doorkeeper | None") -> None:
+        self._lab, self._wake, self._door = lab, wake, door
         self.typing: dict[str, asyncio.Task[None]] = {}
         self._reflexes = PromptReflexes(lab)
 
@@ -57,9 +62,13 @@ class Courier:
                 self._receipt(prompt, Outcome("uncertain", "the supervisor stopped while it was being typed"))
             # The next prompt must be judged on a conversation that holds these receipts.
             return now
+        pane = tracker.frame.pane if tracker and tracker.frame else None
+        if self._door and not self._door.admits(agent, conversation, pane, idle=sighting.state != "working"):
+            return now
         if not (waiting := [prompt for prompt in conversation.queue if prompt.waiting]):
             return None
-        first = waiting[0]
+        # As it is now, which is what was admitted. It may be edited before it is typed.
+        first = replace(waiting[0], sources=[*waiting[0].sources])
         if tracker is None or tracker.frame is None:
             reason: str | None = sighting.note or "is starting"
         else:
@@ -118,7 +127,7 @@ class Courier:
 
         def begin() -> bool:
             with lab.ledger.transaction():
-                if unchanged := current().waiting and current().text == text:
+                if unchanged := current().waiting and current().sources == prompt.sources:
                     lab.ledger.append(PromptAttempted(id=prompt.id), actor=COCKPIT, thread=prompt.thread)
             return unchanged
 
@@ -127,7 +136,8 @@ class Courier:
             return current().status == "delivered"
 
         reports = profile.replies.source != "outbox" and profile.typing.framed and not prompt.queued.raw
-        pasted = to_paste(text, prompt.id, profile.typing, typed=prompt.typed, raw=prompt.queued.raw)
+        typed = prompt.typed and (self._door is None or self._door.is_from_here(prompt))
+        pasted = to_paste(text, prompt.id, profile.typing, typed=typed, raw=prompt.queued.raw)
         delivery = Delivery(
             lab.tmux,
             profile,

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from cockpit.agents import sightings, signals, supervision
 from cockpit.agents.notify import notify
 from cockpit.agents.prompts import Conversation, Prompts
+from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import Sighting, profile_of
 from cockpit.lab.files import LockBusy
+from cockpit.lab.hosts import Hosts
 from cockpit.lab.lab import Lab, is_lab
 from cockpit.mail.watch import RESCAN_SECONDS, MailWatch
 from cockpit.reflexes.calls import Calls
@@ -23,10 +25,12 @@ from cockpit.threads.attention import need_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.intake import Intake
 from cockpit.threads.mail import waking
+from cockpit.threads.team import leading
 from panes.tracker import Tracker
 from panes.watch import wait_for, watch
 
 if TYPE_CHECKING:
+    from cockpit.supervisor.team import Team
     from cockpit.supervisor.tool_socket import ToolSocket
 
 _FILES_A_PASS = 50
@@ -43,7 +47,15 @@ class Supervisor:
         lab.reload_settings()
         self._wake = asyncio.Event()
         self._intake = Intake(lab)
-        self._courier = Courier(lab, self._mail_arrived)
+        self._team: Team | None = None
+        door = None
+        # A lab that has left its team may still hold what other hosts queued.
+        if lab.ledger.store.shared or lab.ledger.fold(Hosts).shared_at:
+            from cockpit.supervisor import doorkeeper, team
+
+            door = doorkeeper.Doorkeeper(lab)
+            self._team = team.Team(lab, door.forgeries, self._begin) if lab.ledger.store.shared else None
+        self._courier = Courier(lab, self._mail_arrived, door)
         self._watcher = watch(lab.tmux, lab.settings.panes.watch, self._wake.set)
         self._trackers: dict[str, Tracker] = {}
         self._published: dict[str, Sighting] = {}
@@ -58,7 +70,7 @@ class Supervisor:
     async def run(self) -> None:
         """Returns when no agent is alive."""
         store = self._lab.ledger.store
-        store.announce(supervision.STARTING, False, seconds=0, wake=False)
+        supervision.starting_mark(self._lab).unlink(missing_ok=True)
         mail, unsubscribe = MailWatch(self._lab.mail, self._mail_arrived), store.subscribe(self._wake.set)
         if mail.problem:
             logging.warning("%s", mail.problem)
@@ -78,6 +90,8 @@ class Supervisor:
         finally:
             watching.cancel()
             unsubscribe()
+            if self._team:
+                self._team.leave(self._published)
             mail.close()
             if self._tool_socket:
                 self._tool_socket.close()
@@ -94,6 +108,8 @@ class Supervisor:
             self._open_tool_socket()
         with self._logged():
             self._take_in(mail)
+        with self._logged():
+            due += self._team.follow_ledger(time.time()) if self._team else []
         with self._logged():
             due += self._tend()
         return min(*due, self._intake_due)
@@ -133,7 +149,6 @@ class Supervisor:
 
     def _tend(self) -> list[float]:
         lab, now = self._lab, time.time()
-        roster = lab.ledger.fold(Roster)
         if now >= self._reload_due:
             self._reload_due = now + _RELOAD_SECONDS
             lab.reload_settings()
@@ -141,18 +156,22 @@ class Supervisor:
             lab.ledger.seal_if_due(now)
         if now >= self._expiry_due:
             self._expiry_due = now + expiry.AGAIN_SECONDS
-            self._begin(expiry.expire(lab.root))
-        agents = [agent for agent in roster.agents.values() if agent.spec.pane]
+            if leading.leads(lab, None):
+                self._begin(expiry.expire(lab.root))
+        agents = [agent for agent in placement.local_agents(lab) if agent.spec.pane]
         prompts = {thread: lab.ledger.fold(Prompts, thread) for thread in {agent.thread for agent in agents}}
         conversations = {agent.name: prompts[agent.thread].of(agent.name) for agent in agents}
         self._trackers = {agent.launch: self._track(agent, conversations[agent.name], now) for agent in agents}
         if not self._watcher.ready and not self._watcher.problem:
             return []
         seen = {agent.name: self._sight(agent, now) for agent in agents}
-        if seen != self._published or now >= self._heartbeat_due:
+        due: list[float | None] = []
+        if self._team:
+            due += self._team.show(agents, seen, self._watcher.frames, now)
+            self._published = seen
+        elif seen != self._published or now >= self._heartbeat_due:
             sightings.publish(lab, seen, wake=seen != self._published)
             self._published, self._heartbeat_due = seen, now + _HEARTBEAT_SECONDS
-        due: list[float | None] = []
         for agent in agents:
             tracker, conversation, sighting = self._trackers[agent.launch], conversations[agent.name], seen[agent.name]
             if tracker.frame is None and sighting.state == "starting":
@@ -228,6 +247,7 @@ class Supervisor:
     def _begin(self, errand: Coroutine[None, None, None]) -> None:
         self._errands.add(task := asyncio.create_task(errand))
         task.add_done_callback(self._errands.discard)
+        task.add_done_callback(lambda _: self._wake.set())
 
     def _is_alone(self) -> bool:
         states = {sighting.state for sighting in self._published.values()}

@@ -28,6 +28,8 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
         return Need(state, "asks for an approval")
     if state == "blocked":
         return Need(state, sighting.note or "shows a dialog")
+    if state == "unreachable":
+        return Need(state, sighting.note)
     if state == "dead":
         fix = f"agent restart {name}" if sighting.pane else "session resume"
         return Need(state, f"{sighting.note}; `cockpit {fix}` brings it back")

@@ -154,3 +154,4 @@ class InterventionRecorded(Body):
     KIND = "intervention.recorded"
     intervention: Intervention
     event: int | None = None
+    operator: str = ""

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cockpit.agents.prompts import Prompts
-from cockpit.agents.roster import Agent, Roster
+from cockpit.agents.remote import placement
+from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import profile_of
 from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
@@ -42,7 +43,7 @@ class Follower:
         return {path: asdict(rollout) for path, rollout in self._cursors.items()}
 
     def _rollouts(self) -> Iterator[Heard]:
-        for agent in self._lab.ledger.fold(Roster).agents.values():
+        for agent in placement.local_agents(self._lab):
             if agent.stopped or profile_of(self._lab, agent).replies.source != "codex-rollout":
                 continue
             for path in self._rollout_paths(agent):
@@ -52,10 +53,11 @@ class Follower:
 
     def _compactions(self) -> Iterator[Heard]:
         """For a CLI whose hooks report its turns, but whose transcript alone shows a compaction."""
-        for agent in self._lab.ledger.fold(Roster).agents.values():
+        for agent in placement.local_agents(self._lab):
             if agent.stopped or not profile_of(self._lab, agent).replies.compacts_in_transcript:
                 continue
-            for path in list(self._lab.ledger.fold(Prompts, agent.thread).of(agent.name).transcripts)[-1:]:
+            conversation = self._lab.ledger.fold(Prompts, agent.thread).of(agent.name)
+            for path in placement.own_transcripts(self._lab, conversation)[-1:]:
                 for signal in self._cursors.setdefault(path, Rollout(Path(path))).compactions():
                     once = f"compacted:{agent.name}:{signal.turn}"
                     yield Heard(agent, signal, once)
@@ -63,7 +65,7 @@ class Follower:
     def _rollout_paths(self, agent: Agent) -> list[str]:
         """Its known files, and a new one if a prompt has gone where none of them shows it, as after `/new`."""
         conversation = self._lab.ledger.fold(Prompts, agent.thread).of(agent.name)
-        paths = dict(conversation.transcripts)
+        paths = dict.fromkeys(placement.own_transcripts(self._lab, conversation))
         unseen = [prompt for prompt in conversation.unseen if not prompt.queued.raw and prompt.status != "failed"]
         if unseen and agent.launched:
             since = min(prompt.attempted_at or 0 for prompt in unseen) - 2

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from cockpit.errors import CockpitError
+from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import Event
 from cockpit.protocol.artifact import Change, Item
 from cockpit.protocol.diff import ItemDiff, diff
@@ -21,6 +23,8 @@ _SUMMARIES = {
     "thread.closed": "closed the thread",
     "thread.reopened": "reopened the thread",
     "agent.added": "added {name} ({profile})",
+    "agent.adopted": "took {name} over",
+    "host.asked": "asked {agent}'s host: {deed}",
     "agent.removed": "removed {name}",
     "agent.role_assigned": "made {name} the {role}",
     "round.opened": "opened round {round}",
@@ -91,10 +95,11 @@ def blame(state: ThreadState, item: Item, field: str | None = None) -> list[Chan
     raise CockpitError("UNKNOWN_FIELD", f"{item.id} never had a field {field!r}. Use one of: {known}.")
 
 
-def change_json(change: Change) -> dict[str, Any]:
+def change_json(lab: Lab, change: Change) -> dict[str, Any]:
     stamp = change.stamp
     source = {
         "author": stamp.author,
+        "operator": hosts.operator_at(lab, stamp.author, stamp.seq),
         "message_id": stamp.message,
         "seq": stamp.seq,
         "time": stamp.time,
@@ -108,11 +113,16 @@ class TraceStep:
     event: Event
     summary: str
     effects: list[ItemDiff]
+    operator: str
+
+    @property
+    def who(self) -> str:
+        return hosts.titled(self.event.actor, self.operator)
 
     def to_json(self) -> dict[str, Any]:
         event = self.event
         own = {"seq": event.seq, "time": event.time, "actor": event.actor, "kind": event.kind, "summary": self.summary}
-        return own | {"changes": [effect.to_json() for effect in self.effects]}
+        return own | {"operator": self.operator, "changes": [effect.to_json() for effect in self.effects]}
 
 
 def trace(lab: Lab, thread: str) -> Iterator[TraceStep]:
@@ -128,4 +138,6 @@ def trace(lab: Lab, thread: str) -> Iterator[TraceStep]:
             summary = _SUMMARIES[event.kind].format_map(defaultdict(str, body))
             if event.kind == "message.read":
                 summary += f": {len(body['deltas'])} applied, {len(body['rejections'])} rejected"
-            yield TraceStep(event, " ".join(summary[:400].split()), effects)
+            named = event.actor == OPERATOR and body.get("operator")
+            operator = str(named or hosts.operator_at(lab, event.actor, event.seq))
+            yield TraceStep(event, " ".join(summary[:400].split()), effects, operator)

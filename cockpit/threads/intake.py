@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from cockpit.agents import signals
+from cockpit.agents.remote import placement
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError
 from cockpit.lab.files import locked
@@ -106,6 +107,10 @@ class Intake:
             except BaseException:
                 self._backlog.clear()
                 raise
+        if lab.ledger.store.shared:
+            from cockpit.threads.team import forwarding
+
+            forwarding.fetch(lab)
         rounds.move_on(lab)
         return taken
 
@@ -215,8 +220,8 @@ class Intake:
 
     def _take_signal(self, dropped: Dropped) -> bool:
         lab = self._lab
-        if (agent := lab.ledger.fold(Roster).find(dropped.sender)) is None:
-            raise CockpitError("BAD_SIGNAL", f"{dropped.sender} is not on the roster, so its hook can't be read.")
+        if (agent := lab.ledger.fold(Roster).find(dropped.sender)) is None or not placement.is_local(lab, agent):
+            raise CockpitError("BAD_SIGNAL", f"{dropped.sender} is not on the roster here, so its hook can't be read.")
         try:
             profile = lab.profiles.get(agent.spec.profile)
         except CockpitError:

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any, get_args
 
 from cockpit.errors import CockpitError
+from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.protocol.notation import write_table
 from cockpit.threads.directory import open_state, session_id
@@ -34,7 +35,8 @@ def record(
     intervention = Intervention(
         type=kind, severity=severity or USUAL_SEVERITY[kind], rationale=rationale, target=target
     )
-    lab.ledger.append(InterventionRecorded(intervention=intervention, event=event), actor=actor, thread=thread)
+    recorded = InterventionRecorded(intervention=intervention, event=event, operator=hosts.operator_now(lab, actor))
+    lab.ledger.append(recorded, actor=actor, thread=thread)
 
 
 def report(
@@ -61,7 +63,7 @@ def listing(state: ThreadState) -> list[dict[str, Any]]:
             "id": f"INT-{session_id(state.id)}-{number:03d}",
             "session_id": state.id,
             "timestamp": event.time,
-            "operator_id": event.actor,
+            "operator_id": body.operator or event.actor,
             **body.intervention.model_dump(),
             "event": body.event,
             "reversed": body.event in state.steps and bool(state.steps[body.event].excluded),

@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 from cockpit.agents import launch
+from cockpit.agents.remote import placement
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
@@ -48,6 +49,7 @@ def _by_agents(lab: Lab, thread: str) -> Artifact:
 def _same_agents(lab: Lab, thread: str) -> list[Member]:
     roster, members = lab.ledger.fold(Roster), []
     for agent in rounds.members(lab, thread):
+        placement.check_runnable(lab, agent, "Name the replay's agents with --agent.")
         spec = agent.spec
         name = (
             next(name for n in count(2) if not roster.find(name := f"{spec.name[:70]}-{n}")) if spec.pane else spec.name

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Agent, Roster
 from cockpit.errors import CockpitError, Refused, RoundBlind
+from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.mail import messages
@@ -16,6 +17,7 @@ from cockpit.threads.events import PolicySet, RoundPolicy, RoundRevealed, Rounds
 from cockpit.threads.mail import filing
 from cockpit.threads.opening import open_round
 from cockpit.threads.state import ThreadState
+from cockpit.threads.team import leading
 from cockpit.threads.tribunal import docket
 
 
@@ -102,14 +104,15 @@ def set_policy(lab: Lab, thread: str, actor: str, **changes: object) -> RoundPol
 
 
 def move_on(lab: Lab) -> None:
-    """Do whatever the debates and the rounds of any thread are due to do."""
+    """Do whatever the debates and the rounds of any thread are due to do, unless another host leads it."""
     for thread, debate in docket.running(lab).items():
         from cockpit.threads.tribunal import turns
 
-        turns.move_on(lab, thread, debate)
+        if leading.leads(lab, thread):
+            turns.move_on(lab, thread, debate)
     directory = lab.ledger.fold(Directory)
     for thread in directory.open():
-        if directory.threads[thread].managed and _due(lab, state_of(lab, thread)):
+        if directory.threads[thread].managed and _due(lab, state_of(lab, thread)) and leading.leads(lab, thread):
             try:
                 _finish_if_due(lab, thread)
             except CockpitError as error:
@@ -166,6 +169,7 @@ def reveal(lab: Lab, state: ThreadState, why: str) -> None:
     for message in messages.in_thread(lab, state.id, after=state.round.seq):
         if message.sent.withheld:
             filing.deliver(lab, message, message.sent.recipients)
+    hosts.introduce(lab, COCKPIT)
     lab.ledger.append(RoundRevealed(reason=why), actor=COCKPIT, thread=state.id)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from cockpit.agents import queue, supervision, tool_server
 from cockpit.agents.prompts import Prompt, PromptEdited, Prompts, Receipt
+from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import observe, profile_of
 from cockpit.errors import CockpitError
@@ -28,6 +29,9 @@ _CARRY_RULES = ("kickoff", "round", "brief", "recovery", "operator", "debate")
 
 
 def addressee(lab: Lab, agent: Agent, thread: str) -> Addressee:
+    if (home := agent.spec.home) and not placement.is_local(lab, agent):
+        folder = placement.mail_folder(lab, agent) / "outbox"
+        return Addressee(agent.name, agent.roles[thread], folder if home.answers_by_file else None, home.has_tools)
     profile = profile_of(lab, agent)
     outbox = lab.mail / agent.name / "outbox" if profile.replies.source == "outbox" else None
     return Addressee(agent.name, agent.roles[thread], outbox, tool_server.is_given(lab, profile))
@@ -73,8 +77,11 @@ def prompt(lab: Lab, thread: str, agent: Agent, text: str, actor: str, *, subjec
             )
             message = messages.record(lab, thread, actor, sent)
             lab.ledger.after_commit(lambda: filing.deliver(lab, message, [agent.name]))
-        if not agent.spec.pane:
+        if not agent.spec.pane and placement.is_local(lab, agent):
             queue.give_receipt(lab, thread, prompt_id, "delivered", "in its inbox")
+        elif not agent.spec.pane:
+            waits = f"waits for {placement.host_name(lab, agent)} to take in its mail"
+            queue.give_receipt(lab, thread, prompt_id, "queued", waits)
     return prompt_id
 
 
@@ -118,6 +125,8 @@ def broadcast(
                 fix = f"`cockpit agent restart {agent.name}`" if sighting.pane else "`cockpit session resume`"
                 status: Receipt = "failed" if sighting.pane else "held"
                 queue.give_receipt(lab, thread, sent[-1], status, f"{sighting.note}; bring it back with {fix}")
+            elif sighting.state == "unreachable":
+                queue.give_receipt(lab, thread, sent[-1], "held", f"{sighting.note}; it is typed when that returns")
     return sent
 
 
@@ -139,6 +148,10 @@ def await_receipts(lab: Lab, thread: str, prompt_ids: Sequence[str], seconds: fl
 class Broadcast:
     text: str
     prompts: list[Prompt]
+
+    @property
+    def operator(self) -> str:
+        return self.prompts[0].queued.operator
 
 
 def history(lab: Lab, thread: str) -> list[Broadcast]:

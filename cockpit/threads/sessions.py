@@ -120,7 +120,11 @@ def published_text(lab: Lab, version: Version) -> str:
 def close(lab: Lab, thread: str, actor: str, reason: str) -> list[str]:
     """Its agents stop, and its artifact takes no more changes. Returns who was stopped."""
     open_state(lab, thread)
-    stopped = staffing.stop(lab, lab.ledger.fold(Roster).on(thread), actor)
+    try:
+        stopped = staffing.stop(lab, lab.ledger.fold(Roster).on(thread), actor)
+    except staffing.LeftRunning as left:
+        # No host can keep a thread open by being away, or by taking no requests.
+        stopped = left.stopped
     with lab.ledger.transaction():
         state = open_state(lab, thread)
         finished = not state.unpublished

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cockpit.agents import launch, queue, supervision, worktrees
+from cockpit.agents import launch, queue, supervision, tool_server, worktrees
 from cockpit.agents.prompts import Prompts
-from cockpit.agents.roster import MAX_AGENTS, Agent, AgentAdded, AgentRemoved, RoleAssigned, Roster
+from cockpit.agents.remote import placement, requests
+from cockpit.agents.roster import MAX_AGENTS, Agent, AgentAdded, AgentRemoved, Home, RoleAssigned, Roster
+from cockpit.agents.sightings import observe
 from cockpit.errors import CockpitError, Refused
+from cockpit.lab import host, hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.mail import mailboxes, messages, reservations
@@ -19,6 +22,7 @@ from cockpit.threads.intake import Intake
 from cockpit.threads.opening import open_thread
 from cockpit.threads.roster_file import Member
 from panes.errors import PaneError
+from panes.profile import Profile
 
 
 @dataclass
@@ -27,6 +31,14 @@ class Hire:
 
     spec: AgentAdded
     env: dict[str, str]
+
+
+class LeftRunning(Refused):
+    def __init__(self, stopped: list[str], refusals: dict[str, CockpitError]) -> None:
+        why = " ".join(dict.fromkeys(map(str, refusals.values())))
+        done = f"Stopped {', '.join(stopped)}. " * bool(stopped)
+        super().__init__(next(iter(refusals.values())).code, f"{done}Not stopped: {', '.join(refusals)}. {why}")
+        self.stopped, self.details = stopped, {"stopped": stopped, "running": list(refusals)}
 
 
 def vet(lab: Lab, thread: str, members: Sequence[Member]) -> list[Hire]:
@@ -44,6 +56,7 @@ def vet(lab: Lab, thread: str, members: Sequence[Member]) -> list[Hire]:
             pane=profile.pane,
             cwd=_relative(lab, member.cwd),
             env_names=sorted(member.env),
+            home=home_here(lab, profile),
         )
         if profile.pane:
             launch.check_startable(lab, spec, os.environ | member.env)
@@ -57,10 +70,18 @@ def vet(lab: Lab, thread: str, members: Sequence[Member]) -> list[Hire]:
     return hires
 
 
+def home_here(lab: Lab, profile: Profile) -> Home | None:
+    if not lab.ledger.store.shared:
+        return None
+    by_file = profile.replies.source == "outbox"
+    return Home(host=host.host_id(lab), answers_by_file=by_file, has_tools=tool_server.is_given(lab, profile))
+
+
 def enrol(lab: Lab, thread: str, hires: Sequence[Hire], actor: str) -> None:
     """Record the agents, and queue a kickoff for each that has a role."""
     with lab.ledger.transaction():
         _check_names(lab, thread, hires)
+        hosts.introduce(lab, actor)
         for hire in hires:
             launch.keep_environment(lab, hire.spec.name, hire.env)
             messages.make_folders(lab, hire.spec.name)
@@ -96,7 +117,10 @@ def add(lab: Lab, thread: str, member: Member, actor: str) -> None:
 
 def restart(lab: Lab, name: str, actor: str, *, fresh: bool = False) -> dict[str, str]:
     """Back in its own conversation where its CLI can do that; otherwise in a new one, with a brief."""
-    with supervision.launching(lab, [lab.ledger.fold(Roster).get(name).name]):
+    agent = lab.ledger.fold(Roster).get(name)
+    if agent.spec.pane and not placement.is_local(lab, agent):
+        return dict(requests.ask(lab, agent, "restart", actor, fresh="yes" * fresh))
+    with supervision.launching(lab, [agent.name]):
         report = _bring_back(lab, name, actor, fresh=fresh)
     supervision.ensure_running(lab)
     return report
@@ -135,10 +159,12 @@ def resume(lab: Lab, thread: str, actor: str) -> list[dict[str, str]]:
         alive = {pane.launch for pane in lab.tmux.panes() if not pane.dead}
         for name in names:
             try:
-                if lab.ledger.fold(Roster).get(name).launch in alive:
+                agent = lab.ledger.fold(Roster).get(name)
+                local = placement.is_local(lab, agent)
+                if agent.launch in alive or not (local or _is_beyond_reach(lab, agent)):
                     reports.append({"agent": name, "outcome": "running", "detail": "was still running"})
                 else:
-                    reports.append(_bring_back(lab, name, actor, fresh=False))
+                    reports.append(_bring_back(lab, name, actor, fresh=False) if local else restart(lab, name, actor))
             except (CockpitError, PaneError) as error:
                 reports.append({"agent": name, "outcome": "failed", "detail": str(error)})
     supervision.ensure_running(lab)
@@ -146,26 +172,36 @@ def resume(lab: Lab, thread: str, actor: str) -> list[dict[str, str]]:
 
 
 def stop(lab: Lab, agents: Sequence[Agent], actor: str) -> list[str]:
-    """Returns the names of those that were running."""
+    """Returns the names of those that were running. Other hosts are asked last, and their refusals are raised."""
     from cockpit.lab.record.sealing import seal_on_stop
 
     running = [agent for agent in agents if agent.spec.pane and not agent.stopped]
+    local = [agent for agent in running if placement.is_local(lab, agent)]
     try:
-        if running:
+        if local:
             Intake(lab).run()
     finally:
-        for agent in running:
+        for agent in local:
             launch.stop(lab, agent, actor)
+    stopped, refusals = [agent.name for agent in local], dict[str, CockpitError]()
+    for agent in (agent for agent in running if agent.name not in stopped):
+        try:
+            requests.ask(lab, agent, "stop", actor)
+            stopped.append(agent.name)
+        except CockpitError as error:
+            refusals[agent.name] = error
     seal_on_stop(lab, actor)
-    return [agent.name for agent in running]
+    if refusals:
+        raise LeftRunning(stopped, refusals)
+    return stopped
 
 
 def shut_down(lab: Lab, actor: str) -> list[str]:
-    """Stop every agent, the supervisor and the tmux server; the processes even if the ledger can't be written."""
+    """Stop this host's agents, supervisor and tmux server; the processes even if the ledger can't be written."""
     from cockpit.threads.redaction import retention
 
     try:
-        stopped = stop(lab, list(lab.ledger.fold(Roster).agents.values()), actor)
+        stopped = stop(lab, placement.local_agents(lab), actor)
     finally:
         supervision.shut_down(lab)
     retention.expire_if_writable(lab)
@@ -175,7 +211,9 @@ def shut_down(lab: Lab, actor: str) -> list[str]:
 def remove(lab: Lab, thread: str, name: str, actor: str) -> str:
     """Its messages stay in the record. Returns a note if its worktree had to be kept."""
     agent = lab.ledger.fold(Roster).get(name, thread)
-    stop(lab, [agent], actor)
+    # Or the agent of a host that is gone would hold its name, and its round, for ever.
+    if placement.is_local(lab, agent) or not _is_beyond_reach(lab, agent):
+        stop(lab, [agent], actor)
     with lab.ledger.transaction():
         for prompt in list(lab.ledger.fold(Prompts, thread).of(agent.name).queue):
             queue.give_receipt(
@@ -207,7 +245,12 @@ def reassign(lab: Lab, thread: str, name: str, role: str, actor: str, reason: st
         _brief(lab, lab.ledger.fold(Roster).get(name), thread, actor, wants_answer=True, first=False)
 
 
+def _is_beyond_reach(lab: Lab, agent: Agent) -> bool:
+    return observe(lab, [agent])[agent.name].state in ("dead", "unreachable")
+
+
 def _start(lab: Lab, agent: Agent, actor: str, resume: str) -> None:
+    placement.check_runnable(lab, agent)
     if agent.spec.branch:
         worktrees.create(lab, agent.spec)
     launch.start(lab, agent, actor, resume=resume)

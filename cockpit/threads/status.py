@@ -7,6 +7,7 @@ from typing import Any
 
 from cockpit.agents import controls
 from cockpit.agents.prompts import Conversation, Prompt, Prompts
+from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import Sighting, observe
 from cockpit.lab.lab import Lab
@@ -37,6 +38,9 @@ class AgentStatus:
     need: Need | None
     # A prompt is due, or was typed so lately that the screen may not show it yet.
     about_to_work: bool = False
+    # Empty in a lab of one's own.
+    host: str = ""
+    remote: bool = False
 
     @property
     def name(self) -> str:
@@ -56,7 +60,10 @@ class AgentStatus:
             "scripted": spec.scripted,
             "state": sighting.state,
             "state_seconds": round(max(0, time.time() - sighting.since), 1) if sighting.since else None,
-            "pane": sighting.pane,
+            # Another host's id would name a stranger in this host's tmux.
+            "pane": None if self.remote else sighting.pane,
+            "host": self.host or None,
+            "remote": self.remote,
             "responded": self.responded,
             "queued": len(self.queue),
             "needs_you": self.need.reason if self.need else None,
@@ -116,6 +123,8 @@ def agent_statuses(lab: Lab, thread: str) -> list[AgentStatus]:
             list(prompts.of(agent.name).queue),
             need_of(agent, sightings[agent.name], prompts.of(agent.name), state.round, calls),
             _about_to_work(prompts.of(agent.name)),
+            placement.host_name(lab, agent),
+            not placement.is_local(lab, agent),
         )
         for agent in agents
     ]
@@ -128,6 +137,9 @@ def agent_status(lab: Lab, name: str) -> AgentStatus:
 
 def explain(lab: Lab, agent: Agent) -> Verdict:
     """Why it is in its state, which may rest on hooks and on time as well as on this instant's screen."""
+    if agent.spec.pane and not placement.is_local(lab, agent):
+        told = observe(lab, [agent])[agent.name]
+        return Verdict(told.state, told.rule, told.note, told.reset)
     verdict, sighting = controls.look(lab, agent)[1], observe(lab, [agent])[agent.name]
     if (verdict.state, verdict.rule) == (sighting.state, sighting.rule):
         return verdict

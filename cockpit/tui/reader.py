@@ -1,6 +1,7 @@
 """Makes snapshots, off the UI's thread."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from cockpit.agents.approvals import Approval
 from cockpit.agents.prompts import Prompts
@@ -77,10 +78,10 @@ class Reader:
     def _approvals(self, needy: list[AgentStatus]) -> tuple[Approval, ...]:
         if not needy:
             return ()
-        from cockpit.threads.reflexes import approving
+        from cockpit.threads.team import answering
 
         return tuple(
-            approving.pending(self.lab, [one.agent for one in needy], {one.name: one.sighting for one in needy})
+            answering.pending(self.lab, [one.agent for one in needy], {one.name: one.sighting for one in needy})
         )
 
     def _other_threads(self, thread: str) -> list[str]:
@@ -122,4 +123,5 @@ class Reader:
 
 
 def _view(status: AgentStatus) -> AgentView:
-    return AgentView.of(status.agent, status.thread, state_spans(status), status.responded, status.need)
+    view = AgentView.of(status.agent, status.thread, state_spans(status), status.responded, status.need)
+    return replace(view, host=status.host, remote=status.remote) if status.host else view

@@ -30,6 +30,9 @@ class AgentView:
     state: Spans
     responded: bool
     need: Need | None
+    # Empty in a lab of one's own.
+    host: str = ""
+    remote: bool = False
 
     @classmethod
     def of(cls, agent: Agent, thread: str, state: Spans, responded: bool = False, need: Need | None = None) -> Self:

@@ -1,5 +1,6 @@
 """`cockpit agent`."""
 
+import shlex
 import time
 from typing import get_args
 
@@ -21,7 +22,7 @@ from cockpit.cli.framework import (
     warn,
 )
 from cockpit.cli.views import agent_lines
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, Refused
 from cockpit.lab.files import MIB, read_text
 from cockpit.lab.lab import FOLDER, find_root
 from cockpit.lab.names import check_name
@@ -170,7 +171,7 @@ def tail(call: Call) -> Answer:
 @command("agent interrupt", "Stop an agent's current turn", *_WHO)
 def interrupt(call: Call) -> Answer:
     agent = _agent(call)
-    done = controls.interrupt(call.lab, agent)
+    done = controls.interrupt(call.lab, agent, call.caller)
     return Answer(
         {"agent": agent.name, "interrupted": done},
         f"Interrupted {agent.name}." if done else f"{agent.name} is not working.",
@@ -180,7 +181,7 @@ def interrupt(call: Call) -> Answer:
 @command("agent clear", "Empty an agent's input box, and print what it held", *_WHO)
 def clear(call: Call) -> Answer:
     agent = _agent(call)
-    draft = controls.clear_draft(call.lab, agent)
+    draft = controls.clear_draft(call.lab, agent, call.caller)
     return Answer(
         {"agent": agent.name, "cleared": draft}, f"Cleared: {draft}" if draft else "There was nothing to clear."
     )
@@ -202,6 +203,24 @@ def remove(call: Call) -> Answer:
     agent = _agent(call)
     kept = staffing.remove(call.lab, call.thread if len(agent.roles) > 1 else agent.thread, agent.name, call.actor)
     return Answer({"agent": agent.name, "removed": True, "note": kept}, f"Removed {agent.name}. {kept}".strip())
+
+
+@command(
+    "agent adopt",
+    "Take over an agent whose host is gone, and start it here",
+    *_WHO,
+    flag("--yes", "you have read its command, which is shown first without this"),
+)
+def adopt(call: Call) -> Answer:
+    from cockpit.threads.team import adopting
+
+    spec = adopting.proposal(call.lab, _agent(call).name)
+    if spec.pane and not call.args.yes:
+        words = shlex.join(spec.command + spec.args) or "no command of its own"
+        what = f"{spec.name} would run in {call.lab.root / spec.cwd}, with the profile {spec.profile} and: {words}"
+        raise Refused("NOT_CONFIRMED", f"{what}\nIt was not started. Read that, then add --yes.")
+    report = adopting.adopt(call.lab, spec, call.caller)
+    return Answer(report, f"{report['agent']} is now this host's, and is {report['detail']}.")
 
 
 @command("agent attach", "Go to an agent's pane; ctrl+] comes back. Works inside your own tmux too", *_WHO)

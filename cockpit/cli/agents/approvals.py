@@ -4,7 +4,7 @@ from cockpit.agents.approvals import Approval
 from cockpit.agents.roster import Roster
 from cockpit.cli.framework import Answer, Call, arg, command
 from cockpit.cli.guards import operator_only
-from cockpit.threads.reflexes import approving
+from cockpit.threads.team import answering
 
 
 @command("approvals", "List what agents are asking permission for")
@@ -12,7 +12,7 @@ from cockpit.threads.reflexes import approving
 def list_approvals(call: Call) -> Answer:
     call.take_in()
     roster = call.lab.ledger.fold(Roster)
-    waiting = approving.pending(
+    waiting = answering.pending(
         call.lab, roster.on(call.thread) if call.args.thread_id else list(roster.agents.values())
     )
     text = "\n\n".join(map(_described, waiting)) or "Nobody is waiting for an approval."
@@ -24,12 +24,13 @@ def _described(approval: Approval) -> str:
     if approval.exact:
         lines += ["", "In full:", *approval.exact.split("\n")]
     elif approval.request.cut:
-        lines += ["", f"Its pane hides a part of this. See it all with `cockpit agent attach {approval.agent}`."]
+        there = approval.host and f" on {approval.host}"
+        lines += ["", f"Its pane hides a part of this. See it all with `cockpit agent attach {approval.agent}`{there}."]
     if advice := approval.advice:
         lines += ["", f"{advice.heading}:", *(f"- {reason}" for reason in advice.reasons)]
     lines += ["", *(f"{choice.key}. {choice.label}" for choice in approval.request.choices)]
     body = "".join(f"  {line}".rstrip() + "\n" for line in lines)
-    return f"{approval.agent} asks:\n{body}cockpit approvals answer {approval.id} CHOICE"
+    return f"{approval.asker} asks:\n{body}cockpit approvals answer {approval.id} CHOICE"
 
 
 @command(
@@ -41,5 +42,5 @@ def _described(approval: Approval) -> str:
 def answer(call: Call) -> Answer:
     operator_only(call, "answers approvals")
     call.take_in()
-    approval, choice = approving.answer(call.lab, call.args.id, call.args.choice, call.caller)
+    approval, choice = answering.answer(call.lab, call.args.id, call.args.choice, call.caller)
     return Answer(approval.to_json() | {"key": choice.key, "choice": choice.label}, f"{approval.agent}: {choice.label}")

@@ -27,8 +27,12 @@ def list_prompts(call: Call) -> Answer:
         for agent in [roster.get(only)] if only else roster.on(thread):
             conversation = lab.ledger.fold(Prompts, thread).of(agent.name)
             prompts += conversation.sent if everything else conversation.outstanding()
-    rows = ([one.id, one.queued.agent, one.status, one.reason, clipped(one.text, 50)] for one in prompts)
+    rows = ([one.id, one.queued.agent, one.status, one.reason, _from(one) + clipped(one.text, 50)] for one in prompts)
     return Answer([prompt.to_json() for prompt in prompts], table(rows, "No prompt is waiting."))
+
+
+def _from(prompt: Prompt) -> str:
+    return prompt.queued.operator and f"{prompt.queued.operator}: "
 
 
 @command("queue show", "Print a prompt", _ID)

@@ -27,10 +27,20 @@ def send(call: Call) -> Answer:
     args, thread = call.args, call.thread
     if args.history:
         sent = sending.history(call.lab, thread)
+        named = any(one.operator for one in sent)
         rows = (
-            [one.prompts[0].time[:19], ",".join(p.queued.agent for p in one.prompts), clipped(one.text)] for one in sent
+            [
+                one.prompts[0].time[:19],
+                *[one.operator] * named,
+                ",".join(p.queued.agent for p in one.prompts),
+                clipped(one.text),
+            ]
+            for one in sent
         )
-        data = [{"text": one.text, "receipts": [prompt.receipt_json() for prompt in one.prompts]} for one in sent]
+        data = [
+            {"text": one.text, "operator": one.operator, "receipts": [prompt.receipt_json() for prompt in one.prompts]}
+            for one in sent
+        ]
         return Answer(data, table(rows, "Nothing has been sent."))
     given = sum(source is not None for source in (args.text, args.file, args.snippet))
     if given > 1 or not (given or args.edit):

@@ -5,6 +5,7 @@ from typing import Any
 from cockpit.cli.framework import Answer, Call, arg, clipped, flag, path, positive, seconds, table, usage_error, warn
 from cockpit.errors import Refused
 from cockpit.lab.files import read_text
+from cockpit.lab.hosts import titled
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import attachments
 from cockpit.mail.letters import Letter
@@ -75,7 +76,7 @@ def whole(message: dict[str, Any]) -> str:
     to = f"#{message['channel']}" if message["channel"] else ", ".join(message["to"])
     head = [
         f"── {message['id']}",
-        f"{message['sender']}{' (not on the roster)' * message['off_roster']} → {to}",
+        f"{_sender(message)} → {to}",
         *(f"{kind} {', '.join(message[kind])}" for kind in ("cc", "bcc") if message[kind]),
         message["time"][:19],
         *([f"reply to {message['reply_to']}"] if message["reply_to"] is not None else []),
@@ -87,6 +88,10 @@ def whole(message: dict[str, Any]) -> str:
     return "\n".join([" · ".join(head), *above, *[""] * bool(above), body])
 
 
+def _sender(message: dict[str, Any]) -> str:
+    return titled(message["sender"], message["operator"]) + " (not on the roster)" * bool(message["off_roster"])
+
+
 def rows(items: list[Item], empty: str) -> str:
     return table(
         (
@@ -94,7 +99,7 @@ def rows(items: list[Item], empty: str) -> str:
                 "*" * one["unread"],
                 one["id"],
                 one["time"][:16].replace("T", " "),
-                one["sender"] + " (not on the roster)" * one["off_roster"],
+                _sender(one),
                 " ".join([*(f"[{mark}]" for mark in _marks(one)), clipped(one["subject"])]),
             ]
             for item in items

@@ -33,7 +33,7 @@ def status(call: Call) -> Answer:
     arg("store", "the same as --to", nargs="?"),
 )
 def migrate(call: Call) -> Answer:
-    from cockpit.lab.record import moving
+    from cockpit.threads.team import migrating
 
     operator_only(call, "moves the ledger")
     lab, written = call.lab, call.args.to or call.args.store
@@ -42,7 +42,7 @@ def migrate(call: Call) -> Answer:
         raise usage_error("Say where to: `--to postgresql://USER@HOST/DATABASE`, or `--to sqlite`.")
     if written and target.address and target.address.secrets:
         warn("Other users of this machine can see a password in a command line. Keep it in ~/.pgpass.")
-    moved = moving.migrate(lab, target.address, call.actor)
+    moved = migrating.migrate(lab, target.address, call.actor)
     lines = [f"Moved {moved.events} events to {moved.target}, and read each one back."]
     if moved.closed_enrolment:
         lines.append("One more event ends open enrolment, which SQLite does not have.")

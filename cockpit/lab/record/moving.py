@@ -5,6 +5,7 @@ the same command finishes the move.
 """
 
 import os
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -36,8 +37,8 @@ class Moved:
     closed_enrolment: bool = False
 
 
-def migrate(lab: Lab, target: Address | None, actor: str) -> Moved:
-    """To SQLite if `target` is None."""
+def migrate(lab: Lab, target: Address | None, actor: str, leaving: Callable[[Lab], None]) -> Moved:
+    """To SQLite if `target` is None. `leaving` is given the lab on its old store, before anything is copied."""
     if lab.home.url == (target.url if target else ""):
         raise Refused("NO_CHANGE", f"The lab is in {lab.home.url or 'SQLite'} already. Name another store with --to.")
     if is_locked(lab.run / "supervisor.lock"):
@@ -51,6 +52,7 @@ def migrate(lab: Lab, target: Address | None, actor: str) -> Moved:
         )
         if (earlier := lab.ledger.store.fenced()) not in ("", note):
             raise Refused("STORE_MOVED", f"This lab has been moved already. {earlier}")
+        leaving(lab)
         moved = Moved(0, lab.home.url or stores.SQLITE, target.url if target else stores.SQLITE)
         if target:
             _to_postgres(lab, target, note, moved)

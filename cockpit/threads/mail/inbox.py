@@ -56,7 +56,7 @@ class Item:
             "time": entry.time,
             "sender": entry.sender,
             "thread_id": entry.thread,
-            **sent.model_dump(include=listed | {"attachments", "off_roster"}),
+            **sent.model_dump(include=listed | {"attachments", "off_roster", "operator"}),
             "bcc": sent.bcc_seen_by(self.reader, entry.sender),
             "kind": sent.kind_for(self.reader),
             "unread": self.unread,

@@ -7,11 +7,14 @@ from collections import Counter
 
 from cockpit.agents import queue
 from cockpit.agents.prompts import ABOUT_MAIL, Conversation, PromptQueued, WakesCapped
+from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import Sighting, profile_of
 from cockpit.errors import Refused
+from cockpit.lab import provenance
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
+from cockpit.lab.provenance import Origin
 from cockpit.ledger.events import Body, Event
 from cockpit.mail.messages import URGENT
 from cockpit.mail.wakes import MailAnnounced, News, Unheard
@@ -50,7 +53,7 @@ def tend(lab: Lab, agent: Agent, conversation: Conversation, sighting: Sighting,
     if sighting.state != "idle" or conversation.queue:
         return None
     limit = lab.settings.mail.wake_limit
-    news = _news(lab, agent) if limit else []
+    news = _news(lab, agent, COCKPIT) if limit else []
     if news and not _may_be_woken(lab, agent, conversation):
         return None
     from_operator = any(one.sender == OPERATOR for one in news)
@@ -71,12 +74,16 @@ def wake(lab: Lab, name: str) -> str | None:
     open_state(lab, agent.thread)
     if not agent.spec.pane or _is_shell(lab, agent):
         cause = f"{agent.name} {'is a shell, which would run the prompt' if agent.spec.pane else 'has no pane'}."
-        raise Refused("NOT_WAKEABLE", f"{cause} Its mail is in {lab.mail / agent.name / 'inbox'}.")
+        raise Refused("NOT_WAKEABLE", f"{cause} Its mail is in {placement.mail_folder(lab, agent) / 'inbox'}.")
     return _announce(lab, agent, OPERATOR)
 
 
-def _news(lab: Lab, agent: Agent) -> list[News]:
+def _news(lab: Lab, agent: Agent, asker: str) -> list[News]:
     pending = list(lab.ledger.fold(Wakes).pending.get(agent.name, {}).values())
+    if lab.ledger.store.shared:
+        # A host that takes no remote prompts takes none by way of mail either, unless its operator asks.
+        least = Origin.ELSEWHERE if asker == OPERATOR or lab.settings.team.remote_prompts else Origin.HERE
+        pending = [one for one in pending if provenance.origin(lab, one.id) >= least]
     sealed = {thread: sealed_since(lab, thread) for thread in {one.thread for one in pending if one.withheld}}
     return [one for one in pending if not one.withheld or (since := sealed[one.thread]) is None or one.id < since]
 
@@ -95,7 +102,7 @@ def _is_shell(lab: Lab, agent: Agent) -> bool:
 
 def _announce(lab: Lab, agent: Agent, actor: str) -> str | None:
     with lab.ledger.transaction():
-        if not (news := _news(lab, agent)):
+        if not (news := _news(lab, agent, actor)):
             return None
         number = state_of(lab, agent.thread).round.number
         text = _text(lab, agent, news)
@@ -113,7 +120,7 @@ def _announce(lab: Lab, agent: Agent, actor: str) -> str | None:
 def _text(lab: Lab, agent: Agent, news: list[News]) -> str:
     first = sorted(news, key=lambda one: one.importance not in URGENT)[:_NAMED]
     listed = ", ".join(map(_entry, first)) + (f" and {len(news) - _NAMED} more" if news[_NAMED:] else "")
-    folder, tools = lab.mail / agent.name, sending.addressee(lab, agent, agent.thread).has_tools
+    folder, tools = placement.mail_folder(lab, agent), sending.addressee(lab, agent, agent.thread).has_tools
     return (
         f"You have new mail: {listed}. "
         + (f"Read it with fetch_inbox, or in {folder}/inbox/. " if tools else f"Read it in {folder}/inbox/. ")

@@ -117,6 +117,8 @@ def _elsewhere(lab: Lab, plan: Plan, sweep: Sweep) -> Iterator[str]:
         yield f"Later events repeat a word from it that could be a password: {_some(plan.repeated)}. {fix}"
     if plan.stuck:
         yield f"Events that hold it in a name or an id, which can't be changed: {_some(plan.stuck)}."
+    if lab.ledger.store.shared:
+        yield "Other hosts' published files, experiment results and logs. Their inboxes follow when they next look."
     if own := sweep.users_own(plan.sure):
         yield f"Your own files, which were not touched: {_some(own)}."
     if started := sweep.environments(plan.sure):

@@ -21,7 +21,7 @@ _STRUCTURE = {
     *("type", "severity", "forked_from", "replay_of", "test", "hypothesis", "outcome", "author", "item", "addressee"),
     *("anchor", "access_method", "imported_by", "result_id", "thread_id", "test_id", "schema_version", "path"),
     *("capture_mode", "created_at", "imported_at", "locked_at", "started_at", "finished_at"),
-    *("rules", "shadow_rules", "release"),
+    *("rules", "shadow_rules", "release", "host"),
 }
 _OF_DEBATES = {"format", "position", "persona", "stage", "kind"}
 # The only words in the events of rules. The rest is ids and hashes, which approvers have signed.

@@ -3,6 +3,7 @@
 from dataclasses import replace as changed
 
 from cockpit.agents import launch
+from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent, Roster
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR, check_name, check_operator
@@ -24,6 +25,9 @@ def replace(lab: Lab, thread: str, old: str, new: str, actor: str, *, profile: s
     check_operator(actor, "replace an agent")
     take_in(lab)
     agent = lab.ledger.fold(Roster).get(old, thread)
+    if agent.spec.pane:
+        placement.check_local(lab, agent, f"first take it over with `cockpit agent adopt {agent.name}`")
+        placement.check_runnable(lab, agent)
     old, new = agent.name, check_name(new, "an agent")
     hires = staffing.vet(lab, thread, [_like(lab, agent, thread, new, profile)])
     with holding(lab, thread, OPERATOR) as view:

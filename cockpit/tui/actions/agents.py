@@ -34,6 +34,15 @@ def _has_pane(main: MainScreen) -> bool:
     return agent is not None and agent.has_pane
 
 
+def _is_remote(main: MainScreen) -> bool:
+    """Says so too, for the actions that need the pane itself."""
+    if (agent := main.model.snapshot.agent(main.agent)) and agent.remote:
+        main.say(
+            main.with_keys(f"{agent.name} runs on {agent.host}, and takes keys only there. {{broadcast}} prompts it.")
+        )
+    return bool(agent and agent.remote)
+
+
 @actions.add("attend", "n", "Go to the next agent that needs you", lambda main: main.model.snapshot.needy, "next need")
 def attend(main: MainScreen) -> None:
     needy = main.model.snapshot.needy
@@ -51,7 +60,7 @@ def attend(main: MainScreen) -> None:
 
 @actions.add("approvals", "a", "Answer the approvals that agents wait for")
 async def answer_approvals(main: MainScreen) -> None:
-    from cockpit.threads.reflexes import approving
+    from cockpit.threads.team import answering
 
     if not main.model.snapshot.approvals:
         main.say("Nobody is waiting for an approval.")
@@ -62,7 +71,7 @@ async def answer_approvals(main: MainScreen) -> None:
         choices |= {"n": f"Skip to the next ({len(waiting) - 1} more)"} if waiting[1:] else {}
         where = f" on {approval.thread}" if approval.thread != main.thread else ""
         key = await main.tell(
-            f"{approval.agent} asks{where}",
+            f"{approval.asker} asks{where}",
             _request_lines(approval),
             choices,
             "esc leaves it waiting",
@@ -75,7 +84,7 @@ async def answer_approvals(main: MainScreen) -> None:
             main.go_to_pane(approval.agent)
         if key in (None, "p"):
             return
-        answer = partial(approving.answer, approval_id=approval.id, wanted=key, actor=OPERATOR)
+        answer = partial(answering.answer, approval_id=approval.id, wanted=key, actor=OPERATOR)
         if key != "n" and await main.attempt(answer, "Answering") is not None:
             main.say(f"{approval.agent}: {choices[key]}")
             await main.model.caught_up()
@@ -106,6 +115,8 @@ def _request_lines(approval: Approval) -> list[Line]:
 def type_into(main: MainScreen) -> None:
     name = main.agent
     frame = main.model.watcher.frames.get(name)
+    if _is_remote(main):
+        return
     if frame is None or frame.pane.dead:
         main.say(main.with_keys(f"{name} is not running. {{restart}} starts it again."))
     else:
@@ -115,7 +126,7 @@ def type_into(main: MainScreen) -> None:
 
 @actions.add("attach", "A", "Attach to its pane in tmux, full size; ctrl+] returns", _has_pane)
 def attach_to(main: MainScreen) -> None:
-    if frame := main.model.watcher.frames.get(main.agent):
+    if not _is_remote(main) and (frame := main.model.watcher.frames.get(main.agent)):
         try:
             with main.app.suspend():
                 attach(main.model.lab.tmux, frame.pane)
@@ -143,11 +154,10 @@ async def clear(main: MainScreen) -> None:
 async def restart(main: MainScreen) -> None:
     name = main.agent
     frame = main.model.watcher.frames.get(name)
-    if (
-        frame
-        and not frame.pane.dead
-        and not await main.confirm(f"Restart {name}?", "It is running, and its turn would be lost.")
-    ):
+    view = main.model.snapshot.agent(name)
+    risk = f"It is on {view.host}, and any turn would be lost." if view and view.remote else ""
+    risk = "It is running, and its turn would be lost." if frame and not frame.pane.dead else risk
+    if risk and not await main.confirm(f"Restart {name}?", risk):
         return
     if report := await main.attempt(lambda lab: staffing.restart(lab, name, OPERATOR), f"Restarting {name}"):
         main.say(f"{name} is {report['detail']}.")

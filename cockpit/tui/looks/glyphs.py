@@ -15,6 +15,7 @@ AGENT = {
     "dead": ("✗", "bad"),
     "unknown": ("?", "warn"),
     "external": ("@", "muted"),
+    "unreachable": ("⊘", "bad"),
 }
 RECEIPT = {
     "queued": ("…", "muted"),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from cockpit.lab import hosts
 from cockpit.protocol.artifact import Artifact, Item, as_text
 from cockpit.protocol.diff import ItemDiff, diff
 from cockpit.protocol.lifecycle import state_of
@@ -222,7 +223,13 @@ def blame(context: Context, item_id: str) -> Page:
             source = "by a command" if stamp.message is None else f"in message {stamp.message}"
             lines += [
                 *([Line()] if last else []),
-                Line(spans((stamp.author, "bold"), (f"  round {stamp.round}, {source}", "muted")), **about),
+                Line(
+                    spans(
+                        (hosts.shown(context.lab, stamp.author, stamp.seq), "bold"),
+                        (f"  round {stamp.round}, {source}", "muted"),
+                    ),
+                    **about,
+                ),
             ]
         lines += prose(
             shown_value(change.after), (f"  {spoken(change.field)}: ", "muted"), indent=4, field=change.field, **about

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from cockpit.lab.hosts import titled
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import epoch_seconds
 from cockpit.mail import channels as all_channels
@@ -69,7 +70,9 @@ def message(context: Context, number: str) -> Page:
     ]
     stranger = (" (not on the roster)", "warn") if one.sent.off_roster else None
     return Page(
-        spans((f"Message {one.id}", "bold"), f" from {one.sender}", stranger), lines, unread=(one.id,) * item.unread
+        spans((f"Message {one.id}", "bold"), f" from {titled(one.sender, one.sent.operator)}", stranger),
+        lines,
+        unread=(one.id,) * item.unread,
     )
 
 
@@ -110,7 +113,12 @@ def channel(context: Context, name: str) -> Page:
         one = item.entry
         about: dict[str, Any] = {"agent": one.sender, "message": one.id, "targets": _to(one.id)}
         stranger = (" (not on the roster)", "warn") if one.sent.off_roster else None
-        lines.append(Line(spans((f"{one.time[11:16]} ", "muted"), (one.sender, "bold"), stranger), **about))
+        lines.append(
+            Line(
+                spans((f"{one.time[11:16]} ", "muted"), (titled(one.sender, one.sent.operator), "bold"), stranger),
+                **about,
+            )
+        )
         body = (item.body or "").strip() or one.sent.subject
         lines += prose(body if len(body) <= 2000 else f"{body[:2000]}…", indent=2, **about)
     title = spans((f"#{name}", "bold"), f" {all_channels.get(context.lab, name).about}")
@@ -162,7 +170,7 @@ def _row(one: Entry, unread: bool, late: bool | None, applied: int, rejected: bo
         (f"{one.time[11:16]} ", "muted"),
         ("! ", "bold warn") if sent.importance in URGENT else None,
         None if late is None else ("overdue ", "bold bad") if late else ("ack? ", "warn"),
-        (one.sender, "bold"),
+        (titled(one.sender, sent.operator), "bold"),
         (" (not on the roster)", "warn") if sent.off_roster else None,
         (f" → {to}", "muted") if to != OPERATOR else None,
         (f" +{applied}", "good") if applied else None,

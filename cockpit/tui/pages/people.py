@@ -43,7 +43,7 @@ def agents(context: Context, _: str) -> Page:
         )
         lines.append(
             Line(
-                spans((f"  {spoken(agent.role or 'no role')} · {kind_of(agent.agent)}", "muted")),
+                spans((f"  {spoken(agent.role or 'no role')} · {kind_of(agent.agent)}", "muted"), _host(agent)),
                 targets,
                 agent=agent.name,
             )
@@ -53,20 +53,35 @@ def agents(context: Context, _: str) -> Page:
     return Page(spans(("Agents", "bold")), lines, "Nobody is on this thread. Add an agent from the palette, {palette}.")
 
 
+def _host(agent: AgentStatus) -> tuple[str, str] | None:
+    return (f" · on {agent.host}", "info" if agent.remote else "muted") if agent.host else None
+
+
 def queue(context: Context, _: str) -> Page:
     prompts, lines = context.lab.ledger.fold(Prompts, context.thread), []
     for agent in context.status.agents:
-        for one in prompts.of(agent.name).outstanding():
+        conversation = prompts.of(agent.name)
+        # Another host's refusal is read here, since it leaves the queue at once.
+        refused = [one for one in conversation.sent[-1:] if agent.remote and one.status == "failed"]
+        for one in (*conversation.outstanding(), *refused):
             (mark, look), targets = glyphs.RECEIPT[one.status], (Ref("prompt", one.id),)
             head = spans((f"{agent.name} ", "bold"), (f"{mark} {one.status}", look), (f" {one.reason}", "muted"))
             lines.append(Line(head, targets, wrap=2, agent=agent.name, prompt=one.id))
-            lines.append(Line(spans(f"  {one.text[:300]}"), targets, agent=agent.name, prompt=one.id))
+            lines.append(
+                Line(
+                    spans("  ", (f"{one.queued.operator}: ", "muted") if one.queued.operator else None, one.text[:300]),
+                    targets,
+                    agent=agent.name,
+                    prompt=one.id,
+                )
+            )
     return Page(spans(("Queue", "bold")), lines, "No prompt is waiting. {broadcast} writes one.", previews=True)
 
 
 def prompt(context: Context, prompt_id: str) -> Page:
     one = prompt_queue.find(context.lab, prompt_id)
-    title = spans((f"Prompt {one.id}", "bold"), f" for {one.queued.agent}, {one.status}")
+    sender = one.queued.operator and f" from {one.queued.operator}"
+    title = spans((f"Prompt {one.id}", "bold"), f" for {one.queued.agent}{sender}, {one.status}")
     return Page(title, list(prose(one.text, agent=one.queued.agent, prompt=one.id)))
 
 

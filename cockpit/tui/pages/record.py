@@ -23,7 +23,7 @@ def timeline(context: Context, _: str) -> Page:
         )
         text = spans(
             (f"{event.time[11:19]} ", "muted"),
-            (event.actor, "bold"),
+            (step.who, "bold"),
             (f" {' '.join(touched)}", "good") if touched else None,
             f" {step.summary}",
         )
