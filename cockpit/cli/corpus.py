@@ -20,9 +20,9 @@ from cockpit.cli.framework import (
     usage_error,
     warn,
 )
-from cockpit.lab import catalogue, library
-from cockpit.lab.catalogue import FILE_CATEGORIES, Catalogue
-from cockpit.lab.indexing import Progress
+from cockpit.lab.corpus import catalogue, library
+from cockpit.lab.corpus.catalogue import FILE_CATEGORIES, Catalogue
+from cockpit.lab.corpus.indexing import Progress
 from cockpit.threads import directory
 from cockpit.threads.citing import search, sources
 from corpus.entries import Hit, entries_of

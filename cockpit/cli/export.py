@@ -1,7 +1,7 @@
 """`cockpit session export`."""
 
 from cockpit.cli.framework import Answer, Call, arg, command, path, warn
-from cockpit.threads import report
+from cockpit.threads.record import report
 
 _SUFFIXES = {".md": "md", ".markdown": "md", ".json": "json"}
 

@@ -36,7 +36,7 @@ def start(call: Call) -> Answer:
         kickoff_flags.opening(call),
     )
     if args.transcript:
-        from cockpit.lab import library
+        from cockpit.lab.corpus import library
 
         library.add(lab, [], call.actor, transcript=args.transcript)
     policy = RoundPolicy(blind=args.blind, deadline_seconds=args.deadline, max_rounds=args.rounds)

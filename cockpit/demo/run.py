@@ -14,14 +14,15 @@ from cockpit.agents.roster import Roster
 from cockpit.demo.script import INPUT, ORDER, RACE
 from cockpit.errors import CockpitError, Refused
 from cockpit.instruments import information
-from cockpit.lab import library
+from cockpit.lab.corpus import library
 from cockpit.lab.lab import Lab, is_lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads import evidence, experiments, lifecycles, predictions, rounds, sessions, staffing
+from cockpit.threads import lifecycles, rounds, sessions, staffing
 from cockpit.threads.changes import Author
 from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.events import ThreadOpened
+from cockpit.threads.findings import evidence, experiments, predictions
 from cockpit.threads.judging import planning, score_sheets, scoring
 from cockpit.threads.opening import suggest_id
 from cockpit.threads.roles import ROLES

@@ -17,8 +17,9 @@ from cockpit.protocol.diff import diff
 from cockpit.protocol.lint import Violation
 from cockpit.protocol.render import render_item, render_sections
 from cockpit.protocol.schema import CRITIQUES, HYPOTHESES, TESTS
-from cockpit.threads import evidence, review
+from cockpit.threads import review
 from cockpit.threads.events import ThreadOpened
+from cockpit.threads.findings import evidence
 from cockpit.threads.roles import PERSONA_ROLES, ROLES
 from cockpit.threads.state import ThreadState
 from corpus.decoding import unix_lines

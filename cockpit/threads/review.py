@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cockpit.errors import CockpitError
-from cockpit.lab.catalogue import Catalogue
+from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.files import MIB, read_text
 from cockpit.lab.lab import Lab
 from cockpit.lab.settings import Settings
@@ -17,8 +17,9 @@ from cockpit.protocol.lifecycle import state_of
 from cockpit.protocol.parse import ARTIFACT_FORMAT, parse_artifact
 from cockpit.protocol.render import render
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads import evidence, evidence_file, interventions, predictions
+from cockpit.threads import interventions
 from cockpit.threads.directory import session_id
+from cockpit.threads.findings import evidence, evidence_file, predictions
 from cockpit.threads.state import ThreadState
 from corpus.decoding import without_colours
 

@@ -11,7 +11,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import messages
 from cockpit.mail.messages import MAX_MESSAGE_BYTES, MessageSent
-from cockpit.threads import evidence, interventions, predictions, review, rounds, staffing
+from cockpit.threads import interventions, review, rounds, staffing
 from cockpit.threads.directory import open_state, state_of
 from cockpit.threads.events import (
     ArtifactInherited,
@@ -22,6 +22,7 @@ from cockpit.threads.events import (
     ThreadOpened,
     ThreadReopened,
 )
+from cockpit.threads.findings import evidence, predictions
 from cockpit.threads.mail import filing
 from cockpit.threads.opening import awaits_kickoff, check_unused, open_thread
 from cockpit.threads.outputs import write_output
@@ -63,8 +64,8 @@ class Publication:
 
 def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence[str] = ()) -> Publication:
     """Record a version, write it out and mail it. With lint errors it needs a reason, which is recorded."""
-    from cockpit.threads import proofs
     from cockpit.threads.memory import lessons
+    from cockpit.threads.record import proofs
 
     with lab.ledger.transaction():
         state = open_state(lab, thread)

@@ -8,15 +8,16 @@ from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError
 from cockpit.instruments import trials
-from cockpit.lab.catalogue import Catalogue
+from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail.mailboxes import Acknowledgements
 from cockpit.protocol.lint import Report
 from cockpit.protocol.phrases import spoken
 from cockpit.protocol.schema import TESTS
-from cockpit.threads import comments, evidence, predictions, review, sending
+from cockpit.threads import comments, review, sending
 from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.findings import evidence, predictions
 from cockpit.threads.state import ThreadState
 from cockpit.threads.status import AgentStatus, ThreadStatus, agent_statuses, thread_status
 from cockpit.tui import pages

@@ -12,7 +12,7 @@ from cockpit.lab.names import OPERATOR
 from cockpit.tui.model import FAULTS
 
 if TYPE_CHECKING:
-    from cockpit.threads.experiments import Captured
+    from cockpit.threads.findings.experiments import Captured
 
 _STOP_SECONDS = 5
 
@@ -49,7 +49,7 @@ class Runs:
             worker.join(_STOP_SECONDS)
 
     def share(self, lab: Lab, thread: str) -> str:
-        from cockpit.threads import experiments
+        from cockpit.threads.findings import experiments
 
         captured = self.unshared[thread]
         experiments.post(lab, thread, OPERATOR, captured.result, str(captured.path), [])

@@ -7,7 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 from statistics import median, quantiles
 
-from cockpit.lab.catalogue import Catalogue
+from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.threads import directory, review
 from cockpit.threads.citing.search import search

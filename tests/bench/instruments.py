@@ -15,9 +15,9 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail.letters import Letter
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads import predictions
 from cockpit.threads.directory import state_of
 from cockpit.threads.events import ThreadOpened
+from cockpit.threads.findings import predictions
 from cockpit.threads.judging import forecasts, planning, programs, scoring
 from cockpit.threads.judging.leaderboard import leaderboard
 from cockpit.threads.method import coaching, confounding, scales

@@ -26,7 +26,7 @@ if way == "send":
     write = lambda subject: posting.send(lab, name, Letter(body, subject, to=["Writer"]))
     write("Ready")
 elif way == "append":
-    from cockpit.lab.catalogue import DocumentText
+    from cockpit.lab.corpus.catalogue import DocumentText
     from cockpit.lab.lab import Lab
     lab = Lab(root)
     write = lambda subject: lab.ledger.append(DocumentText(text=body), actor=name)

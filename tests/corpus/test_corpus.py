@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.lab import library
+from cockpit.lab.corpus import library
 from cockpit.threads.citing.search import search
 from corpus.decoding import decode
 from corpus.documents import Document

@@ -1,7 +1,7 @@
 import os
 import shutil
 
-from cockpit.lab import library
+from cockpit.lab.corpus import library
 from cockpit.lab.lab import Lab
 from cockpit.threads.citing.search import search
 from tests.corpus.sources import BANK, INTERVIEW, anchors, write

@@ -7,7 +7,7 @@ import pytest
 
 from cockpit.errors import CockpitError, NewerFormat, Refused
 from cockpit.lab import places
-from cockpit.lab.catalogue import Catalogue, FolderAdded
+from cockpit.lab.corpus.catalogue import Catalogue, FolderAdded
 from cockpit.lab.lab import Lab
 from cockpit.lab.record.audit import verify_lab
 from cockpit.ledger.canonical import canonical_json

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cockpit.lab.lab import Lab
-from cockpit.threads import replay
+from cockpit.threads.record import replay
 from tests.memory.keeping import (
     COLD_AGAIN,
     context,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.threads.running import CUT_MARK, MAX_OUTPUT_BYTES, run_command
+from cockpit.threads.findings.running import CUT_MARK, MAX_OUTPUT_BYTES, run_command
 from tests.protocol.building import hypothesis
 from tests.research.acting import inbox, items, rivals_and_a_test
 from tests.support import fence, shared, wait_for

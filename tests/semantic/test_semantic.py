@@ -8,7 +8,7 @@ from statistics import mean
 
 import pytest
 
-from cockpit.lab import library
+from cockpit.lab.corpus import library
 from cockpit.threads.citing.search import search
 from tests.corpus.sources import anchors, write
 from tests.support import shared

@@ -10,7 +10,7 @@ from cockpit.instruments import confidence, information
 from cockpit.instruments.arena import BOLDNESS, arena
 from cockpit.instruments.beliefs import Contest
 from cockpit.instruments.confidence import Effect
-from cockpit.threads import predictions
+from cockpit.threads.findings import predictions
 from cockpit.threads.judging import contest_sheets as sheets
 from cockpit.threads.judging import forecasts, planning
 from cockpit.threads.rounds import check_may_survey

@@ -68,7 +68,7 @@ def verify(call: Call) -> Answer:
     if call.args.quick and (call.args.file or call.args.checkpoint or call.args.key):
         raise usage_error("--quick checks the lab against its own checkpoint, and nothing else. Leave it out.")
     if call.args.file:
-        from cockpit.threads.checking import verify_file
+        from cockpit.threads.record.checking import verify_file
 
         report = verify_file(call.args.file, call.args.lab, _trust(call), lambda: passphrase(call))
     else:
@@ -130,7 +130,7 @@ def consistency(call: Call) -> Answer:
 )
 def bundle(call: Call) -> Answer | int:
     from cockpit.ledger.durable import write_durably
-    from cockpit.threads import proofs
+    from cockpit.threads.record import proofs
 
     lab, thread, lock, out = call.lab, call.state.id, call.args.prediction, call.args.out_file
     made = (

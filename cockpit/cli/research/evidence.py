@@ -5,8 +5,8 @@ from cockpit.cli.guards import operator_only
 from cockpit.cli.research import items
 from cockpit.cli.research.items import ids
 from cockpit.lab.files import write_whole
-from cockpit.threads import evidence, evidence_file
-from cockpit.threads.sharing import share_evidence
+from cockpit.threads.findings import evidence, evidence_file
+from cockpit.threads.findings.sharing import share_evidence
 
 _WHICH = arg("--evidence-id --id", "such as EV-001", required=True, metavar="ID")
 _OUT = arg("--out-file --out", "write it here as well", type=path, metavar="FILE")

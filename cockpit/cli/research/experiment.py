@@ -8,8 +8,8 @@ from pathlib import Path
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command, flag, names, path, printable, seconds, warn
 from cockpit.errors import Refused
 from cockpit.lab.files import write_whole
-from cockpit.threads import experiments, results
-from cockpit.threads.experiments import Captured
+from cockpit.threads.findings import experiments, results
+from cockpit.threads.findings.experiments import Captured
 
 _COMMON = (
     arg("--test-id --test", "the test, such as T1", required=True, metavar="ID"),

@@ -3,9 +3,9 @@
 from typing import get_args
 
 from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, table
-from cockpit.threads import predictions
 from cockpit.threads.directory import state_of
-from cockpit.threads.predictions import Lock
+from cockpit.threads.findings import predictions
+from cockpit.threads.findings.predictions import Lock
 
 _ID = arg("id", "the lock's id, such as L1")
 

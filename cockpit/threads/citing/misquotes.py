@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from cockpit.errors import CockpitError
-from cockpit.lab.catalogue import Catalogue
+from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.protocol.quotations import Misquote, Quotation
 from cockpit.threads.citing.sources import Source, passages_at
-from cockpit.threads.evidence_file import Record
+from cockpit.threads.findings.evidence_file import Record
 from corpus.wording import Likeness, Wording
 
 # A quotation may run on past the end of the passage that it cites.
@@ -98,7 +98,7 @@ class Checker:
 
     def _candidates(self, words: str, to_beat: float) -> list[str]:
         """Other passages that may have more of the words. One with half of them may run on into the next."""
-        from cockpit.lab import indexing
+        from cockpit.lab.corpus import indexing
 
         assert self._lab
         try:

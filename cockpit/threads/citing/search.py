@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, RoundBlind
-from cockpit.lab import indexing
-from cockpit.lab.catalogue import FILE_CATEGORIES
-from cockpit.lab.indexing import Feed, Groups, Progress
+from cockpit.lab.corpus import indexing
+from cockpit.lab.corpus.catalogue import FILE_CATEGORIES
+from cockpit.lab.corpus.indexing import Feed, Groups, Progress
+from cockpit.lab.corpus.library import model_named
 from cockpit.lab.lab import Lab
-from cockpit.lab.library import model_named
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import messages
 from cockpit.mail.messages import Message, MessageSent

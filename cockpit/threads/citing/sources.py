@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cockpit.errors import CockpitError
-from cockpit.lab.catalogue import Catalogue, DocumentAdded
+from cockpit.lab.corpus.catalogue import Catalogue, DocumentAdded
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol import anchors
-from cockpit.threads import evidence
+from cockpit.threads.findings import evidence
 from corpus.documents import Document
 from corpus.quote_bank import bank_entries
 

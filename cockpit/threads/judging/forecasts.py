@@ -6,9 +6,9 @@ from cockpit.instruments import trials
 from cockpit.instruments.calibration import Calibration, Forecast, calibrate
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR, spelled
-from cockpit.threads import predictions
 from cockpit.threads.directory import state_of
-from cockpit.threads.predictions import Lock, LocksInherited, PredictionLocked
+from cockpit.threads.findings import predictions
+from cockpit.threads.findings.predictions import Lock, LocksInherited, PredictionLocked
 
 
 def calibrations(lab: Lab, thread: str | None = None, name: str | None = None) -> list[Calibration]:

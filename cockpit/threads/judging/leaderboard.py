@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from cockpit.agents.roster import Roster
 from cockpit.instruments.score import MAXIMUM, grade_of
 from cockpit.lab import caches
-from cockpit.lab.catalogue import Catalogue
+from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.threads.directory import Directory
 from cockpit.threads.judging.standing import Standing, work_out

@@ -9,9 +9,9 @@ from cockpit.instruments.rubric import Card, Contribution
 from cockpit.instruments.score import Score, score
 from cockpit.instruments.sources import Sources
 from cockpit.instruments.work import Work
-from cockpit.lab.catalogue import Catalogue
+from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.names import OPERATOR
-from cockpit.threads import evidence
+from cockpit.threads.findings import evidence
 from cockpit.threads.state import ThreadState
 
 _NOT_JSON = ("INVALID_JSON", "CUT_OFF", "TOO_DEEP")

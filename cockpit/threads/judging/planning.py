@@ -13,9 +13,9 @@ from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.schema import HYPOTHESES, TESTS
-from cockpit.threads import predictions
 from cockpit.threads.changes import Author, Changed, change, delta, find_item
 from cockpit.threads.directory import open_state, state_of
+from cockpit.threads.findings import predictions
 from cockpit.threads.state import ThreadState
 
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 from cockpit.agents.roster import Roster
 from cockpit.errors import Refused
 from cockpit.instruments.score import MAXIMUM
-from cockpit.lab.catalogue import Catalogue
+from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
-from cockpit.threads import evidence, sending
+from cockpit.threads import sending
 from cockpit.threads.directory import open_state
+from cockpit.threads.findings import evidence
 from cockpit.threads.judging.marking import Scorecard, judge
 from cockpit.threads.method import applying
 from cockpit.threads.state import ThreadState

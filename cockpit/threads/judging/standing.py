@@ -12,9 +12,9 @@ from pydantic import BaseModel, TypeAdapter
 
 from cockpit.agents.roster import Roster
 from cockpit.lab import passwords
-from cockpit.lab.catalogue import Catalogue
+from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.lab import Lab
-from cockpit.threads.evidence import Pack
+from cockpit.threads.findings.evidence import Pack
 from cockpit.threads.judging.marking import judge
 from cockpit.threads.state import ThreadState
 

@@ -11,9 +11,9 @@ from cockpit.memory.operations import memories
 from cockpit.memory.state import Memory
 from cockpit.protocol.render import render_item
 from cockpit.protocol.schema import short_id
-from cockpit.threads import evidence
 from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.events import ThreadOpened
+from cockpit.threads.findings import evidence
 from cockpit.threads.mail.addressing import proper_name
 from cockpit.threads.memory import access
 

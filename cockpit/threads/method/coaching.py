@@ -19,9 +19,10 @@ from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.schema import TESTS, snake
-from cockpit.threads import lifecycles, predictions, rounds
+from cockpit.threads import lifecycles, rounds
 from cockpit.threads.changes import Author, Changed, change
 from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.findings import predictions
 from cockpit.threads.method import applying, confounding, guiding, scales
 from cockpit.threads.state import ThreadState
 from cockpit.threads.tribunal import docket

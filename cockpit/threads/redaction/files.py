@@ -14,7 +14,7 @@ from cockpit.lab.files import MIB, locked, write_whole
 from cockpit.lab.lab import FOLDER, Lab
 from cockpit.ledger.events import Event
 from cockpit.reflexes.focus import keeping
-from cockpit.threads.proofs import PROOF_SUFFIX
+from cockpit.threads.record.proofs import PROOF_SUFFIX
 from cockpit.threads.redaction import shapes
 from cockpit.threads.redaction.plan import body_of
 from cockpit.threads.redaction.traces import Traces

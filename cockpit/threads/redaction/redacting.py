@@ -12,7 +12,7 @@ from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.lab.record import sealing
-from cockpit.threads import evidence
+from cockpit.threads.findings import evidence
 from cockpit.threads.redaction.files import Changes, Sweep
 from cockpit.threads.redaction.plan import Plan, body_of
 from cockpit.threads.redaction.traces import SHORTEST

@@ -27,9 +27,9 @@ from cockpit.ledger.keys import key_path
 from cockpit.mail.messages import MessageSent
 from cockpit.threads import sending, staffing
 from cockpit.threads.directory import GENERAL_THREAD
+from cockpit.threads.findings.running import Ran, run_command
 from cockpit.threads.intake import take_in
 from cockpit.threads.roster_file import Member
-from cockpit.threads.running import Ran, run_command
 from panes.errors import PaneError
 
 # From a prompt, and the same as data, to the answer.

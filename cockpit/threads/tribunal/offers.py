@@ -8,8 +8,8 @@ from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.schema import HYPOTHESES, short_id
-from cockpit.threads import predictions
-from cockpit.threads.evidence import EvidenceRecorded
+from cockpit.threads.findings import predictions
+from cockpit.threads.findings.evidence import EvidenceRecorded
 from cockpit.threads.state import ThreadState
 from cockpit.threads.tribunal.record import debates
 

@@ -14,9 +14,9 @@ from cockpit.tui.page import Line, Ref
 from cockpit.tui.text import Spans, spans
 
 if TYPE_CHECKING:
-    from cockpit.lab.indexing import Progress
+    from cockpit.lab.corpus.indexing import Progress
+    from cockpit.lab.corpus.library import Changes
     from cockpit.lab.lab import Lab
-    from cockpit.lab.library import Changes
     from cockpit.tui.main import MainScreen
     from corpus.entries import Hit
 
@@ -52,7 +52,7 @@ def _hit_spans(hit: Hit) -> Spans:
 @actions.add("add_to_corpus", "", "Add to the corpus")
 async def add_to_corpus(main: MainScreen) -> None:
     if written := await main.ask("Add a file or a folder to the corpus", "corpus"):
-        from cockpit.lab import library
+        from cockpit.lab.corpus import library
 
         path = Path(main.model.lab.root, os.path.expanduser(written.strip()))
         await _index(main, lambda lab, progress: library.add(lab, [path], OPERATOR, progress=progress))
@@ -60,7 +60,7 @@ async def add_to_corpus(main: MainScreen) -> None:
 
 @actions.add("sync_corpus", "", "Sync the corpus with its files")
 async def sync_corpus(main: MainScreen) -> None:
-    from cockpit.lab import library
+    from cockpit.lab.corpus import library
 
     await _index(main, lambda lab, progress: library.sync(lab, OPERATOR, progress=progress))
 

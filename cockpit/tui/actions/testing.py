@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.lifecycle import state_of
 from cockpit.protocol.schema import TESTS
-from cockpit.threads import directory, experiments
+from cockpit.threads import directory
+from cockpit.threads.findings import experiments
 from cockpit.tui.actions.table import Group
 from cockpit.tui.pages.context import prose
 from cockpit.tui.text import spans

@@ -11,8 +11,9 @@ from cockpit.protocol.lint import Violation
 from cockpit.protocol.notation import field_order, total_score
 from cockpit.protocol.phrases import counted, spoken
 from cockpit.protocol.schema import SECTIONS
-from cockpit.threads import comments, history
+from cockpit.threads import comments
 from cockpit.threads.changes import find_item
+from cockpit.threads.record import history
 from cockpit.tui.looks import glyphs
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, cited, place_of, prose, to_item

@@ -14,7 +14,7 @@ from cockpit.ledger.ledger import Fold
 from cockpit.protocol.anchors import evidence_cited
 from cockpit.protocol.schema import short_id
 from cockpit.threads.directory import open_state
-from cockpit.threads.evidence_file import PACK_VERSION, Excerpt, PackFile, Record, read_pack, render_record
+from cockpit.threads.findings.evidence_file import PACK_VERSION, Excerpt, PackFile, Record, read_pack, render_record
 from cockpit.threads.outputs import write_output
 
 TYPES = (

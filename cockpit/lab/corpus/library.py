@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cockpit.errors import CockpitError
-from cockpit.lab import hosts, indexing
-from cockpit.lab.catalogue import Catalogue, DocumentAdded, DocumentText, FolderAdded, SourcesRemoved
-from cockpit.lab.indexing import Progress, quietly
+from cockpit.lab import hosts
+from cockpit.lab.corpus import indexing
+from cockpit.lab.corpus.catalogue import Catalogue, DocumentAdded, DocumentText, FolderAdded, SourcesRemoved
+from cockpit.lab.corpus.indexing import Progress, quietly
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR, check_operator
 from corpus.documents import Document

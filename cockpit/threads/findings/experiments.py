@@ -22,9 +22,9 @@ from cockpit.mail.messages import Message
 from cockpit.protocol.schema import TESTS, session_in, short_id
 from cockpit.threads.changes import Author, change, find_item
 from cockpit.threads.directory import open_state, session_names, state_of
-from cockpit.threads.results import Result, encode
-from cockpit.threads.running import CUT_MARK, MAX_OUTPUT_BYTES, run_command
-from cockpit.threads.sharing import share
+from cockpit.threads.findings.results import Result, encode
+from cockpit.threads.findings.running import CUT_MARK, MAX_OUTPUT_BYTES, run_command
+from cockpit.threads.findings.sharing import share
 from corpus.decoding import decode
 from corpus.errors import Unreadable
 

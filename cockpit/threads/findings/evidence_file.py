@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.files import MIB, read_json
 from cockpit.lab.tomlfile import describe
-from cockpit.threads.shared_format import SharedFormat
+from cockpit.threads.findings.shared_format import SharedFormat
 
 PACK_VERSION = "0.1"
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
 
 from cockpit.errors import CockpitError
-from cockpit.lab import meanings
-from cockpit.lab.catalogue import Catalogue, read
+from cockpit.lab.corpus import meanings
+from cockpit.lab.corpus.catalogue import Catalogue, read
 from cockpit.lab.files import LockBusy, locked, write_whole
 from cockpit.lab.lab import Lab
 from corpus.entries import Entry, Filters, Hit, entries_of

@@ -13,9 +13,11 @@ from cockpit.protocol import tables
 from cockpit.protocol.lifecycle import FUNNEL_STATES
 from cockpit.protocol.notation import write_table
 from cockpit.protocol.status import funnel
-from cockpit.threads import evidence, history, interventions, predictions, proofs, review
+from cockpit.threads import interventions, review
 from cockpit.threads.directory import state_of
 from cockpit.threads.events import ReportExported
+from cockpit.threads.findings import evidence, predictions
+from cockpit.threads.record import history, proofs
 
 FORMATS = ("html", "md", "json")
 REPORT_FORMAT = 1
@@ -76,7 +78,7 @@ def _render(lab: Lab, thread: str, form: str, data: dict[str, Any]) -> str:
         return json.dumps(data, indent=2) + "\n"
     if form != "html":
         return f"{_markdown(lab, thread, data)}\n{last_words}\n"
-    from cockpit.threads.report_html import to_html
+    from cockpit.threads.record.report_html import to_html
 
     return to_html(data, last_words)
 

@@ -12,7 +12,7 @@ from cockpit.lab.files import MIB, read_json
 from cockpit.lab.tomlfile import describe
 from cockpit.protocol.schema import TESTS, short_id
 from cockpit.threads.changes import delta
-from cockpit.threads.shared_format import SharedFormat
+from cockpit.threads.findings.shared_format import SharedFormat
 from corpus.decoding import unix_lines, without_colours
 
 SCHEMA = "experiment_result_v0.1"

@@ -11,8 +11,9 @@ from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Artifact
 from cockpit.protocol.divergence import divergence
-from cockpit.threads import evidence, rounds, sessions
+from cockpit.threads import rounds, sessions
 from cockpit.threads.directory import state_of
+from cockpit.threads.findings import evidence
 from cockpit.threads.opening import unused_id
 from cockpit.threads.roster_file import Member
 

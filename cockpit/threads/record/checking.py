@@ -18,7 +18,7 @@ from cockpit.ledger.keys import PublicKey
 from cockpit.ledger.notes import PROOF_HEADER, Proof, SignedCheckpoint, VerifierKey
 from cockpit.protocol import front_matter
 from cockpit.threads.events import ArtifactPublished, ReportExported
-from cockpit.threads.proofs import REPORT_MARK, as_saved, beside, report_digest
+from cockpit.threads.record.proofs import REPORT_MARK, as_saved, beside, report_digest
 
 
 def verify_file(path: Path, lab_named: str | None, trust: Trust, passphrase: given.Passphrase) -> Report:

@@ -8,8 +8,9 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_name
 from cockpit.mail import messages
 from cockpit.mail.messages import Message, MessageSent
-from cockpit.threads import evidence, sending
+from cockpit.threads import sending
 from cockpit.threads.directory import open_state
+from cockpit.threads.findings import evidence
 from cockpit.threads.mail import filing
 
 

@@ -26,8 +26,8 @@ def thread_bundle(lab: Lab, thread: str, actor: str) -> Iterator[bytes]:
 
 def prediction_bundle(lab: Lab, thread: str, lock_id: str, actor: str) -> Iterator[bytes]:
     """The lock, its amendments, the event that first gave its test's result, and its reveal."""
-    from cockpit.threads import predictions
     from cockpit.threads.directory import state_of
+    from cockpit.threads.findings import predictions
 
     lock = predictions.locks(lab, thread).get(lock_id)
     result = state_of(lab, thread).first_result.get(lock.locked.test)

@@ -1,0 +1,1 @@
+"""What is held against the hypotheses: outside evidence, experiments, and predictions locked before them."""

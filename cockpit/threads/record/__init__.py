@@ -1,0 +1,1 @@
+"""A thread looked back on: its history, a replay, its report and its proofs."""
