@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.ledger import enrolment
@@ -80,15 +80,16 @@ class Ledger:
         self._next_try = 0.0
         # The time of the latest event of the transaction that is open.
         self._appended = ""
-        # And its `seq` and envelope.
+        # And its `seq` and envelope; and a `once` that is known not to have been used up to it.
         self._newest: tuple[int, bytes] | None = None
+        self._unused: str | None = None
         self._key_folder = keys
         self._signer: SigningKey | None = None
         self._writing = False
         self._after_commit: list[Callable[[], None]] = []
         self._news = News(store)
         # Each of these is kept with the head at which it was last brought up to date.
-        self._folds: dict[tuple[type[Fold], str | None], tuple[Fold, int]] = {}
+        self._folds: dict[tuple[type[Fold], str | None], tuple[Any, int]] = {}
         self._signer_chosen_at = -1
         self._redaction = (-1, -1)
         self._oldest_unsealed = -math.inf
@@ -134,7 +135,7 @@ class Ledger:
             raise
         finally:
             self._writing, appended, self._appended = False, self._appended, ""
-            actions, self._after_commit, self._newest = self._after_commit, [], None
+            actions, self._after_commit, self._newest, self._unused = self._after_commit, [], None, None
         for action in actions:
             action()
         if appended:
@@ -167,7 +168,7 @@ class Ledger:
     def append(self, body: Body, *, actor: str, thread: str | None = None, once: str | None = None) -> Event:
         """Append an event. If one was already appended with the same `once`, return that instead."""
         with self.transaction():
-            if once is not None and (earlier := self.find(once)):
+            if once is not None and once != self._unused and (earlier := self.find(once)):
                 return earlier
             assert self._signer is not None
             event = self._insert(self._signer, body, actor, thread, once)
@@ -213,6 +214,7 @@ class Ledger:
 
     def find(self, once: str) -> Event | None:
         record = self.store.find(_idem(once))
+        self._unused = once if self._writing and not record else None
         return self._event(record) if record else None
 
     def get(self, seq: int) -> Event | None:
@@ -248,13 +250,13 @@ class Ledger:
         if checked_at < head:
             self._redaction = self.last_redaction() if news.may_have([Redacted.KIND], after=checked_at) else known, head
             self._folds = self._folds if self._redaction[0] == known else {}
-        kept = self._folds.pop((kind, thread), None)
-        fold, fed_at = kept if kept else ((start or kind)(), -1)
-        if news.may_have(_models(kind), after=fed_at):
+        fold: F
+        fold, fed_at = self._folds.pop((kind, thread), None) or ((start or kind)(), -1)
+        if fed_at < head and news.may_have(_models(kind), after=fed_at):
             # Not from `fold.seen`: a fold of rare events would go over all of a busy thread's others each time.
             self._feed(fold, thread, max(fold.seen, fed_at), None)
         self._folds[kind, thread] = fold, head
-        return cast(F, fold)
+        return fold
 
     def fold_until(self, kind: type[F], thread: str | None, seq: int) -> F:
         """The fold as it stood just after event `seq`."""
@@ -385,7 +387,7 @@ class Ledger:
         }
         envelope = canonical_json({name: value for name, value in members.items() if value is not None})
         self.store.insert(Record(seq, body.KIND, thread, idem, envelope, key.sign(envelope), salt, content))
-        self._newest = (seq, envelope) if self._writing else None
+        self._newest, self._unused = (seq, envelope) if self._writing else None, None
         return Event(seq, now, actor, body.KIND, thread, content)
 
 

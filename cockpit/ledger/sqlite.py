@@ -50,7 +50,7 @@ class SqliteStore:
 
     def __init__(self, path: Path, runtime: Path) -> None:
         self._path = path
-        self._runtime = runtime
+        self._runtime, self._bells = runtime, runtime / "bells"
         with self._explained():
             self._db = sqlite3.connect(
                 _address(path), uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
@@ -75,7 +75,7 @@ class SqliteStore:
                 if self._db.in_transaction:
                     self._db.execute("ROLLBACK")
         if self._db.total_changes != changes:
-            bells.ring(self._runtime / "bells")
+            bells.ring(self._bells)
 
     def insert(self, record: Record) -> None:
         self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", record[:6])
@@ -100,9 +100,10 @@ class SqliteStore:
         return -1 if seq is None else int(seq)
 
     def last_of_each(self, *, after: int) -> list[tuple[str, int]]:
-        query = "SELECT kind, max(seq) FROM events NOT INDEXED WHERE seq > ? GROUP BY kind"
+        # Asked before every fold, and mostly of no rows at all, for which GROUP BY would still set up a sort.
+        query = "SELECT kind, seq FROM events NOT INDEXED WHERE seq > ? ORDER BY seq"
         with self._explained():
-            return self._db.execute(query, [after]).fetchall()
+            return list(dict(self._db.execute(query, [after])).items())
 
     def erase(self, seqs: Collection[int]) -> None:
         self._db.execute("PRAGMA secure_delete = ON")
@@ -145,7 +146,7 @@ class SqliteStore:
         return self._select(f"{where} ORDER BY seq", values, index)
 
     def subscribe(self, changed: Callable[[], None]) -> Callable[[], None]:
-        return bells.listen(self._runtime / "bells", changed)
+        return bells.listen(self._bells, changed)
 
     def announce(self, topic: str, value: object, *, seconds: float, wake: bool) -> None:
         self._runtime.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -153,7 +154,7 @@ class SqliteStore:
         draft.write_text(json.dumps({"until": time.time() + seconds, "value": value}))
         draft.replace(self._runtime / f"{topic}.json")
         if wake:
-            bells.ring(self._runtime / "bells")
+            bells.ring(self._bells)
 
     def announced(self, topic: str) -> object | None:
         try:

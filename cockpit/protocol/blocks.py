@@ -42,9 +42,14 @@ def looks_like_delta(text: str) -> bool:
     return bool(_SECTION_KEY.search(text) and _OPERATION_KEY.search(text))
 
 
+def is_prose(message: str) -> bool:
+    """It certainly holds no block, and no word that stands for one."""
+    return not any(map(message.lower().__contains__, _TELLING_WORDS))
+
+
 def find_blocks(message: str) -> Iterator[Block]:
     """Blocks in order. A quoted one is an example: it is reported and never applied."""
-    if not any(map(message.lower().__contains__, _TELLING_WORDS)):
+    if is_prose(message):
         return
     scanner = _Scanner(message.replace("\r\n", "\n").replace("\r", "\n").split("\n"))
     while scanner.row < len(scanner.lines):

@@ -8,7 +8,7 @@ from typing import Any
 
 from cockpit.protocol import merge
 from cockpit.protocol.artifact import Artifact, Item, Stamp
-from cockpit.protocol.blocks import Block, find_blocks
+from cockpit.protocol.blocks import Block, find_blocks, is_prose
 from cockpit.protocol.deltas import MAX_DELTAS, BadDelta, Delta, Rejection, Repair
 from cockpit.protocol.ids import IdBook, Resolver
 from cockpit.protocol.loose_json import parse_objects
@@ -60,6 +60,11 @@ class Setting:
 
 def looks_like_attempt(subject: str, body: str) -> bool:
     return bool(_ATTEMPT_SUBJECT.match(subject) or ("delta" in body.lower() and _PROSE_DELTA.search(body)))
+
+
+def is_plain_talk(subject: str, body: str) -> bool:
+    """Unless deltas were asked for, reading it would find nothing."""
+    return is_prose(body) and not _ATTEMPT_SUBJECT.match(subject)
 
 
 def holds_only_examples(subject: str) -> bool:

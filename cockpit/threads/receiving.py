@@ -12,7 +12,7 @@ from cockpit.mail import attachments, channels, mailboxes, messages
 from cockpit.mail.letters import Letter
 from cockpit.mail.messages import Message, MessageSent
 from cockpit.protocol import reading
-from cockpit.protocol.deltas import Rejection
+from cockpit.protocol.deltas import Delta, Rejection
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import compose, interventions, sending
 from cockpit.threads.directory import GENERAL_THREAD, Directory, session_names, state_of
@@ -99,13 +99,19 @@ def _enter(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
         mailboxes.request_acknowledgement(lab, message, letter.ack_seconds or lab.usable_settings.mail.ack_seconds)
     if parent and sender in parent.sent.recipients:
         mailboxes.record_acknowledged(lab, sender, parent.thread, parent.id)
-    _read(lab, state, agent, message, letter.subject, origin.prompt)
+    is_known = not sent.off_roster and sender in state.round.heard
+    only_talks = is_known and origin.prompt is None and reading.is_plain_talk(letter.subject, letter.body)
+    deltas = [] if only_talks else _read(lab, state, agent, message, letter.subject, origin.prompt)
+    if agent and sent.source != "import" and not state.closed and lab.usable_settings.reflexes.verify != "off":
+        from cockpit.threads.reflexes.verifying import hold_to_the_record
+
+        hold_to_the_record(lab, state.id, agent, sent.body, deltas, message.id)
     return message
 
 
 def _read(
     lab: Lab, state: ThreadState, agent: Agent | None, message: Message, subject: str, prompt: Prompt | None
-) -> None:
+) -> list[Delta]:
     sender, sent = message.sender, message.sent
     asked = prompt.queued if prompt and prompt.queued.purpose in ASKS_FOR_DELTAS else None
     # An answer to word of new mail belongs to the round that it was woken in, and never passes for a round.
@@ -169,10 +175,7 @@ def _read(
         from cockpit.threads.memory import warning
 
         warning.warn(lab, state.id, agent, found.deltas, setting.round)
-    if agent and sent.source != "import" and not state.closed and lab.usable_settings.reflexes.verify != "off":
-        from cockpit.threads.reflexes import verifying
-
-        verifying.hold_to_the_record(lab, state.id, agent, sent.body, found.deltas, message.id)
+    return found.deltas
 
 
 def _withdraw_repairs(lab: Lab, message: Message) -> None:

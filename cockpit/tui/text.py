@@ -35,13 +35,15 @@ def clean(text: str) -> str:
 
 def showable(text: str) -> str:
     """For one row of the screen: clean, and of a width that every terminal agrees on."""
+    if text.isascii() and text.isprintable():
+        return text
     return clean(text if text.isascii() else _EMOJI_GLUE.sub("", text)).replace("\n", " ")
 
 
 def spans(*parts: Part) -> Spans:
     """One line. Empty parts are left out."""
-    pairs = ((part, "") if isinstance(part, str) else part for part in parts if part)
-    return tuple(Span(showable(text), look) for text, look in pairs if text)
+    pairs = [(part, "") if isinstance(part, str) else part for part in parts if part]
+    return tuple([Span(showable(text), look) for text, look in pairs if text])
 
 
 def plain(line: Iterable[Span]) -> str:

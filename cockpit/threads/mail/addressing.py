@@ -80,19 +80,24 @@ def recipients(
     lab: Lab, roster: Roster, thread: str, sender: str, letter: Letter
 ) -> tuple[list[str], list[str], list[str]]:
     """To, cc and bcc. Each name is in the first that has it. Posting to a channel joins it."""
-    everyone = [agent.name for agent in roster.on(thread) if agent.name != sender]
+
+    def everyone() -> list[str]:
+        return [agent.name for agent in roster.on(thread) if agent.name != sender]
+
     members = channels.join(lab, letter.channel, sender, sender).members if letter.channel else []
     kinds: dict[str, int] = {}
     for kind, names in enumerate([[*letter.to, *(one for one in members if one != sender)], letter.cc, letter.bcc]):
         for name in names:
-            for one in everyone if name.lower() == "all" else [spelled_on(roster, name, "a recipient")]:
+            for one in everyone() if name.lower() == "all" else [spelled_on(roster, name, "a recipient")]:
                 kinds.setdefault(one, kind)
     if len(kinds) > MAX_RECIPIENTS:
         raise CockpitError("TOO_LARGE", f"The list of recipients is over the limit of {MAX_RECIPIENTS}. Shorten it.")
     if not letter.channel and 0 not in kinds.values():
         kinds[OPERATOR] = 0
-    to, cc, bcc = ([name for name, its in kinds.items() if its == kind] for kind in range(3))
-    return to, cc, bcc
+    lists: tuple[list[str], list[str], list[str]] = [], [], []
+    for name, kind in kinds.items():
+        lists[kind].append(name)
+    return lists
 
 
 def check_not_around_a_blind_round(lab: Lab, thread: str, sender: str) -> None:
