@@ -193,7 +193,7 @@ def _concerns(finding: Violation, state: ThreadState, to: Addressee) -> bool:
 
 def _template(lab: Lab | Desk, name: str) -> str:
     folders = (*([lab.root / FOLDER / "templates"] if lab.root else []), places.user_config() / "templates", _BUILT_IN)
-    return read_template(next(path for folder in folders if (path := folder / f"{name}.md").exists()))
+    return read_template(next(path for folder in folders for path in sorted(folder.glob(f"{name}.[mM][dD]"))))
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:

@@ -20,6 +20,7 @@ from cockpit.threads.compose import Addressee
 from cockpit.threads.directory import open_state
 from cockpit.threads.mail import filing
 from cockpit.threads.roles import role_named
+from corpus.decoding import unix_lines, without_colours
 
 BRIEF_WAIT_SECONDS = 5
 _SUBJECT_CHARACTERS = 120
@@ -101,7 +102,8 @@ def post(lab: Lab, thread: str, names: Sequence[str], subject: str, text: str, a
 
 
 def subject_line(text: str) -> str:
-    line = " ".join(text.lstrip()[: 4 * _SUBJECT_CHARACTERS].partition("\n")[0].strip("# ").split())
+    start = without_colours(unix_lines(text.lstrip()[: 4 * _SUBJECT_CHARACTERS]))
+    line = " ".join(start.partition("\n")[0].strip("# ").split())
     return line if len(line) <= _SUBJECT_CHARACTERS else line[: _SUBJECT_CHARACTERS - 1] + "…"
 
 

@@ -50,7 +50,7 @@ class Reader:
         """In a fresh copy of the lab and its home folder. Returns what each command answered."""
         self.sound = (stage / self.sample).read_bytes() if isinstance(self.sample, Path) else self.sample.encode()
         shutil.rmtree(stage / "live")
-        shutil.copytree(stage / "kept", stage / "live", copy_function=shutil.copyfile)
+        shutil.copytree(stage / "kept", stage / "live")
         os.chdir(root := stage / "live" / "lab")
         (path := root / self.place).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
@@ -101,7 +101,7 @@ _OUTBOX, _GATE = ".cockpit/mail/BlueLake/outbox", "reflex gate --file action.jso
 _START = "session start --thread-id New --question Why --roster {}"
 _COMPOSE = "prompt compose --role test_designer"
 _OVERRIDE = "rules override --draft {} --final-text Better --reason Why --tag style"
-_POST = "workgroup post --member BlueLake --type PARTIAL_RESULT --expected-view-version 99 --file {}"
+_POST = "workgroup post --member BlueLake --type PARTIAL_RESULT --expected-view-version 0 --file {}"
 _SEARCH = ("corpus add {}", "corpus search --category document flue")
 _UNLOCK = "--passphrase-file ../../passphrase"
 READERS = {
@@ -122,7 +122,7 @@ READERS = {
     "lab-template": _reader(".cockpit/templates/kickoff.md", "Café rules.\n\n{{question}}\n", _COMPOSE),
     "artifact-markdown": _reader("a.md", Path("artifact.md"), "lint {}", "verify {}"),
     "artifact-json": _reader("a.json", Path("artifact.json"), "lint {}"),
-    "document": _reader("a.md", INTERVIEW, *_SEARCH),
+    "document": _reader("a.md", f"# Notes\n\nThe flue is blocked.\n\n## More\n\n{_PROSE}", *_SEARCH),
     "transcript": _reader("a.md", INTERVIEW, "corpus add --transcript {}", "excerpt build --sections 1,2"),
     "quote-bank": _reader("a.md", BANK, "corpus add {}", "excerpt build --tags root-cause"),
     "web-page": _reader("a.html", samples.PAGE, *_SEARCH),
