@@ -2,7 +2,7 @@
 
 import sys
 
-from cockpit import __version__
+from cockpit import __version__, leave_ascii
 
 # Heading -> command -> (its module, what it does)
 COMMANDS = {
@@ -118,6 +118,8 @@ FIRST_STEPS = {
 
 
 def main(argv: list[str] | None = None) -> int:
+    if argv is None:
+        leave_ascii()
     arguments = sys.argv[1:] if argv is None else argv
     if arguments in (["--help"], ["-h"], ["help"]):
         print(overview(every=arguments == ["help"]))

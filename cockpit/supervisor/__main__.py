@@ -8,6 +8,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from cockpit import leave_ascii
+
 
 def main(root: Path) -> None:
     # Imports make many objects and no garbage, so collecting would only delay the first prompt.
@@ -38,4 +40,5 @@ def main(root: Path) -> None:
 
 
 with suppress(KeyboardInterrupt):
+    leave_ascii()
     main(Path(sys.argv[1]))
