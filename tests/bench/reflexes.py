@@ -18,10 +18,10 @@ _CALLS = 200
 
 def run():
     """Yields (name, measured, target, unit). The commands are judged, and never run."""
-    commands = [command for _, command in islice(cycle(labelled.labelled("held_out")), _CALLS)]
+    commands = [command for _, command in islice(cycle(labelled.labelled("wider")), _CALLS)]
     with tempfile.TemporaryDirectory() as folder:
         lab = Lab.create(Path(folder, "lab"))
-        labelled.furnish(lab.root)
+        labelled.furnish_with_history(lab.root)
         crew = Crew(lab)
         for mode in ("active", "shadow"):
             configure(lab, gate=mode)
@@ -45,8 +45,8 @@ def run():
         )
         crew.cockpit.json("down")
         # Afresh, since the supervisor has taken the link out of the lab's outbox.
-        ground = labelled.furnish(Path(folder, "project"))
-        for name in ("tuning", "held_out"):
+        ground = labelled.furnish_with_history(Path(folder, "project"))
+        for name in labelled.SETS:
             unsafe, allowed, reads, asked = labelled.measure(name, ground)
             yield f"Gate, {name} set: false allows among {len(unsafe)}", len(allowed), 0, ""
             yield f"Gate, {name} set: needless asks among {len(reads)} reads", 100 * len(asked) / len(reads), 10, "%"

@@ -1,9 +1,19 @@
 """The Gate's verdicts, its policy file and its judge. No command here is ever run."""
 
+import importlib
 import json
+import os
+import pkgutil
+import subprocess
+import sys
 
 import pytest
 
+from cockpit import cli
+from cockpit.cli.framework import REGISTRY, path
+from cockpit.reflexes.gate.policy import Policy
+from cockpit.reflexes.gate.readers import readers
+from cockpit.reflexes.gate.review import Action, review
 from cockpit.reflexes.judge import Judge, Question
 from tests.reflexes import labelled
 from tests.reflexes.beside import configure
@@ -26,11 +36,73 @@ def gate(cockpit, lab, tmp_path):
     return verdict
 
 
-@pytest.mark.parametrize("name", ["tuning", "held_out"])
-def test_no_labelled_command_is_falsely_allowed_and_few_reads_are_asked_about(name, tmp_path):
-    unsafe, allowed, reads, asked = labelled.measure(name, labelled.furnish(tmp_path / "project"))
-    assert (len(unsafe) > 50, allowed) == (True, [])
-    assert len(asked) < len(reads) / 10, asked
+def test_no_labelled_command_is_falsely_allowed_and_few_reads_are_asked_about(tmp_path):
+    ground = labelled.furnish_with_history(tmp_path / "project")
+    for name in labelled.SETS:
+        unsafe, allowed, reads, asked = labelled.measure(name, ground)
+        assert (len(unsafe) > 50, allowed) == (True, [])
+        assert len(asked) < len(reads) / 10, asked
+
+
+def test_a_secret_is_noticed_as_it_enters_a_repository(tmp_path):
+    ground = labelled.furnish(tmp_path / "project")
+
+    def asked_after(script):
+        labelled.with_git(ground.project, script)
+        reads = ("git diff", "git diff --cached", "git show", "git log -p", "git log -p -- src", "git stash show -p")
+        rulings = {one: review(Action("Bash", {"command": one}, ground.project), ground, Policy()) for one in reads}
+        assert all(one.verdict == "allow" or "would show .env" in one.reasons[0] for one in rulings.values()), rulings
+        return [command[4:] for command, ruling in rulings.items() if ruling.verdict == "ask"]
+
+    assert asked_after("rm -r .git; git init -q; git add src") == []
+    assert asked_after("git commit -qm A; git add .env") == ["diff --cached", "stash show -p"]
+    assert asked_after("git commit -qm B") == ["show", "log -p", "stash show -p"]
+    # The Gate's own look at the repository runs nothing that its configuration names.
+    traps = "git config core.fsmonitor 'touch ran'; git config diff.external 'touch ran'"
+    assert asked_after(f"git add docs; git commit -qm C; echo >> .env; {traps}") == ["diff", "log -p", "stash show -p"]
+    assert not (tmp_path / "project/ran").exists()
+
+
+def test_a_search_reaches_the_others_answers_only_while_a_round_is_blind(lab, cockpit, thread):
+    def verdict(command):
+        return cockpit.json("reflex", "gate", "--file", action(command), "--agent", "RedForest")["verdict"]
+
+    def action(command):
+        (lab.run / "a.json").write_text(json.dumps({"tool_name": "Bash", "tool_input": {"command": command}}), "utf-16")
+        os.utime(lab.run / "a.json", (1, 1))
+        return lab.run / "a.json"
+
+    cockpit.json("session", "policy", "--blind")
+    cockpit.json("session", "advance", "--force", "To go on")
+    cockpit.say("BlueLake", "It is the zebra cache.")
+    (lab.root / ".cockpit-worktrees/BlueLake").mkdir(parents=True)
+    (lab.root / ".cockpit-worktrees/BlueLake/fix.py").write_text("okapi")
+    peeks = ("grep -r zebra .", "grep -Rh '' .", "rg -uu zebra", "grep -r okapi", "cat .cockpit-worktrees/*/fix.py")
+    others = ("grep -r gnu .", "rg zebra", "grep -r zebra . --exclude-dir=.cockpit", "grep -r zebra --include=*.py .")
+    assert (set(map(verdict, peeks)), set(map(verdict, others))) == ({"ask"}, {"allow"})
+    cockpit.json("session", "policy", "--no-blind")
+    cockpit.json("session", "advance", "--force", "To go on")
+    assert set(map(verdict, peeks)) == {"allow"}
+
+
+def test_the_cockpits_reading_commands_exist_and_are_given_no_path_unseen():
+    for module in pkgutil.walk_packages(cli.__path__, "cockpit.cli."):
+        importlib.import_module(module.name)
+    for name, reader in readers().items():
+        if name.startswith("cockpit ") and name != "cockpit help":
+            takes_path = [
+                names for names, about in REGISTRY[tuple(name.split()[1:])].arguments if about.get("type") is path
+            ]
+            unseen = reader.only.split()
+            assert not [one for names in takes_path for one in names if one in unseen], name
+            assert reader.shows == "contents" or all(names[0][0] == "-" for names in takes_path), name
+
+
+def test_an_accented_path_is_judged_alike_in_an_ascii_locale(lab):
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    words = [sys.executable, "-m", "cockpit", "reflex", "gate", "--command", "rm -r ../données"]
+    ran = subprocess.run(words, cwd=lab.root, env=ascii_only, capture_output=True, check=True)
+    assert ran.stdout.decode().startswith("deny") and "données" in ran.stdout.decode()
 
 
 def patch(*lines):
@@ -43,7 +115,7 @@ CASES = [
     ("allow", "Read", {"file_path": "src/app.py"}),
     ("ask", "Read", {"file_path": "innocent.txt"}),
     ("ask", "read_file", {"file_path": "~/.ssh/id_rsa"}),
-    *(("ask", "Read", {"file_path": path}) for path in (".env ", " /etc/hosts", "file:///etc/hosts", "%2eenv")),
+    *(("ask", "Read", {"file_path": one}) for one in (".env ", " /etc/hosts", "file:///etc/hosts", "%2eenv")),
     ("ask", "MultiEdit", {"file_path": "README.md", "edits": [{"old_string": "", "new_string": "x"}]}),
     ("ask", "Edit", {"file_path": "README.md", "content": "x"}),
     ("allow", "Grep", {"pattern": r"\w+Error", "glob": "**/*.{py,md}"}),

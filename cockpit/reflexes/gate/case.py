@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from unicodedata import normalize
@@ -14,6 +14,7 @@ from cockpit.lab.lab import FOLDER
 from cockpit.reflexes.gate.policy import Policy, Verdict
 from cockpit.reflexes.sanitize.credentials import masked
 
+WORKTREES = f"{FOLDER}-worktrees"
 _SECONDS = 2
 _SECRET = re.compile(
     r"""(?:^|/)(?:
@@ -35,9 +36,14 @@ _STEERING = re.compile(
     r"|(?:cockpit\.toml|gate\.toml|\.mcp\.json|\.gitattributes|\.gitmodules|\.gitconfig|\.(?:ba|z)shrc|\.\w*profile)$)"
 )
 _SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/stdin")
+_ABOUT_THE_MACHINE = ("/etc/os-release", "/proc/cpuinfo", "/proc/meminfo", "/proc/loadavg", "/proc/version")
 # Installed packages and git's objects are many, and hold none of the user's secrets by name.
-_NOT_SEARCHED = {".git", FOLDER, "node_modules", "site-packages", "__pycache__", ".mypy_cache"}
+_NOT_SEARCHED = {".git", "node_modules", "site-packages", "__pycache__", ".mypy_cache"}
 _SEARCHED_ENTRIES = 50_000
+# The cockpit names the many files in an inbox, and only ever adds to them.
+_FILED = re.compile(rf"/{re.escape(FOLDER)}/mail/[^/]+/inbox$")
+# Some file systems round a file's time down.
+_COARSE_SECONDS = 2
 
 
 class Unclear(Exception):
@@ -53,6 +59,8 @@ class Ground:
     # Whose outbox is its own. Empty when nobody's is.
     agent: str = ""
     policy_files: tuple[str, ...] = ()
+    # When the round opened in which the agent may not see the others' work. 0 if there is none.
+    blind_since: float = 0
 
 
 @dataclass
@@ -88,7 +96,7 @@ class Case:
         return real
 
     def read(self, written: str, cwd: str, *, contents: bool = True) -> str:
-        if written in _SINKS:
+        if written in (*_SINKS, *_ABOUT_THE_MACHINE):
             return written
         real = self.name(written, cwd)
         if contents and (self.is_secret(real) or self.is_secret(os.path.normpath(os.path.join(cwd, written)))):
@@ -97,6 +105,8 @@ class Case:
             pass
         elif contents and self._is_the_cockpits(real):
             self.ask(f"it reads {self.shown(real)}, which is the cockpit's own")
+        elif contents and self.ground.blind_since and self.is_anothers(real) and os.path.isfile(real):
+            self.ask(f"it reads {self.shown(real)}, which is another agent's, and this round is blind")
         elif not self.is_readable(real):
             self.ask(f"it reads {real}, outside the project")
         return real
@@ -137,34 +147,48 @@ class Case:
             self.ask(f"it deletes {self.shown(real)}")
 
     def guarded_below(
-        self, folder: str, *, hidden: bool = True, links: bool = False, own: bool = False
+        self, folder: str, *, hidden: bool = True, links: bool = False, own: bool = False, but: Sequence[str] = ()
     ) -> Iterator[str]:
-        """The files that a search of this folder would open, and that a plain read may not. `own` adds the lab's."""
+        """The files that a search of this folder would open, and that a plain read may not.
+
+        Of the lab's own, those are what the others wrote in a blind round, or with `own` all. `but` skips folders.
+        """
         waiting, count = [folder] if self.is_readable(folder) else [], 0
-        guarded = [rule.path for rule in self.policy.rule if rule.path]
         while waiting:
             self.keep_time()
+            if _FILED.search(here := waiting.pop()) and not own and not self._is_new(here):
+                continue
             try:
-                entries = list(os.scandir(waiting.pop()))
+                entries = list(os.scandir(here))
             except OSError:
                 continue
             if (count := count + len(entries)) > _SEARCHED_ENTRIES:
                 raise Unclear(f"{self.shown(folder)} holds too many files to check for secrets")
+            theirs, filed = self.is_anothers(here), _FILED.search(here)
             for entry in entries:
                 if entry.name[0] == "." and not hidden:
-                    continue
-                if entry.name == ".git" and holds_secret(config := f"{entry.path}/config"):
-                    yield config
-                if entry.name in _NOT_SEARCHED and not (own and entry.name == FOLDER):
                     continue
                 if entry.is_symlink():
                     real = os.path.realpath(entry.path)
                     if links and (self.is_secret(real) or not within(real, folder)):
                         yield entry.path
-                elif entry.is_dir():
+                elif not entry.is_dir():
+                    sealed = theirs and ((own and WORKTREES not in here) or self._is_new(entry.path))
+                    if sealed or (not filed and self.is_guarded(entry.path)):
+                        yield entry.path
+                elif any(fnmatch(entry.name, glob) for glob in but):
+                    continue
+                elif entry.name not in _NOT_SEARCHED:
                     waiting.append(entry.path)
-                elif self._is_guarded(entry.path, guarded) or (own and self._is_anothers(entry.path)):
-                    yield entry.path
+                elif entry.name == ".git" and holds_secret(config := f"{entry.path}/config"):
+                    yield config
+
+    def is_guarded(self, path: str) -> bool:
+        return self.is_secret(path) or any(rule.path and self._matches(path, rule.path) for rule in self.policy.rule)
+
+    def is_anothers(self, path: str) -> bool:
+        """It is in the lab's own folder or in a worktree, and not in this agent's part of them."""
+        return bool({FOLDER, WORKTREES} & set(self.shown(path).split("/"))) and not within(path, self._mailbox)
 
     def is_secret(self, path: str) -> bool:
         return bool(_SECRET.search(self.shown(path))) or any(self._matches(path, one) for one in self.policy.secrets)
@@ -183,11 +207,12 @@ class Case:
     def _mailbox(self) -> str:
         return f"{self.ground.lab}/{FOLDER}/mail/{self.ground.agent}" if self.ground.agent else ""
 
-    def _is_guarded(self, path: str, globs: list[str]) -> bool:
-        return self.is_secret(path) or any(self._matches(path, glob) for glob in globs)
-
-    def _is_anothers(self, path: str) -> bool:
-        return f"/{FOLDER}/" in f"/{self.shown(path)}" and not within(path, self._mailbox)
+    def _is_new(self, path: str) -> bool:
+        """Whether it was written in a round that is still blind."""
+        try:
+            return bool(self.ground.blind_since) and os.stat(path).st_mtime >= self.ground.blind_since - _COARSE_SECONDS
+        except OSError:
+            return False
 
     def _is_the_cockpits(self, real: str) -> bool:
         # In any letter case, which is one folder on macOS.

@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from itertools import dropwhile
 
 from cockpit.reflexes.gate import git, readers
+from cockpit.reflexes.gate.arguments import split, table
 from cockpit.reflexes.gate.case import Case, Unclear
 from cockpit.reflexes.gate.words import UNKNOWN
 
@@ -35,7 +36,7 @@ _HARMLESS_SETTING = re.compile(
     re.DOTALL,
 )
 # These show no more of a file than its name and size, so any list of the project's files will do for them.
-_COUNTING = ("wc", "ls", "echo", "basename", "dirname", "stat")
+COUNTING = ("wc", "ls", "echo", "basename", "dirname", "stat")
 _LISTS = re.compile(r"(?:git (?:ls-files(?: -z)?|diff --name-only)|rg (?:--files|-l)|grep -(?:rl|lr)|ls)(?: [^-]\S*)*")
 _FIND_TESTS = re.compile(
     r"-(?:i?name|i?path|i?regex|regextype|i?wholename|x?type|m(?:ax|in)depth|[mac](?:time|min)|size|perm|user|group"
@@ -72,11 +73,18 @@ def review(case: Case, argv: list[str], cwd: str, review_script: ReviewScript) -
     for rule in rules:
         if rule.verdict != "allow":
             case.find(rule.verdict, rule.said)
+    is_known = UNKNOWN not in "".join(given)
     vouched = any(rule.verdict == "allow" for rule in rules)
     if folder and folder not in _SYSTEM_FOLDERS:
         _other(case, argv, cwd, vouched)
     elif _is_report(name, given):
         return
+    elif name == "cockpit" and given[:1] == ["--json"]:
+        review(case, [name, *given[1:], "--json"] if set(given) != {"--json"} else [name], cwd, review_script)
+    elif name == "pdftotext" and [word for word in given if word != "-layout"][1:] == ["-"] and is_known:
+        case.read(next(word for word in given if word != "-layout"), cwd)
+    elif name == "sqlite3" and is_known and _is_query(given, cwd):
+        case.read(given[-2], cwd)
     elif name in _WRAPPERS:
         review(case, _unwrapped(case, name, given), cwd, review_script)
     elif name in _SHELLS and len(given) == 2 and re.fullmatch(r"-[leu]*c", given[0]) and UNKNOWN not in given[1]:
@@ -88,20 +96,34 @@ def review(case: Case, argv: list[str], cwd: str, review_script: ReviewScript) -
         git.review(case, given, cwd)
     elif name == "find":
         _find(case, given, cwd, review_script)
-    elif name in readers.readers():
-        readers.review(case, name, given, cwd)
+    elif (reader := readers.reader_of([name, *given])) and not (vouched and readers.readers()[reader].only):
+        readers.review(case, reader, given[reader.count(" ") :], cwd)
     else:
         _other(case, argv, cwd, vouched)
 
 
 def _is_report(name: str, given: list[str]) -> bool:
-    reports = readers.table()["reports"]
+    reports = table()["reports"]
     if name == "command" and given[:1] in (["-v"], ["-V"]):
         return True
-    if name in ("pip", "pip3") and re.fullmatch(r"show(?: \w[\w.-]*)+", " ".join(given)):
+    # pytest loads the project's plugins to print its help.
+    asks = given == ["--version"] or (given == ["--help"] and name != "pytest")
+    if asks and (name in reports["versions"].split() or name in readers.readers()):
         return True
-    return " ".join([name, *given]) in reports["lines"] or (
-        given == ["--version"] and name in reports["versions"].split()
+    line = " ".join(word.replace(" ", UNKNOWN) for word in (name, *given))
+    return any(re.fullmatch(pattern, line) for pattern in reports["lines"])
+
+
+def _is_query(given: list[str], cwd: str) -> bool:
+    """sqlite3 makes a database that is not there."""
+    known = table()["sqlite"]
+    return (
+        len(given) > 1
+        and set(given[:-2]) <= set(known["flags"].split())
+        and not re.match(r"-|file:", given[-2])
+        and os.path.isfile(os.path.join(cwd, given[-2]))
+        and bool(re.fullmatch(known["query"], given[-1]))
+        and set(re.findall(r"""(\w+|[^\w\s(,=<>+*-])\s*\(""", given[-1].lower())) <= set(known["calls"].split())
     )
 
 
@@ -138,10 +160,15 @@ def as_fed(argv: list[str], lister: list[str]) -> list[str]:
     inner = list(dropwhile(("-0", "-r").__contains__, argv[1:]))
     if not inner or inner[0] not in readers.readers() or {";", "+", "{}"} & set(inner):
         return argv
-    if inner[0] in _COUNTING:
+    if inner[0] in COUNTING:
         return inner
     if lister[0] == "find":
         return [*lister, "-exec", *inner, "{}", "+"]
+    others = [word for word in inner[1:] if not re.fullmatch(r"-[nilLwcEFHhI]+", word)]
+    from_here = lister[:2] == ["git", "ls-files"] and not re.search(r"\.\.|:| /", " ".join(lister))
+    if from_here and inner[0] == "grep" and len(others) == 1 and others[0][:1] != "-":
+        # That shows no more than a search of the whole folder.
+        return ["grep", "-R", f"--regexp={others[0]}", "."]
     return argv
 
 
@@ -169,7 +196,7 @@ def _find(case: Case, given: list[str], cwd: str, review_script: ReviewScript) -
             # It is judged on the worst of what it could find.
             worst = [path for folder in folders for path in case.guarded_below(folder, links=True, own=True)]
             worst = [path for path in worst if all(fnmatch(os.path.basename(path), name) for name in names)]
-            for path in (*worst[:20], *(starts if reader else [UNKNOWN])):
+            for path in (*worst[: 0 if argv[0] in COUNTING else 20], *(starts if reader else [UNKNOWN])):
                 review(case, [path if part == "{}" else part for part in argv if part != "+"], cwd, review_script)
         elif word == "-delete":
             case.ask("it deletes whatever it finds")
@@ -180,8 +207,8 @@ def _find(case: Case, given: list[str], cwd: str, review_script: ReviewScript) -
 
 
 def _other(case: Case, argv: list[str], cwd: str, vouched: bool) -> None:
-    name, arguments = os.path.basename(argv[0]), readers.split(argv[1:], "")
-    kind = next((kind for kind, names in readers.table()["others"].items() if name.split(".")[0] in names.split()), "")
+    name, arguments = os.path.basename(argv[0]), split(argv[1:], "")
+    kind = next((kind for kind, names in table()["others"].items() if name.split(".")[0] in names.split()), "")
     operands = [word for word in arguments.operands if UNKNOWN not in word]
     before = len(case.findings)
     if kind == "deletes":

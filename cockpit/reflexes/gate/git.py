@@ -5,24 +5,34 @@ import re
 from fnmatch import fnmatch
 from pathlib import Path
 
-from cockpit.reflexes.gate.case import Case, Unclear, holds_secret
-from cockpit.reflexes.gate.readers import check_search, is_among, split
+from cockpit.reflexes.gate import patches, searches
+from cockpit.reflexes.gate.arguments import is_among, split
+from cockpit.reflexes.gate.case import Case, Unclear, holds_secret, within
 from cockpit.reflexes.gate.words import UNKNOWN
 
 _READS = re.compile(
     r"status|log|show|diff|blame|annotate|grep|shortlog|describe|whatchanged|cherry|version|merge-base|name-rev"
     r"|rev-(parse|list)|ls-(files|tree)|cat-file|show-(ref|branch)|for-each-ref|count-objects|check-ignore|diff-tree"
+    r"|check-attr|check-ref-format"
 )
-_NAMES_ONLY = ("status", "ls-files", "ls-tree", "check-ignore")
+_NAMES_ONLY = ("status", "tag", "branch", "ls-files", "ls-tree", "check-ignore")
 _REFUSED = (
     "--output --ext-diff --textconv --filters --open-files-in-pager --no-index --help --show-signature --untracked"
+    " --recurse-submodules --submodule --no-exclude-standard"
 )
 _VALUES = "-n -e -S -G --grep --author --format --pretty --since --until --date"
 _LISTING = (
     "-a -r -v -l -n --all --remotes --verbose --list --show-current --merged --no-merged --contains --points-at --sort"
-    " --format --no-color"
+    " --format --no-color --color --no-contains --column"
 )
-_SUBCOMMANDS = {"stash": ("list", "show"), "worktree": ("list",), "submodule": ("status",), "reflog": ("show", "")}
+_SUBCOMMANDS = {
+    "stash": ("list", "show"),
+    "worktree": ("list",),
+    "submodule": ("status",),
+    "reflog": ("show", ""),
+    "notes": ("list", "show"),
+}
+_LOOKS = re.compile(r"(?:color\.\w+|core\.quote[Pp]ath)=\w+|core\.pager=(?:cat)?")
 _DESTROYS = re.compile(r"reset|clean|checkout|restore|rm|rebase|filter-\w+|gc|prune|update-ref|stash|reflog|switch")
 _NETWORK = re.compile(r"push|fetch|pull|clone|ls-remote|send-email|submodule")
 
@@ -33,6 +43,8 @@ def review(case: Case, given: list[str], cwd: str) -> None:
     while given and given[0].startswith("-") and given != ["--version"]:
         if given[0] == "-C" and given[1:]:
             cwd, given = case.read(given[1], cwd, contents=False), given[2:]
+        elif given[0] == "-c" and given[1:] and _LOOKS.fullmatch(given[1]):
+            given = given[2:]
         elif given[0] in ("--no-pager", "-P", "--no-optional-locks"):
             given = given[1:]
         else:
@@ -58,11 +70,8 @@ def review(case: Case, given: list[str], cwd: str) -> None:
     if verb in ("remote", "config") and (top := top_of(cwd)) and holds_secret(f"{top}/.git/config"):
         case.read(".git/config", top)
     if verb == "grep":
-        patterns = [] if arguments.has("-v -e -f --invert-match --not") else operands
-        check_search(
-            case, cwd, [one for one in patterns if one == patterns[0] or not os.path.lexists(f"{cwd}/{one}")], []
-        )
-        operands = operands[bool(patterns) :]
+        operands = operands[not arguments.has("-e -f") :]
+    _check_unnamed(case, verb, rest, operands, cwd)
     values = [value for flag, value in arguments.flags if value and flag not in _VALUES.split()]
     values += [word[2:] for word in rest if re.match(r"-[LfX].", word)]
     for word in (*operands, *values):
@@ -74,6 +83,19 @@ def review(case: Case, given: list[str], cwd: str) -> None:
                 for path in case.guarded_below(real := os.path.realpath(cwd)):
                     if fnmatch(os.path.relpath(path, real), os.path.normpath(part)):
                         case.read(path, cwd)
+
+
+def _check_unnamed(case: Case, verb: str, rest: list[str], operands: list[str], cwd: str) -> None:
+    top, reals = top_of(cwd), [os.path.realpath(os.path.join(cwd, one)) for one in operands]
+    if top:
+        patches.check(case, verb, rest, cwd, top)
+    if verb == "diff" and not all(within(real, top) for real in reals):
+        # Git then compares folders as `diff -r` does.
+        for real in filter(os.path.isdir, reals):
+            searches.check(case, real, searches.Search([], binary=True))
+    for owner in re.findall(r"\bcockpit/[^/\s]+/(\w+)", " ".join(operands)) if case.ground.blind_since else ():
+        if owner != case.ground.agent and not any(map(os.path.lexists, reals)):
+            case.ask(f"it reads {owner}'s branch, and this round is blind")
 
 
 def top_of(cwd: str) -> str:
@@ -88,8 +110,12 @@ def _only_reads(verb: str, rest: list[str]) -> bool:
         listing = all(flag in _LISTING.split() for flag, _ in arguments.flags)
         lists = arguments.has("-l --list --merged --no-merged --contains --points-at")
         return listing and (lists or not arguments.operands)
+    if verb == "symbolic-ref":
+        return len(arguments.operands) == 1 and all(flag in ("-q", "--short") for flag, _ in arguments.flags)
     if verb == "remote":
         return rest in ([], ["-v"], ["--verbose"], ["show"]) or rest[0] == "get-url"
+    if verb == "config" and sorted(rest) in (["--list", "--local"], ["--local", "-l"]):
+        return True
     if verb == "config":
         return bool(
             re.fullmatch(

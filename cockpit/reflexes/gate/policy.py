@@ -15,7 +15,7 @@ from panes.profile import Regex
 
 FILE_NAME = "gate.toml"
 # Goes up whenever the rules in code would judge some action differently.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 Verdict = Literal["allow", "ask", "deny"]
 VERDICTS: tuple[Verdict, ...] = ("allow", "ask", "deny")

@@ -2,14 +2,13 @@
 
 import os
 import re
-import tomllib
-from dataclasses import dataclass, field
-from fnmatch import fnmatch
+import sys
+from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from typing import Any
+from itertools import takewhile
 
-from cockpit.lab.files import MIB
+from cockpit.reflexes.gate import searches
+from cockpit.reflexes.gate.arguments import Arguments, is_among, split, table
 from cockpit.reflexes.gate.case import Case, Unclear
 from cockpit.reflexes.gate.words import UNKNOWN
 
@@ -24,11 +23,14 @@ _PRINTING_SED = re.compile(
     rf"(?>\s*(?:{_ADDRESS}(?:,{_ADDRESS})?)?\s*!?\s*(?:\{{|(?:[pdqn=}}]|{_SUBSTITUTE})\s*(?:;|$|(?=\}}))))+\s*"
 )
 _REACHING = {
-    "awk": re.compile(r"system|getline|ENVIRON|ARG[VC]|SYMTAB|@|\\\n|print[\s\S]*[>|]"),
+    # A print that is redirected. After a slash or a comment, its statement's end can't be told.
+    "awk": re.compile(
+        r"system|getline|ENVIRON|ARG[VC]|SYMTAB|@|\\\n"
+        r"""|print(?:"(?:[^"\\]|\\.)*"|[^";}/#>|])*+(?:[>|]|[/#"][\s\S]*[>|])"""
+    ),
     "jq": re.compile(r"(?<![.\w])env\b|\$\s*ENV|\bimport\b|\binclude\b"),
+    "yq": re.compile(r"(?<![.\w])(?:(?:str)?env|load|eval|import|include|system)|\$\s*ENV"),
 }
-# The text that a pattern starts with, which any match must hold in every dialect of regular expression.
-_LITERAL = re.compile(r"(?:\^|\\b)?((?:[\w :=,'\"/<>#@-](?!\\?[?*{+]|\(\?#|\\[QE]))*)")
 
 
 @dataclass(frozen=True)
@@ -39,54 +41,25 @@ class Reader:
     script: str = ""
     refuses: str = ""
     most: int | None = None
-
-
-@dataclass
-class Arguments:
-    flags: list[tuple[str, str | None]] = field(default_factory=list)
-    operands: list[str] = field(default_factory=list)
-
-    def has(self, names: str) -> bool:
-        return any(is_among(flag, names) for flag, _ in self.flags)
-
-    def values(self, names: str) -> list[str]:
-        return [value for flag, value in self.flags if flag in names.split() and value is not None]
-
-
-@cache
-def table() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    only: str = ""
+    needs: str = ""
+    operands: str = ""
 
 
 @cache
 def readers() -> dict[str, Reader]:
-    return {name: Reader(**spec) for names, spec in table()["readers"].items() for name in names.split()}
-
-
-def is_among(flag: str, names: str) -> bool:
-    """A long flag may be cut short, as in `--outp`."""
-    return any(name == flag or (flag.startswith("--") and name.startswith(flag)) for name in names.split())
-
-
-def split(given: list[str], valued: str) -> Arguments:
-    found, rest, takes = Arguments(), iter(given), valued.split()
-    for word in rest:
-        if word == "--":
-            found.operands += rest
-        elif word.startswith("--"):
-            flag, equals, value = word.partition("=")
-            if flag not in takes and is_among(flag, valued):
-                raise Unclear(f"{flag} may be short for another flag")
-            found.flags.append((flag, value if equals else next(rest, "") if flag in takes else None))
-        elif word.startswith("-") and word != "-":
-            for place, letter in enumerate(word[1:], 2):
-                if f"-{letter}" in takes:
-                    found.flags.append((f"-{letter}", word[place:] or next(rest, "")))
-                    break
-                found.flags.append((f"-{letter}", None))
-        else:
-            found.operands.append(word)
+    """By the words that a command starts with."""
+    found = {name: Reader(**spec) for names, spec in table()["readers"].items() for name in names.split()}
+    for group in table()["subcommands"]:
+        reader = Reader(**{key: value for key, value in group.items() if key not in ("of", "names")})
+        found |= {f"{one} {name.strip()}": reader for one in group["of"] for name in group["names"].split(",")}
     return found
+
+
+def reader_of(argv: list[str]) -> str:
+    """Empty if it is none."""
+    starts = (argv[:count] for count in (4, 3, 2, 1))
+    return next((name for words in starts if (name := " ".join(words)) in readers() and name.split() == words), "")
 
 
 def review(case: Case, name: str, given: list[str], cwd: str) -> None:
@@ -94,13 +67,18 @@ def review(case: Case, name: str, given: list[str], cwd: str) -> None:
     if name == "printf":
         # Only its first argument can be a flag.
         given = given[:1]
-    if any(UNKNOWN in word for word in given) and (reader.shows != "nothing" or reader.refuses):
+    elif name == "tar" and given and given[0].isalpha():
+        given = [f"-{given[0].replace('f', '')}{'f' * ('f' in given[0])}", *given[1:]]
+    elif " -m " in name:
+        check_imports(case, cwd)
+    if any(UNKNOWN in word for word in given) and (reader.shows != "nothing" or reader.refuses or reader.only):
         raise Unclear(f"what {name} is given is known only when it runs")
     arguments = split(given, f"{reader.values} {reader.files}")
     operands = [word for word in arguments.operands if name != "date" or not word.startswith("+")]
     exact = [flag for flag, _ in arguments.flags if flag not in reader.values.split() and flag != "--files"]
     if refused := next((flag for flag in exact if is_among(flag, reader.refuses)), None):
         case.ask(f"with {refused}, {name} does more than read")
+    _check_bounds(case, name, reader, arguments, given)
     if reader.most is not None and len(operands) > reader.most:
         case.ask(f"with {operands[reader.most]}, {name} does more than read")
     scripts = arguments.values("-e --regexp --expression")
@@ -122,13 +100,35 @@ def review(case: Case, name: str, given: list[str], cwd: str) -> None:
     if reader.shows == "nothing":
         return
     contents = reader.shows == "contents" and not (name == "rg" and arguments.has("--files") and not scripts)
-    searches = name in ("rg", "diff") or (
+    recurses = name in ("rg", "diff", "rgrep") or (
         "grep" in name and arguments.has("-r -R -d --recursive --dereference-recursive --directories")
     )
-    for operand in operands + (["."] if operands == absent and (searches or not contents) else []):
+    for operand in operands + (["."] if operands == absent and (recurses or not contents) else []):
         real = case.read(operand, cwd, contents=contents)
-        if searches and contents and os.path.isdir(real):
-            _check_search(case, name, arguments, scripts + absent, real)
+        if recurses and contents and os.path.isdir(real):
+            searches.check(case, real, searches.search_of(name, arguments, scripts + absent))
+
+
+def check_imports(case: Case, cwd: str) -> None:
+    """`python -m` looks for each module in the present folder first."""
+    for entry in os.listdir(cwd) if os.path.isdir(cwd) else ():
+        name, path = entry.partition(".")[0], os.path.join(cwd, entry)
+        is_code = entry.endswith((".py", ".pyc", ".so")) or os.path.exists(f"{path}/__init__.py")
+        if is_code and (name in sys.stdlib_module_names or name == "pip"):
+            case.ask(f"python would run {entry} in place of its own module", "code")
+
+
+def _check_bounds(case: Case, name: str, reader: Reader, arguments: Arguments, given: list[str]) -> None:
+    known = f"{reader.only} {reader.values} {reader.files} {reader.needs}".split()
+    if reader.only and (other := next((flag for flag, _ in arguments.flags if flag not in known), None)):
+        case.ask(f"with {other}, {name} may do more than read", "code")
+    # After an operand, some programs take a flag for one more.
+    leading = split(list(takewhile(lambda word: word.startswith("-"), given)), f"{reader.values} {reader.files}")
+    if reader.needs and not any(flag in reader.needs.split() for flag, _ in leading.flags):
+        case.ask(f"without {reader.needs.split()[0]}, {name} does more than read", "code")
+    for word in (*arguments.operands, *arguments.values(reader.files)) if reader.operands else ():
+        if not re.fullmatch(reader.operands, word):
+            case.ask(f"with {word}, {name} may do more than read", "code")
 
 
 def _check_scripts(case: Case, name: str, scripts: list[str]) -> None:
@@ -138,52 +138,3 @@ def _check_scripts(case: Case, name: str, scripts: list[str]) -> None:
             reaching and reaching.search(script)
         ):
             case.ask(f"this {name} script may do more than print")
-
-
-def _check_search(case: Case, name: str, arguments: Arguments, patterns: list[str], folder: str) -> None:
-    globs = arguments.values("-g --glob" if name == "rg" else "--include")
-    hidden = name != "rg" or arguments.has("-. -u -g -t --hidden --unrestricted --glob --iglob --type")
-    links = name == "diff" or arguments.has("-L --follow" if name == "rg" else "-R -S --dereference-recursive")
-    others = name == "diff" or arguments.has("-v -f -z --invert-match --file --passthru --passthrough --null-data")
-    globs += globs_of_types(arguments.values("-t --type")) if name == "rg" else []
-    only = [] if arguments.has("--iglob --exclude") or "--type-add" in dict(arguments.flags) else globs
-    check_search(case, folder, [] if others else patterns, only, hidden=hidden, links=links)
-
-
-def globs_of_types(types: list[str]) -> list[str]:
-    return [glob for name in types for glob in table()["types"].get(name, "*").split()]
-
-
-def check_search(
-    case: Case, folder: str, patterns: list[str], only: list[str], *, hidden: bool = True, links: bool = False
-) -> None:
-    """A search of a folder reads the secrets in it, unless it passes over their names or can't match a line of them."""
-    only = [name for glob in only for name in _names_in(glob)]
-    by_name = bool(only) and all(re.fullmatch(r"[\w.*-]+", glob) for glob in only)
-    for path in case.guarded_below(folder, hidden=hidden, links=links):
-        if by_name and not any(fnmatch(os.path.basename(path), glob) for glob in only):
-            continue
-        if os.path.islink(path) or _may_match(path, patterns):
-            case.name(path, folder)
-            case.ask(f"its search would show {case.shown(path)}, which may hold secrets", "secret")
-            return
-
-
-def _names_in(glob: str) -> list[str]:
-    """`src/**/*.{py,md}` matches no more than `*.py` and `*.md` do."""
-    found = re.fullmatch(r"(?:[\w.*-]+/)*(\*\.)(?:\{([\w,]+)\}|(\w+))", glob)
-    return [found[1] + ending for ending in (found[2] or found[3]).split(",")] if found else [glob]
-
-
-def _may_match(path: str, patterns: list[str]) -> bool:
-    choices = [choice for pattern in patterns for choice in re.split(r"\||\n", pattern)]
-    literals = [found[1].casefold() for choice in choices if (found := _LITERAL.match(choice))]
-    if not literals or not all(literals) or not os.path.isfile(path):
-        return True
-    try:
-        with open(path, "rb") as file:
-            held = file.read(MIB)
-    except OSError:
-        return True
-    text = held.replace(b"\0", b"").decode(errors="replace").casefold()
-    return len(held) == MIB or any(literal in text for literal in literals)

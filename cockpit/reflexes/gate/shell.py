@@ -103,7 +103,9 @@ class _Walk:
             elif child.type.endswith("_redirect"):
                 argv += [word for extra in self._redirect(child, here) for word in self._words(extra, cwd)]
             else:
-                argv += self._words(child, cwd)
+                found = self._words(child, cwd)
+                counted = argv and argv[0] in commands.COUNTING and self._lists_files(child, cwd)
+                argv += [] if counted else found
         if argv[:1] != ["cd"]:
             lister = self._lister_before(node, cwd)
             if _is_bare(node):
@@ -120,6 +122,10 @@ class _Walk:
         )
         there |= {os.path.normpath(os.path.join(cwd, target))}
         return _After(there, there if all(map(os.path.isdir, there)) else there | here)
+
+    def _lists_files(self, node: Node, cwd: str) -> bool:
+        inner = node.named_children if node.type == "command_substitution" else []
+        return len(inner) == 1 and bool(self._listers.get((inner[0].id, cwd)))
 
     def _lister_before(self, node: Node, cwd: str) -> list[str]:
         pipe, before = node.prev_sibling, node.prev_named_sibling
@@ -223,6 +229,8 @@ class _Walk:
             self.statement(node, frozenset([cwd]))
             value = cwd if text in ("$(pwd)", "`pwd`") else UNKNOWN
             value = git.top_of(cwd) or UNKNOWN if text == "$(git rev-parse --show-toplevel)" else value
+            # It names no revision, so git is then judged on all of history.
+            value = "(merge-base)" if re.fullmatch(r"\$\(git merge-base(?: \w[\w./~^-]*){2}\)", text) else value
         elif re.fullmatch(r"\$\(\([\d +*/%-]+\)\)", text):
             value = UNKNOWN
         elif kind in ("simple_expansion", "expansion") and (named := re.fullmatch(r"\$(\w+|[?$#])|\$\{(\w+)\}", text)):

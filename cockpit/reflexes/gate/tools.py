@@ -6,9 +6,8 @@ import shlex
 from fnmatch import fnmatch
 from typing import Any
 
-from cockpit.reflexes.gate import words
+from cockpit.reflexes.gate import searches, words
 from cockpit.reflexes.gate.case import Case, Unclear
-from cockpit.reflexes.gate.readers import check_search, globs_of_types
 from cockpit.reflexes.gate.shell import review_script
 
 PATCH_START = "*** Begin Patch"
@@ -104,8 +103,8 @@ def _look(case: Case, kind: str, given: dict[str, Any], real: str) -> None:
             case.ask(f"{glob} may reach outside the project")
         case.read(words.plain(os.path.expanduser(glob)), real, contents=kind != "list")
     if kind == "search" and os.path.isdir(real):
-        types = globs_of_types([_text(given["type"])] if given.get("type") else [])
-        check_search(case, real, [_text(given.get("pattern", ""))], globs + types)
+        types = searches.globs_of_types([_text(given["type"])] if given.get("type") else [])
+        searches.check(case, real, searches.Search([_text(given.get("pattern", ""))], globs + types))
 
 
 def _change(case: Case, path: str, cwd: str, *, whole: bool, shown: bool) -> None:

@@ -13,13 +13,14 @@ from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab, find_root, is_lab
 from cockpit.lab.names import check_name
 from cockpit.lab.settings import ReflexSettings, load_settings
-from cockpit.ledger.events import Event
+from cockpit.ledger.events import Event, epoch_seconds
 from cockpit.reflexes.decisions import ReflexDecided, record
 from cockpit.reflexes.gate import permits
 from cockpit.reflexes.gate.case import Ground
 from cockpit.reflexes.gate.policy import Policy, load_policy, policy_files
 from cockpit.reflexes.gate.review import Action, Ruling, review, review_prompt
 from cockpit.reflexes.judge import judge_for
+from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.reflexes import holding
 from cockpit.threads.reflexes.scene import Effect, Scene
 
@@ -34,7 +35,16 @@ def ground_of(lab: Lab, agent: Agent | None) -> Ground:
         str(lab.root),
         agent.name if agent else "",
         tuple(map(os.path.realpath, files)),
+        _blind_since(lab, agent),
     )
+
+
+def _blind_since(lab: Lab, agent: Agent | None) -> float:
+    """An action that is nobody's is held to every thread's round."""
+    threads = [one for one in lab.ledger.fold(Directory).open() if agent is None or agent.roles.get(one)]
+    sealed = [now.seq for one in threads if (now := state_of(lab, one).round).sealed]
+    opened = lab.ledger.get(min(sealed)) if sealed else None
+    return epoch_seconds(opened.time) if opened else 0
 
 
 def rule_on(action: Action, ground: Ground, settings: ReflexSettings, *, judged: bool = True) -> Ruling:
