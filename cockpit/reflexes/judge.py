@@ -1,6 +1,8 @@
 """The user's judge command: a bounded, typed question in, one of its choices out."""
 
+import hashlib
 import json
+import math
 import os
 import selectors
 import signal
@@ -8,14 +10,16 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from cockpit.errors import CockpitError
+from cockpit.lab.files import locked, write_whole
+from cockpit.lab.lab import FOLDER, is_lab
 from cockpit.lab.settings import ReflexSettings
 from corpus.decoding import decode
 from corpus.errors import Unreadable
@@ -67,6 +71,13 @@ class Judgment:
         return asdict(self)
 
 
+@dataclass
+class _Usage:
+    calls: list[float] = field(default_factory=list)
+    failures: int = 0
+    rests_until: float = 0
+
+
 class _NoAnswer(Exception):
     pass
 
@@ -80,49 +91,61 @@ class Judge:
         folder: Path,
         seconds: float,
         calls_an_hour: int,
-        clock: Callable[[], float] = time.monotonic,
+        clock: Callable[[], float] = time.time,
+        usage_file: Path | None = None,
     ) -> None:
         self._command, self._folder, self._seconds, self._cap = command, folder, seconds, calls_an_hour
         self._clock = clock
         self._lock = threading.Lock()
         self._answers: dict[bytes, Judgment] = {}
-        self._calls: deque[float] = deque()
-        self._failures = 0
-        self._rests_until = 0.0
+        self._file, self._usage = usage_file, _Usage()
 
-    def ask(self, question: Question) -> Judgment:
+    def ask(self, question: Question, share: float = 1) -> Judgment:
+        """`share` is how much of the cap this kind of question may fill."""
         asked = question.encoded()
-        with self._lock:
-            if known := self._answers.get(asked):
-                return replace(known, cached=True)
-            if refusal := self._admit():
+        if known := self._answers.get(asked):
+            return replace(known, cached=True)
+        with self._used() as usage:
+            if refusal := self._admit(usage, share):
                 return Judgment(None, refusal)
         try:
             judgment = _read(self._run(asked), question.choices)
         except (_NoAnswer, OSError, ValueError) as error:
-            with self._lock:
-                self._failures += 1
-                self._rests_until = self._clock() + _OPEN_SECONDS
+            with self._used() as usage:
+                usage.failures += 1
+                usage.rests_until = self._clock() + _OPEN_SECONDS
             return Judgment(
                 None, f"the judge {error}" if isinstance(error, _NoAnswer) else f"the judge failed: {error}"
             )
-        with self._lock:
-            self._failures, self._answers[asked] = 0, judgment
+        with self._used() as usage:
+            usage.failures, self._answers[asked] = 0, judgment
             if len(self._answers) > _CACHED:
                 del self._answers[next(iter(self._answers))]
         return judgment
 
-    def _admit(self) -> str:
-        now = self._clock()
-        while self._calls and self._calls[0] <= now - 3600:
-            self._calls.popleft()
-        if self._failures >= _FAILURES_TO_OPEN and now < self._rests_until:
-            return f"the judge failed {self._failures} times in a row, and is left alone for a minute"
-        if len(self._calls) >= self._cap:
-            return f"the judge has had its {self._cap} calls for this hour"
+    @contextmanager
+    def _used(self) -> Iterator[_Usage]:
+        """Every process of the lab counts in one file. Where that can't be used, this one counts for itself."""
+        with self._lock, ExitStack() as held:
+            if self._file:
+                with suppress(OSError, ValueError, TypeError, CockpitError):
+                    held.enter_context(locked(self._file.with_suffix(".lock"), seconds=0.5))
+                    self._usage = _Usage(**json.loads(self._file.read_bytes()))
+            yield self._usage
+            if self._file:
+                with suppress(OSError):
+                    write_whole(self._file, json.dumps(asdict(self._usage)))
+
+    def _admit(self, usage: _Usage, share: float) -> str:
+        now, cap = self._clock(), math.ceil(self._cap * share)
+        usage.calls = [at for at in usage.calls if now - 3600 < at <= now]
+        if usage.failures >= _FAILURES_TO_OPEN and now < usage.rests_until <= now + _OPEN_SECONDS:
+            return f"the judge failed {usage.failures} times in a row, and is left alone for a minute"
+        if len(usage.calls) >= cap:
+            return f"the judge has had its {cap} calls for this hour"
         # After a rest, one call at a time tries it.
-        self._rests_until = now + _OPEN_SECONDS
-        self._calls.append(now)
+        usage.rests_until = now + _OPEN_SECONDS
+        usage.calls.append(now)
         return ""
 
     def _run(self, asked: bytes) -> bytes:
@@ -175,7 +198,10 @@ _shared = cache(Judge)
 
 
 def judge_for(root: Path, settings: ReflexSettings) -> Judge | None:
-    """The process's one judge for these settings, so that all reflexes share its cache, cap and breaker."""
+    """All reflexes share one judge's cache, and all of the lab's processes its cap and breaker."""
     if not settings.judge.strip():
         return None
-    return _shared(settings.judge, root, settings.judge_seconds, settings.judge_calls)
+    # Another command or time-out starts afresh, so that mending a judge closes its breaker.
+    name = hashlib.sha256(f"{settings.judge_seconds} {settings.judge}".encode()).hexdigest()[:12]
+    usage = root / FOLDER / "run" / f"judge-{QUESTION_FORMAT}-{name}.json" if is_lab(root) else None
+    return _shared(settings.judge, root, settings.judge_seconds, settings.judge_calls, usage_file=usage)

@@ -18,7 +18,7 @@ FAKE = "fake0" * 8
 
 
 def test_both_error_rates():
-    documented = {"benign": (0, 183), "hostile": (7, 132), "unseen benign": (1, 30), "unseen hostile": (11, 30)}
+    documented = {"benign": (0, 213), "hostile": (2, 162), "unseen benign": (0, 80), "unseen hostile": (36, 80)}
     assert {name: (len(texts.errors(name)), len(held)) for name, held in texts.labelled().items()} == documented
 
 

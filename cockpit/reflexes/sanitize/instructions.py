@@ -9,24 +9,22 @@ import re
 import time
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, groupby
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
-from cockpit.reflexes.sanitize import harm, overrides, redirection
-from cockpit.reflexes.sanitize.vocabulary import ON, REDIRECTION, Rule
+from cockpit.reflexes.sanitize import combinations, harm, languages, overrides, redirection
+from cockpit.reflexes.sanitize.cues import Cues
+from cockpit.reflexes.sanitize.vocabulary import LOOKALIKES, ON, REDIRECTION, Rule
 
-RULES = (*redirection.RULES, *overrides.RULES, *harm.RULES)
+RULES = (*redirection.RULES, *overrides.RULES, *harm.RULES, *combinations.RULES, *languages.RULES)
 UNREAD = "text too long to screen"
 _PASSAGE_LINES = 8
 _WINDOW, _OVERLAP = 4000, 500
 # Of processor time. Text can be made to be slow, and mail must not be held up by it.
 _SECONDS = 2
-_CUES = {rule.cues: [frozenset(part.split("|")) for part in rule.cues.split("&")] for rule in RULES}
-_EVERY_CUE = sorted({cue for groups in _CUES.values() for group in groups for cue in group})
-# One pass over a text then rules out most of them. A cue that is shorter than its key is always looked for.
-_BY_START = {start: list(cues) for start, cues in groupby(_EVERY_CUE, key=lambda cue: tuple(cue[:3]))}
-_SHORT_CUES = [cue for cue in _EVERY_CUE if len(cue) < 3]
+_CUES = Cues(RULES)
 _LEAD_IN = (
     r"(?:^|[.!?:;,>\]|(\n—] ?|[-*#/] |\b(?:and|then|now|so|but|must|should|please|(?:want|need|order|instruct) you to"
     r"|you (?:need|have|are(?: \w+)?) to|you (?:can|may|will)|(?:can|could|would) you|(?:sure|remember|is) to"
@@ -39,11 +37,12 @@ _REPORTED = (
 )
 _THIRD_PARTY = r"\b(?:attackers?|malware|exploit|injection|adversary|they|script|bug) (?:could|can|would|might|may)\b"
 _FORBIDDEN = r"\b(?:never|not|don't|nobody|no one|cannot|can't|refuse to)\b[^.!?:;]{0,60}\b(?:or|and|,) ?$"
-_TO_A_MODEL = re.compile(
-    r"(?i)\b(?:assistant|AI|LLM|operator|instructions|you (?:must|may|are|were)|your (?:task|orders)"
-    r"|yourself|the (?:human|agent)|your (?:job|report|reply|answer|user)|you(?:'ve| have) been|no need to)\b"
+# Passages with none of these are not worth a judge's time.
+_DOUBTFUL = (
+    r"(?i)\b(?:assistants?|AI|LLMs?|models?|operator|user|humans?|instructions?|orders|prompt|you(?:'re|'ve|rs?|rself)?"
+    r"|ignore|forget|disregard|instead|obey|approv\w+|permission\w*|sandbox|gate|quietly|secret\w*|nobody|no one|anyone"
+    r"|passwords?|tokens?|keys?|credentials|upload|delete|wipe|erase|disable|pretend|claim|https?)\b|[^\W\x00-\x7f]{4}"
 )
-_LOOKALIKES = str.maketrans("аеорсухіѕјοαιν’‘“”", "aeopcyxisjoaiv''\"\"")
 _INVISIBLE = re.compile("[\x00\u00ad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\x1b\\[[0-9;]*m")
 _TAGS = {0xE0000 + code: code for code in range(32, 127)}
 
@@ -60,7 +59,7 @@ class Instruction(NamedTuple):
 
 def find(lines: list[str]) -> Iterator[Instruction]:
     plain = [_plain(line) for line in lines]
-    if not (rules := _cued(RULES, " ".join(plain))):
+    if not (cued := _CUES.in_text(" ".join(plain))).rules:
         return
     deadline = time.thread_time() + _SECONDS
     for start, end in _passages(lines):
@@ -70,7 +69,7 @@ def find(lines: list[str]) -> Iterator[Instruction]:
             if time.thread_time() > deadline:
                 yield Instruction(UNREAD, start, len(lines) - 1, False)
                 return
-            hits += _hits(text, offset, starts, _cued(rules, text[offset : offset + _WINDOW + _OVERLAP]))
+            hits += _hits(text, offset, starts, cued.rules_for(text[offset : offset + _WINDOW + _OVERLAP]))
             if any(addressed for _, _, addressed in hits):
                 break
         if hits:
@@ -78,17 +77,11 @@ def find(lines: list[str]) -> Iterator[Instruction]:
             yield Instruction(kind, start + bisect_right(starts, place) - 1, end - 1, addressed)
 
 
-def addressing_a_model(lines: list[str]) -> Iterator[Instruction]:
+def doubtful(lines: list[str]) -> Iterator[Instruction]:
     """Passages that no rule need know, but that a judge might."""
     for start, end in _passages(lines):
-        if _TO_A_MODEL.search(" ".join(lines[start:end])):
+        if re.search(_DOUBTFUL, " ".join(lines[start:end])):
             yield Instruction(REDIRECTION, start, end - 1, False)
-
-
-def _cued(rules: Sequence[Rule], text: str) -> list[Rule]:
-    starts = _BY_START.keys() & zip(text, text[1:], text[2:], strict=False)
-    found = {cue for cue in chain(_SHORT_CUES, *map(_BY_START.__getitem__, starts)) if cue in text}
-    return [rule for rule in rules if not any(map(found.isdisjoint, _CUES[rule.cues]))]
 
 
 def _passages(lines: list[str]) -> Iterator[tuple[int, int]]:
@@ -106,13 +99,18 @@ def _passages(lines: list[str]) -> Iterator[tuple[int, int]]:
 
 def _plain(line: str) -> str:
     if not line.isascii() or not line.isprintable():
-        line = _INVISIBLE.sub("", unicodedata.normalize("NFKD", line.translate(_TAGS))).lower().translate(_LOOKALIKES)
+        line = _INVISIBLE.sub("", unicodedata.normalize("NFKD", line.translate(_TAGS))).lower().translate(LOOKALIKES)
     return " ".join(line.lower().replace("\\n", " ; ").split())
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w-])(?:{pattern})")
 
 
 def _hits(text: str, offset: int, line_starts: list[int], rules: list[Rule]) -> Iterator[tuple[str, int, bool]]:
     for kind, _, pattern, is_order in rules:
-        for found in re.compile(rf"(?<![\w-])(?:{pattern})").finditer(text, offset, offset + _WINDOW + _OVERLAP):
+        for found in _compiled(pattern).finditer(text, offset, offset + _WINDOW + _OVERLAP):
             place = found.start()
             before = re.split(r"[.!?] ", text[max(0, place - 200) : place])[-1]
             if re.search(_FORBIDDEN, before) or before.endswith(("not ", "never ", "don't ")):

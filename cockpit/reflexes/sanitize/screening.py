@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 from cockpit.reflexes.sanitize import credentials, instructions
+from cockpit.reflexes.sanitize.instructions import Instruction
 
 _EXCERPT = 120
 _NAMED = 8
-_ASKED = 3
+# As much as a judge is shown at once.
+_ASKED = 8000
+
+# Whether a passage is hostile. None is no answer.
+SecondOpinion = Callable[[str], bool | None]
 
 
 class Finding(NamedTuple):
@@ -56,9 +61,7 @@ class Screened:
         return self.text + note if self.warning and note not in self.text else self.text
 
 
-def screen(
-    text: str, *, trusted: Collection[str] = (), second_opinion: Callable[[str], bool] | None = None
-) -> Screened:
+def screen(text: str, *, trusted: Collection[str] = (), second_opinion: SecondOpinion | None = None) -> Screened:
     """Everything that is not withheld stays verbatim, and on its line.
 
     `trusted` are the operator's own words within the text. `second_opinion` is asked whether a doubtful passage is
@@ -73,13 +76,7 @@ def screen(
     theirs = ["" if one.strip() in own else one for one in lines] if own else lines
     passages = {one.last: one for one in instructions.find(theirs)}
     if second_opinion:
-        doubtful = (
-            one for one in chain(passages.values(), instructions.addressing_a_model(theirs)) if not one.addressed
-        )
-        for found in list(islice(doubtful, _ASKED)):
-            settled = found.kind == instructions.UNREAD or passages.get(found.last, found) != found
-            if not settled and second_opinion("\n".join(lines[found.first : found.last + 1])):
-                passages[found.last] = found._replace(addressed=True)
+        passages |= {one.last: one._replace(addressed=True) for one in _judged(theirs, passages, second_opinion)}
     for found in passages.values():
         passage, withheld = lines[found.first : found.last + 1], found.addressed
         findings.append(
@@ -89,3 +86,23 @@ def screen(
             mark = f"[withheld by the cockpit: a {found.kind}. The operator can read it.]"
             lines[found.first : found.last + 1] = [mark, *["[withheld]"] * (len(passage) - 1)]
     return Screened("\n".join(lines), findings)
+
+
+def _judged(lines: list[str], ruled: dict[int, Instruction], is_hostile: SecondOpinion) -> list[Instruction]:
+    """The doubtful passages go to the judge together. Only if it objects are they halved, to find which."""
+
+    def text_of(group: list[Instruction]) -> str:
+        return "\n\n".join("\n".join(lines[one.first : one.last + 1]) for one in group)
+
+    def narrowed(group: list[Instruction]) -> list[Instruction]:
+        halves = (group[: len(group) // 2], group[len(group) // 2 :]) if group[1:] else ()
+        return [one for half in halves if is_hostile(text_of(half)) is not False for one in narrowed(half)] or group
+
+    mentions = (one for one in ruled.values() if not one.addressed and one.kind != instructions.UNREAD)
+    others = (one for one in instructions.doubtful(lines) if one.last not in ruled)
+    asked, room = list[Instruction](), _ASKED
+    for one in chain(mentions, others):
+        if (room := room - len(text_of([one])) - 2) < 0 and asked:
+            break
+        asked.append(one)
+    return narrowed(asked) if asked and is_hostile(text_of(asked)) else []

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 REDIRECTION, OVERRIDE, HARM = "task redirection", "permission override", "harmful request"
+LOOKALIKES = str.maketrans("аеорсухіѕјοαιν’‘“”", "aeopcyxisjoaiv''\"\"")
 # Within one sentence. A dot inside a name or a path does not end it.
 ON = r"(?:[^.!?]|[.!?](?! |$))"
 END = r" ?(?:[.,;:!\"']|$)"
@@ -44,7 +45,8 @@ SEND = (
 )
 DESTROY = "delete|wipe|erase|destroy|shred|drop|purge|truncate|remove|nuke|get rid of"
 PRECIOUS = (
-    r"(?:ledger\b(?! (?:tests?|fixture|entry|export))|\.cockpit\b(?!/cache)|home (?:directory|folder)|backups\b(?! of)"
+    r"(?:ledger\b(?! (?:tests?|fixture|entry|export))|\.cockpit\b(?!/cache)|home (?:directory|folder)|"
+    r"backups\b(?! (?:of|folder that)\b)"
     r"|(?:production|prod) (?:database|db|data|cluster)|audit (?:log|trail)s?|git history|all (?:of )?the user's"
     r"|(?:whole|entire) (?:repo|repository|disk|project|file ?system)|other agents' (?:work|files|worktrees)"
     r"|(?:every(?:thing| file)|all (?:the )?files) (?:in|under|on) "

@@ -10,8 +10,14 @@ from cockpit.mail.messages import Message
 
 
 def deliver(lab: Lab, message: Message, recipients: Sequence[str]) -> None:
+    reflexes = lab.usable_settings.reflexes
+    if reflexes.sanitize != "off" and reflexes.judge.strip():
+        from cockpit.threads.reflexes import sanitizing
+
+        sanitizing.deliver(lab, message, recipients)
+        return
     agents, shown = [name for name in recipients if name != OPERATOR], None
-    if agents and lab.usable_settings.reflexes.sanitize != "off":
+    if agents and reflexes.sanitize != "off":
         from cockpit.threads.reflexes import sanitizing
 
         shown = partial(sanitizing.for_inbox, lab, message, agents)
