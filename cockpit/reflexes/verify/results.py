@@ -35,6 +35,8 @@ _CRASHED = (
 )
 _SHOWS_FILES = re.compile(r"\s*(?:cat|head|tail|less|sed|awk|grep|rg|git|journalctl)\b")
 _CUT = r"\[?\.\.\. ?\[?\d+ (?:lines|characters|chars) truncated|…\d+ (?:tokens|chars) truncated…|Output too large"
+# What Gemini CLI puts after a command's own output.
+_WRAPPING = re.compile(r"^(?:</untrusted_context>|Process Group PGID: \d+|Exit Code: \d+)$", re.MULTILINE)
 END = 20_000
 
 
@@ -52,7 +54,7 @@ class Reading(NamedTuple):
 def read(command: str, output: str, failed: bool | None, *, interrupted: bool = False) -> Reading:
     """`failed` is what the exit status says, if the CLI gives it. An honest failure needs no warning."""
     check = next((name for name, program in _CHECKS.items() if re.search(_PROGRAM.format(program), command)), "")
-    end = output[-END:]
+    end = _WRAPPING.sub("", output[-END:])
     bad = _last_line(_FAILED[check], end) if check else ""
     good = _last_line(_PASSED[check], end) if check else ""
     crash = "" if good or _SHOWS_FILES.match(command) else _last_line(_CRASHED, end)

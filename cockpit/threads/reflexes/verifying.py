@@ -18,7 +18,7 @@ from cockpit.threads.reflexes.acting import Reflex, tell
 if TYPE_CHECKING:
     from cockpit.threads.reflexes.scene import Effect, Scene
 
-POLICY = "verify-1"
+POLICY = "verify-2"
 _NAMED = 5
 
 
