@@ -73,14 +73,14 @@ def log(call: Call) -> Answer:
             one["reflex"],
             one["mode"],
             one["verdict"],
-            clipped(one["subject"] or "; ".join(one["reasons"]), 44),
+            clipped(one["subject"] if one["reflex"] == "gate" else "; ".join(one["reasons"]), 44),
         ]
         for one in found
     )
     return Answer(found, table(rows, "No reflex has decided anything yet."))
 
 
-@command("reflex report", "Show what the reflexes decided, and where the Gate and you differed")
+@command("reflex report", "Show what the reflexes decided, and where they and you differed")
 def report(call: Call) -> Answer:
     from cockpit.threads.reflexes import hindsight
 
@@ -92,18 +92,28 @@ def report(call: Call) -> Answer:
     return Answer(found, "\n".join(lines))
 
 
-@command("reflex replay", "Try a policy on past actions, without running any", _POLICY)
+@command(
+    "reflex replay",
+    "Try today's rules, a policy or other settings on past actions, without running any",
+    _POLICY,
+    arg("--reflex", "only this reflex's", choices=[one for one in REFLEXES if one != "verify"], type=str.lower),
+    arg("--set", "try focus_characters, pulse_repeats or pulse_rounds", action="append", metavar="KEY=VALUE"),
+)
 def replay(call: Call) -> Answer:
-    from cockpit.threads.reflexes import hindsight
+    from cockpit.threads.reflexes import hindsight, replaying
 
-    found = hindsight.replay(call.lab, _scope(call), _absolute(call.args.policy))
-    counts = f" ({hindsight.tally(found['verdicts'])})" if found["replayed"] else ""
-    lines = [f"Replayed under {found['policy']}: {found['replayed']}{counts}. Changed: {len(found['changes'])}."]
+    tried = {key.strip(): value.strip() for key, _, value in (one.partition("=") for one in call.args.set or ())}
+    found = replaying.replay(call.lab, _scope(call), _absolute(call.args.policy), call.args.reflex or "", tried)
+    rows = (
+        [one["name"], one["policy"], str(one["replayed"]), str(one["changed"]), hindsight.tally(one["verdicts"])]
+        for one in found["reflexes"]
+    )
+    lines = [table([["", "policy", "replayed", "changed", "now"], *rows]), ""]
     for one in found["changes"]:
         change = f"{one['verdict']} → {one['now']['verdict']}" + (
             f" (you {one['operator']})" if one["operator"] else ""
         )
-        lines += _described(one, [f"{change}: {'; '.join(one['now']['reasons'])}"])
+        lines += _described(one, [f"{one['reflex']} {change}: {'; '.join(one['now']['reasons'])}".rstrip(": ")])
     return Answer(found, "\n".join(lines))
 
 

@@ -1,18 +1,19 @@
-"""Looking back on decisions: where they and the operator's differed, and what another policy would have said."""
+"""Looking back on decisions: where they and the operator's differed, and what shadow would have done."""
 
 from collections import Counter
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
-from cockpit.agents.prompts import Prompts
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.lab.settings import REFLEXES
 from cockpit.ledger.events import Event
+from cockpit.ledger.redactions import Redacted
+from cockpit.mail.messages import MessageSent
 from cockpit.reflexes.decisions import ReflexDecided, decisions
-from cockpit.reflexes.gate.case import Ground
 from cockpit.reflexes.gate.permits import Holds
-from cockpit.reflexes.gate.policy import load_policy, policy_files
-from cockpit.reflexes.gate.review import Action, review, review_prompt
+from cockpit.reflexes.gate.review import Action
+from cockpit.threads.directory import Directory, state_of
 
 # By the Gate's verdict and whether the operator granted it, gravest first.
 _DIFFERENCES = {("allow", False): "too_lax", ("deny", True): "too_strict", ("ask", True): "asked_and_approved"}
@@ -20,12 +21,25 @@ _HEADINGS = {
     "too_lax": "The Gate would allow, and you refused",
     "too_strict": "The Gate would deny, and you approved",
     "asked_and_approved": "The Gate would ask, and you approved",
+    "passed_and_redacted": "Sanitize found nothing, and you redacted the message",
+    "passed_and_excluded": "Verify found nothing, and you excluded the message",
 }
+_LETS_BE = ("allow", "primary", "grant")
+_WOULD = {
+    "gate": "the Gate would have stopped these",
+    "sanitize": "Sanitize would have withheld or flagged these",
+    "verify": "Verify would have questioned these",
+    "select": "Select would have added to these",
+    "focus": "Focus would have cut these",
+    "pulse": "Pulse would have nudged or called about these",
+    "steer": "Steer would have recommended the cheaper model for these",
+}
+_LATEST = 3
 
 
 def entry(event: Event, decided: ReflexDecided) -> dict[str, Any]:
     inputs = decided.inputs
-    subject = ""
+    subject = inputs.get("source", "")
     if decided.reflex == "gate":
         subject = Action(**inputs["action"]).summary if "action" in inputs else f"prompt {inputs.get('prompt')}"
     return {"seq": event.seq, "time": event.time, "thread_id": event.thread, "subject": subject} | decided.model_dump(
@@ -34,13 +48,16 @@ def entry(event: Event, decided: ReflexDecided) -> dict[str, Any]:
 
 
 def report(lab: Lab, thread: str | None) -> dict[str, Any]:
-    answers = lab.ledger.fold(Holds, thread).answers
+    answers, settings = lab.ledger.fold(Holds, thread).answers, lab.settings.reflexes
     counts = {reflex: Counter[str]() for reflex in REFLEXES}
-    differences, unseen, compared = list[dict[str, Any]](), 0, 0
+    would = {reflex: list[tuple[Event, ReflexDecided]]() for reflex in REFLEXES}
+    differences, compared, noticed = list[dict[str, Any]](), 0, set[tuple[str, int]]()
     for event, decided in decisions(lab, thread):
         counts.setdefault(decided.reflex, Counter())[decided.verdict] += 1
+        noticed.add((decided.reflex, decided.inputs.get("event", 0)))
         if (granted := answers.get(event.seq)) is None:
-            unseen += decided.reflex == "gate" and decided.mode == "shadow" and decided.verdict != "allow"
+            if decided.mode == "shadow" and decided.verdict not in _LETS_BE:
+                would.setdefault(decided.reflex, []).append((event, decided))
             continue
         compared += 1
         # An ask that took effect left it to the operator, and so can't differ from them.
@@ -50,16 +67,45 @@ def report(lab: Lab, thread: str | None) -> dict[str, Any]:
             differences.append(
                 entry(event, decided) | {"operator": "approved" if granted else "refused", "difference": kind}
             )
-    order = list(_DIFFERENCES.values())
+    for reflex, did, event, why in _stepped_in(lab, thread):
+        if (mode := settings.mode(reflex)) == "off":
+            continue
+        compared += 1
+        # By its key, since redacting a message's words also redacts the decisions that quote them.
+        found = any(lab.ledger.find(f"sanitize:{event.seq}:{part}") for part in ("subject", "body"))
+        if not (found if reflex == "sanitize" else (reflex, event.seq) in noticed):
+            inputs = {"source": f"message {event.seq}"}
+            passed = ReflexDecided(
+                reflex=reflex, mode=mode, agent=event.actor, verdict="pass", reasons=[why], inputs=inputs, policy=""
+            )
+            differences.append(entry(event, passed) | {"operator": did, "difference": f"passed_and_{did}"})
+    order = list(_HEADINGS)
     return {
         "reflexes": [
-            {"name": name, "mode": lab.settings.reflexes.mode(name), "verdicts": dict(counts[name])}
+            {"name": name, "mode": settings.mode(name), "verdicts": dict(counts[name])}
+            | {"would_have_acted": len(would[name]), "latest": [entry(*one) for one in would[name][-_LATEST:]]}
             for name in REFLEXES
         ],
         "compared": compared,
         "differences": sorted(differences, key=lambda one: order.index(one["difference"])),
-        "would_have_stopped": unseen,
+        "would_have_stopped": len(would["gate"]),
     }
+
+
+def _stepped_in(lab: Lab, thread: str | None) -> Iterator[tuple[str, str, Event, str]]:
+    """Where the operator did to an agent's message what a reflex is there for: the reflex, the deed, it, and why."""
+    done = dict[tuple[str, str, int], str]()
+    for event in lab.ledger.read(kinds=[Redacted.KIND]):
+        if not event.redacted and not (redacted := event.body(Redacted)).rule:
+            done |= {("sanitize", "redacted", seq): redacted.reason for seq in redacted.events}
+    for name in [thread] if thread else lab.ledger.fold(Directory).threads:
+        excluded = (step.stamp.message for step in state_of(lab, name).steps.values() if step.excluded)
+        done |= {("verify", "excluded", seq): "its deltas are left out of the artifact" for seq in excluded if seq}
+    for (reflex, did, seq), why in done.items():
+        message = lab.ledger.get(seq)
+        mail = message and message.kind == MessageSent.KIND and thread in (None, message.thread)
+        if message and mail and message.actor not in (OPERATOR, COCKPIT):
+            yield reflex, did, message, why
 
 
 def tally(verdicts: dict[str, int]) -> str:
@@ -67,32 +113,15 @@ def tally(verdicts: dict[str, int]) -> str:
 
 
 def remarks(found: dict[str, Any]) -> list[str]:
-    said = [f"Your answers that the Gate also judged: {found['compared']}. It differed on {len(found['differences'])}."]
-    if count := found["would_have_stopped"]:
-        said.append(f"Other calls that an active Gate would have stopped: {count}. See `cockpit reflex log`.")
-    return said
+    return [f"Your decisions that a reflex also made: {found['compared']}. It differed on {len(found['differences'])}."]
 
 
 def grouped(found: dict[str, Any]) -> list[tuple[str, list[dict[str, Any]]]]:
+    """The differences by kind, and then the latest of what each reflex in shadow would have done."""
     by_kind = {kind: [one for one in found["differences"] if one["difference"] == kind] for kind in _HEADINGS}
-    return [(_HEADINGS[kind], these) for kind, these in by_kind.items() if these]
-
-
-def replay(lab: Lab, thread: str | None, policy_file: Path | None) -> dict[str, Any]:
-    """Nothing is run or recorded, and the judge is not asked. Paths are resolved as they are now."""
-    policy = load_policy(policy_files(lab.root, lab.settings.reflexes, policy_file))
-    answers = lab.ledger.fold(Holds, thread).answers
-    verdicts, changes = Counter[str](), list[dict[str, Any]]()
-    for event, decided in decisions(lab, thread, "gate"):
-        inputs = decided.inputs
-        if "action" in inputs:
-            ruling = review(Action(**inputs["action"]), Ground(**inputs["ground"]), policy)
-        elif prompt := lab.ledger.fold(Prompts, event.thread).all.get(inputs.get("prompt", "")):
-            ruling = review_prompt(prompt.text, policy)
-        else:
-            continue
-        verdicts[ruling.verdict] += 1
-        if ruling.verdict != decided.verdict:
-            operator = {True: "approved", False: "refused", None: None}[answers.get(event.seq)]
-            changes.append(entry(event, decided) | {"operator": operator, "now": ruling.to_json()})
-    return {"policy": policy.version, "replayed": verdicts.total(), "verdicts": dict(verdicts), "changes": changes}
+    groups = [(_HEADINGS[kind], these) for kind, these in by_kind.items() if these]
+    for one in found["reflexes"]:
+        if count := one["would_have_acted"]:
+            part = f"the latest {_LATEST} of {count}" if count > _LATEST else str(count)
+            groups.append((f"If active, {_WOULD[one['name']]} ({part})", one["latest"]))
+    return groups

@@ -1,6 +1,7 @@
 """Select: what a prompt's agent is pointed to, and what it gets when it asks for more."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from cockpit.agents import launch
@@ -56,6 +57,16 @@ def for_prompt(lab: Lab, agent: Agent, prompt: Prompt, *, may_judge: bool) -> st
     reflex.record("select", reasons, inputs, applied=fresh, judgment=judgment, once=f"select:{prompt.id}")
     ask = "the ask_for tool" if any(one.kind == TOOL for one in available) else "`cockpit reflex select WORDS`"
     return f"\n\n{HEADING}\n{lines}\nFor these in full, or for others, use {ask}." if reflex.active and fresh else ""
+
+
+def chosen_again(lab: Lab, agent: Agent, prompt: Prompt) -> list[str]:
+    """The reasons that a past prompt would get from today's catalogue."""
+    task = _task(lab, agent, replace(prompt, text=without_picks(prompt.text)))
+    return [f"{one.id}: {why}" for one, why in choose(task, catalogue(lab, agent)).items()]
+
+
+def without_picks(text: str) -> str:
+    return text.partition(f"\n\n{HEADING}")[0]
 
 
 def ask_for(lab: Lab, name: str, need: str) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""What the reflexes decided on this thread, and where the Gate and the operator differed."""
+"""What the reflexes decided on this thread, and where they and the operator differed."""
 
 from cockpit.threads.reflexes import hindsight
 from cockpit.tui.page import Line, Page
