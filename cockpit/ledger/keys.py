@@ -1,6 +1,7 @@
 """Ed25519 keys, and the events that say which of them may sign."""
 
 import base64
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, Self
@@ -11,6 +12,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from cockpit.errors import CockpitError
 from cockpit.ledger.durable import write_durably
 from cockpit.ledger.events import Body, sha256_hex
+
+# RFC 8410: an Ed25519 private key is these bytes and then its seed.
+_PKCS8_START = bytes.fromhex("302e020100300506032b657004220420")
+_PEM_START, _PEM_END = b"-----BEGIN PRIVATE KEY-----\n", b"\n-----END PRIVATE KEY-----\n"
 
 LAB = "lab"
 # Signs only enrolments and revocations, to let a new machine in when the lab's key is lost.
@@ -76,20 +81,28 @@ class PublicKey:
 
 
 class SigningKey:
-    def __init__(self, key: Ed25519PrivateKey | None = None) -> None:
-        self._key = key or Ed25519PrivateKey.generate()
-        self.public = PublicKey(base64.b64encode(self._key.public_key().public_bytes_raw()).decode())
+    """It signs by libsodium, which gives the same bytes as OpenSSL in two thirds of the time."""
+
+    def __init__(self, seed: bytes | None = None) -> None:
+        from nacl.bindings import crypto_sign, crypto_sign_seed_keypair
+
+        self._seed, self._sign = seed or os.urandom(32), crypto_sign
+        public, self._secret = crypto_sign_seed_keypair(self._seed)
+        self.public = PublicKey(base64.b64encode(public).decode())
 
     def sign(self, message: bytes) -> bytes:
-        return self._key.sign(message)
+        return self._sign(message, self._secret)[:64]
 
     def pem(self) -> bytes:
-        from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
-
-        return self._key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+        return _PEM_START + base64.b64encode(_PKCS8_START + self._seed) + _PEM_END
 
     @classmethod
     def from_pem(cls, pem: bytes, name: object) -> Self:
+        # Importing a general reader would cost every command that writes.
+        with suppress(ValueError):
+            seed = base64.b64decode(pem.removeprefix(_PEM_START).removesuffix(_PEM_END))[-32:]
+            if len(seed) == 32 and (usual := cls(seed)).pem() == pem:
+                return usual
         from cryptography.exceptions import UnsupportedAlgorithm
         from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
@@ -99,7 +112,7 @@ class SigningKey:
             key = None
         if not isinstance(key, Ed25519PrivateKey):
             raise CockpitError("BAD_KEY", f"{name} is not an Ed25519 private key. Restore it from a backup.")
-        return cls(key)
+        return cls(key.private_bytes_raw())
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)

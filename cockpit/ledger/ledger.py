@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+from pydantic_core import to_json
+
 from cockpit.errors import CockpitError, Refused
 from cockpit.ledger import enrolment
 from cockpit.ledger.canonical import canonical_json
@@ -374,18 +376,19 @@ class Ledger:
         salt, idem = os.urandom(SALT_BYTES), None if once is None else _idem(once)
         content = canonical_json({**body.model_dump(), "v": body.VERSION})
         members = {
-            "v": ENVELOPE_VERSION,
-            "seq": seq,
-            "time": now,
             "actor": actor,
-            "kind": body.KIND,
-            "thread": thread,
+            "body": commitment(salt, content),
             "idem": idem,
             "key": key.public.id,
+            "kind": body.KIND,
             "prev": sha256_hex(head[1]) if head else NO_PREVIOUS,
-            "body": commitment(salt, content),
+            "seq": seq,
+            "thread": thread,
+            "time": now,
+            "v": ENVELOPE_VERSION,
         }
-        envelope = canonical_json({name: value for name, value in members.items() if value is not None})
+        # In order, and only identifiers and integers, so the quicker writer gives the canonical bytes.
+        envelope = to_json({name: value for name, value in members.items() if value is not None})
         self.store.insert(Record(seq, body.KIND, thread, idem, envelope, key.sign(envelope), salt, content))
         self._newest, self._unused = (seq, envelope) if self._writing else None, None
         return Event(seq, now, actor, body.KIND, thread, content)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from cockpit.errors import CockpitError, NewerFormat, Refused
 from cockpit.lab import places
@@ -190,3 +191,14 @@ def test_a_writer_gives_up_on_a_lock_that_is_never_freed_and_can_write_later(lab
         other.ledger.append(Note(text="late"), actor="a")
     assert raised.value.code == "LEDGER_BUSY"
     assert other.ledger.append(Note(text="late"), actor="a").seq == lab.ledger.head()
+
+
+def test_an_envelope_is_canonical_and_signed_as_openssl_would_sign_it(lab):
+    record = lab.ledger.store.get(lab.ledger.append(Note(text="x"), actor="Zoë-名", thread="t:1", once="a").seq)
+    assert record.envelope == canonical_json(json.loads(record.envelope))
+    key = lab.ledger.signer()
+    assert load_pem_private_key(key.pem(), None).sign(record.envelope) == record.signature
+    for pem in (key.pem(), key.pem().replace(b"\n", b"\r\n")):
+        assert SigningKey.from_pem(pem, "key").public.id == key.public.id
+    with pytest.raises(CockpitError, match="not an Ed25519"):
+        SigningKey.from_pem(key.pem().replace(b"MC4C", b"MC5D"), "key")
