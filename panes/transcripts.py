@@ -8,18 +8,18 @@ from typing import Any
 
 # The one key of a record that is too long to read. Its value is the record's start, longer than any message may be.
 OVERSIZED = "\0oversized"
-_LINE_BYTES = 32 * 2**20
+_LINE_BYTES, _PIECE_BYTES = 32 * 2**20, 2**16
 
 
 def records(path: Path, start: int = 0, end: int | None = None) -> Iterator[tuple[dict[str, Any], int]]:
     """Each whole record, with the offset after it. A line that is still being written is left for later."""
     try:
-        with path.open("rb") as file:
+        with path.open("rb", buffering=_PIECE_BYTES) as file:
             file.seek(start)
             while line := file.readline(_LINE_BYTES):
                 last = line
-                while len(last) == _LINE_BYTES and not last.endswith(b"\n"):
-                    last = file.readline(_LINE_BYTES)
+                while len(line) == _LINE_BYTES and last and not last.endswith(b"\n"):
+                    last = file.readline(_PIECE_BYTES)
                 start = file.tell()
                 if not last.endswith(b"\n") or (end is not None and start > end):
                     return

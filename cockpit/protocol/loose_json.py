@@ -28,6 +28,8 @@ _WRAPPER = re.compile(r"\s*+\{\s*+[\"'“]?deltas[\"'”]?\s*+:\s*+(?=\[)", re.I
 _DELTA_START = re.compile(r"\s*+[\"'“]?(?:operation|section)[\"'”]?\s*+:", re.IGNORECASE)
 _CLOSERS = {'"': '"', "'": "'", "“": "“”", "”": "“”", "‘": "’"}
 _ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\.|"')
+# Past this the rest of the block goes with it, since finding where it ends could take seconds.
+_HOPELESS_NESTING = 1000
 _LITERALS = {"True": "true", "False": "false", "None": "null"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FIX = "Send this delta again as one strict JSON object: double quotes, and \\n for a line break in a string."
@@ -85,6 +87,9 @@ def parse_objects(text: str) -> Iterator[Parsed]:
         depth += (word == "{") - (word == "}")
         squares += (word == "[") - (word == "]")
         deepest = max(deepest, depth)
+        if depth + squares > _HOPELESS_NESTING:
+            yield Parsed(offset, _too_deep())
+            return
         if depth == 0:
             repairs, around = around, {}
             yield Parsed(offset, _too_deep() if deepest > MAX_NESTING else _repaired(tokens, repairs), repairs)

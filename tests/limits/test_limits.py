@@ -10,7 +10,8 @@ from cockpit.agents.roster import AgentAdded
 from tests.limits.capped import MIB, TO_ACCEPT, TO_REFUSE, Capped, write
 from tests.support import fence
 
-GIB = 1024 * MIB
+# More than a refusal may hold in memory.
+HUGE = 600 * MIB
 REACHES = ("at", "past", "far")
 pytestmark = pytest.mark.parametrize("reach", REACHES)
 
@@ -102,14 +103,14 @@ def bodies(cockpit):
 
 @WAYS
 def test_a_message_is_4_mib(run, lab, cockpit, thread, reach, way):
-    said = way(run, lab, thread, [("a", sized(reach, 4 * MIB, GIB))])
+    said = way(run, lab, thread, [("a", sized(reach, 4 * MIB, HUGE))])
     assert ("limit of 4 MiB" in said, list(map(len, bodies(cockpit)))) == (
         (False, [4 * MIB]) if reach == "at" else (True, [])
     )
 
 
-def check_deltas(run, cockpit, reach, count, limit, said=""):
-    compiled = json.loads(run.cockpit("session", "compile", "--json")[1])
+def check_deltas(cockpit, reach, count, limit, said=""):
+    compiled = cockpit.json("session", "compile")
     assert compiled["applied"] == (count if reach == "at" else 0)
     assert (f"limit of {limit}" in said + str(compiled["rejected"])) == (reach != "at")
 
@@ -128,12 +129,12 @@ def nested(reach):
 @WAYS
 def test_a_delta_nests_64_deep(run, lab, cockpit, thread, reach, way):
     way(run, lab, thread, ["```delta\n", *nested(reach), "\n```\n"])
-    check_deltas(run, cockpit, reach, 1, 64)
+    check_deltas(cockpit, reach, 1, 64)
     assert len(bodies(cockpit)) == 1
 
 
 def test_a_delta_nests_64_deep_as_an_argument(run, cockpit, reach):
-    check_deltas(run, cockpit, reach, 1, 64, run.tool("submit_deltas", '{"deltas": [', *nested(reach), "]}"))
+    check_deltas(cockpit, reach, 1, 64, run.tool("submit_deltas", '{"deltas": [', *nested(reach), "]}"))
 
 
 def test_a_delta_nests_64_deep_when_injected(run, cockpit, reach):
@@ -179,13 +180,13 @@ def many(reach):
 @WAYS
 def test_a_message_holds_1000_deltas(run, lab, cockpit, thread, reach, way):
     way(run, lab, thread, ["".join(many(reach))])
-    check_deltas(run, cockpit, reach, 1000, "1,000")
+    check_deltas(cockpit, reach, 1000, "1,000")
     assert len(bodies(cockpit)) == 1
 
 
 def test_a_call_holds_1000_deltas(run, cockpit, reach):
     listed = ",".join(one.split("\n")[1] for one in many(reach))
-    check_deltas(run, cockpit, reach, 1000, "1,000", run.tool("submit_deltas", f'{{"deltas": [{listed}]}}'))
+    check_deltas(cockpit, reach, 1000, "1,000", run.tool("submit_deltas", f'{{"deltas": [{listed}]}}'))
 
 
 def test_1000_deltas_are_injected(run, reach):
@@ -195,7 +196,7 @@ def test_1000_deltas_are_injected(run, reach):
 
 @pytest.mark.parametrize("source", ["a.txt", "-"])
 def test_a_prompt_is_1_mib(run, cockpit, reach, source):
-    write("a.txt", text := ("a", sized(reach, MIB, GIB)))
+    write("a.txt", text := ("a", sized(reach, MIB, HUGE)))
     status, said = run.cockpit("send", "--to", "BlueLake", "--file", source, stdin=[text] * (source == "-"))
     assert (status, "limit of 1 MiB" in said) == ((0, False) if reach == "at" else (2, True))
     assert any("a" * MIB in one["body"] for one in cockpit.json("mail", "thread")) == (reach == "at")
@@ -203,7 +204,7 @@ def test_a_prompt_is_1_mib(run, cockpit, reach, source):
 
 def test_a_corpus_file_is_256_mib(run, cockpit, reach):
     line = "The kiln cracked in the third firing, since nobody had checked.\n"
-    lines, rest = divmod(size := sized(reach, 256 * MIB, GIB), len(line))
+    lines, rest = divmod(size := sized(reach, 256 * MIB, HUGE), len(line))
     path = write("a.txt", (line, lines), ("a", rest))
     assert ("limit of 256 MiB" in run.cockpit("corpus", "add", path)[1], path.stat().st_size) == (reach != "at", size)
     assert bool(cockpit.json("corpus", "search", "--category", "document", "kiln")) == (reach == "at")
@@ -230,7 +231,7 @@ def test_a_lab_has_128_agents(run, cockpit, reach, way):
 @pytest.mark.parametrize("way", ["run", "record"])
 def test_output_is_cut_at_64_mib(run, reach, way):
     """It is kept and not refused, so it has the larger cap."""
-    run.cap, size = TO_ACCEPT, sized(reach, 64 * MIB, 4 * GIB if way == "run" else GIB)
+    run.cap, size = TO_ACCEPT, sized(reach, 64 * MIB, HUGE)
     program = f"import os\nfor done in range(0, {size}, {MIB}): os.write(1, b'a' * min({MIB}, {size} - done))"
     rest = ("--", sys.executable, "-c", program)
     rest = rest if way == "run" else ("--exit-code", "0", "--stdout-file", write("log", ("a", size)))

@@ -14,7 +14,7 @@ from cockpit.protocol.parse import parse_artifact
 from cockpit.protocol.reading import Setting, read_message
 from cockpit.protocol.render import render
 from tests.protocol.building import META, Group, sound_reply
-from tests.protocol.hostile import HOSTILE, hostile_text
+from tests.protocol.hostile import HOSTILE, OPEN, hostile_text
 from tests.protocol.strategies import replies, texts
 
 PIECES = [*"{}[]:,\"'“”\\\n >", "```", "```delta\n", "~~~", "/*", "//", "<!--", "\ud800", "\\ud800", "1e999", "null"]
@@ -94,3 +94,8 @@ def test_ever_shorter_fences_do_not_each_cost_a_scan(piece):
 @pytest.mark.parametrize("name", HOSTILE)
 def test_work_grows_in_step_with_the_text(name):
     assert steps_to_read(hostile_text(name, 8000)) < 4.5 * steps_to_read(hostile_text(name, 2000))
+
+
+def test_hopeless_nesting_is_refused_without_reading_to_its_end():
+    deep, deeper = (steps_to_read(OPEN + "[" * depth + "]" * depth + "}\n```\n") for depth in (2000, 8000))
+    assert deeper < 1.1 * deep
