@@ -30,6 +30,7 @@ COMMANDS = {
         "mcp": ("mcp", "Serve the lab's tools to an agent over MCP"),
         "workgroup": ("workgroup", "Share findings in a bounded context; hand work over"),
         "worktree": ("agents.worktree", "Review and clean up agents' git worktrees"),
+        "host": ("agents.host", "List the hosts of a shared lab, and what each allows"),
         "prompt": ("prompt", "Print a kickoff, from your own template if you like"),
         "tmux": ("setup", "Run tmux on the lab's server"),
     },

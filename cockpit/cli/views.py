@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from cockpit.protocol.diff import ItemDiff
 
 
+def _has_clock(agent: dict[str, Any]) -> bool:
+    return bool(agent["pane"] or (agent["remote"] and agent["state_seconds"] and agent["state"] != "external"))
+
+
 def agent_lines(agents: Sequence[dict[str, Any]], *, with_thread: bool = False) -> str:
     rows = [
         [
@@ -21,7 +25,7 @@ def agent_lines(agents: Sequence[dict[str, Any]], *, with_thread: bool = False) 
             *([agent["thread_id"]] if with_thread else []),
             "scripted" if agent["scripted"] else agent["profile"],
             agent["role"] or "-",
-            agent["state"] + (f" {duration(agent['state_seconds'] or 0)}" if agent["pane"] else ""),
+            agent["state"] + (f" {duration(agent['state_seconds'] or 0)}" if _has_clock(agent) else ""),
             "answered" if agent["responded"] else "",
             f"{agent['queued']} queued" if agent["queued"] else "",
         ]

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cockpit.agents import controls, queue
@@ -108,7 +109,12 @@ class Courier:
             return None
         from cockpit.threads.reflexes.gating import before_prompt
 
-        return before_prompt(self._lab, agent, prompt)
+        rule = partial(before_prompt, self._lab, agent, prompt)
+        if self._door is None:
+            return rule()
+        from cockpit.threads.team.guarding import on_own_word
+
+        return on_own_word(self._lab, agent, rule)
 
     async def _review(self, agent: Agent, prompt: Prompt) -> None:
         """The prompt is then judged afresh, since its agent's screen may have changed meanwhile."""

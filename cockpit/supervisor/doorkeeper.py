@@ -28,6 +28,7 @@ class Doorkeeper:
                 return False
             if refusal := self._refusal(agent, prompt, pane):
                 queue.give_receipt(self._lab, prompt.thread, prompt.id, "failed", refusal)
+                return False
         self._admitted[agent.name] = sources
         # Looking has brought the folds up to date, and what came meanwhile has not been looked at.
         return [one.sources for one in conversation.queue if one.waiting] == sources

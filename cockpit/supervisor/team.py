@@ -17,7 +17,7 @@ from cockpit.lab import host, hosts, provenance
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
 from cockpit.threads import rounds
-from cockpit.threads.team import adopting, forwarding, serving
+from cockpit.threads.team import adopting, forwarding, guarding, serving
 from cockpit.threads.team.forgeries import Forgeries
 from panes.screen import Frame
 
@@ -70,6 +70,9 @@ class Team:
         with suppress(CockpitError):
             ended = {name: asdict(state) for name, state in seen.items() if state.state == "dead"}
             heartbeat.beat(self._lab, ended, wake=True, running=False)
+
+    def lets_gate_answer(self, agent: Agent) -> bool:
+        return guarding.rulings_are_own(self._lab, agent)
 
     async def _serve(self, request: int) -> None:
         try:

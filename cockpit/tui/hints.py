@@ -30,7 +30,8 @@ def hints(main: MainScreen) -> list[tuple[str, str, str]]:
     if main.workspace.pointing.jumping:
         return [("letter", "go to that panel", ""), ("esc", "stay", "")]
     here = [(action.id, action.word) for action in main.actions.values() if action.word and action.applies(main)]
-    typing = [("type", "type")] * bool(main.live_agent)
+    live = main.model.snapshot.agent(main.live_agent)
+    typing = [("type", "type")] * bool(live and not live.remote)
     here.sort(key=lambda pair: pair[0] not in ("back", "open"))
     first = [*here, *typing, *_ALWAYS] if main.can_go_back else [*_ALWAYS, *typing, *here]
     chosen = [*first, *_IF_ROOM, ("palette", "commands"), ("help", "help")]

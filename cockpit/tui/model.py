@@ -24,6 +24,7 @@ from panes.watch import Watcher, wait_for, watch
 
 if TYPE_CHECKING:
     from cockpit.mail.watch import MailWatch
+    from cockpit.tui.remote_panes import RemotePanes
 
 R = TypeVar("R")
 FAULTS = (CockpitError, PaneError, OSError)
@@ -62,6 +63,8 @@ class Model:
         self.watcher.frames = frames
         self._thread, self._changed = thread, changed
         self._wanted: frozenset[Ref] = frozenset()
+        self._drew, self._has_remote = drew, asyncio.Event()
+        self.remote: RemotePanes | None = None
         self._reading_lab, self._intake_lab = Lab(root), Lab(root)
         self._reading, self._taking, self._working = ThreadPoolExecutor(1), ThreadPoolExecutor(1), ThreadPoolExecutor(4)
         self._stale, self._mail, self._caught_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
@@ -120,12 +123,26 @@ class Model:
         self._note("watch", mail.problem)
         try:
             async with asyncio.TaskGroup() as group:
-                for task in (self.watcher.run(), self._read(), self._take_in(mail), self._check()):
+                for task in (
+                    self.watcher.run(),
+                    self._read(),
+                    self._take_in(mail),
+                    self._check(),
+                    self._watch_remote(),
+                ):
                     group.create_task(task)
         finally:
             self.ledger.stop()
             unsubscribe()
             mail.close()
+
+    async def _watch_remote(self) -> None:
+        await self._has_remote.wait()
+        from cockpit.tui.remote_panes import RemotePanes
+
+        self.remote = RemotePanes(self.lab.root, self._drew)
+        self._drew()
+        await self.remote.run()
 
     async def _check(self) -> None:
         await self.has_read.wait()
@@ -170,7 +187,9 @@ class Model:
         if snapshot != self.snapshot:
             seen = {frame.pane.launch for frame in self.watcher.frames.values()}
             self.snapshot = snapshot
-            if any(agent.has_pane and agent.launch not in seen for agent in snapshot.agents):
+            if any(agent.remote for agent in snapshot.agents):
+                self._has_remote.set()
+            if any(agent.has_pane and not agent.remote and agent.launch not in seen for agent in snapshot.agents):
                 self.watcher.poke()
             self._changed()
 

@@ -29,11 +29,12 @@ class Viewer:
     def look(self, agent: Agent) -> Screen | str:
         """Its screen, or else why there is none. That is empty while the first frame is on its way."""
         lab, now = self._lab, time.monotonic()
+        frame = heartbeat.hear_from(lab, placement.host_of(agent), _topic("frame", agent))
         if now >= self._asked.get(agent.launch, 0):
             self._asked[agent.launch], self._blank[agent.launch] = now + _RENEW_SECONDS, _obstacle(lab, agent)
             if not self._blank[agent.launch]:
-                presence.say(lab, _topic("watch", agent), True, seconds=WATCH_SECONDS, wake=True)
-        frame = heartbeat.hear_from(lab, placement.host_of(agent), _topic("frame", agent))
+                # A host that is sending looks again by itself, and a bell wakes every host.
+                presence.say(lab, _topic("watch", agent), True, seconds=WATCH_SECONDS, wake=frame is None)
         return Screen(frame[:_MOST_CHARACTERS]) if isinstance(frame, str) else self._blank[agent.launch]
 
     def await_screen(self, agent: Agent) -> Screen:

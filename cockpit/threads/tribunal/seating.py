@@ -70,7 +70,7 @@ def _named(lab: Lab, thread: str, name: str) -> Agent:
 def _available(lab: Lab, thread: str) -> list[Agent]:
     agents = [agent for agent in lab.ledger.fold(Roster).on(thread) if not agent.stopped]
     seen = observe(lab, agents)
-    return [agent for agent in agents if seen[agent.name].state != "dead"]
+    return [agent for agent in agents if seen[agent.name].state not in ("dead", "unreachable")]
 
 
 def _own_persona(agent: Agent, thread: str) -> str:

@@ -96,8 +96,15 @@ class Workspace(Widget):
         self.update_panes()
 
     def update_panes(self) -> None:
+        remote = {agent.name for agent in self.model.snapshot.agents if agent.remote}
+        if self.model.remote:
+            self.model.remote.want(frozenset(remote.intersection(cell.agent for cell, _ in self.shown)))
         for cell, panel in self.shown:
-            if isinstance(panel, LivePanel):
+            if isinstance(panel, LivePanel) and cell.agent in remote:
+                seen = self.model.remote.seen.get(cell.agent, "") if self.model.remote else ""
+                screen, why = (None, seen) if isinstance(seen, str) else (seen, "")
+                panel.show(screen, _inside(cell.region, 0), typing=False, otherwise=why)
+            elif isinstance(panel, LivePanel):
                 frame = self.model.watcher.frames.get(cell.agent or "")
                 typing = self.pointing.typing and (cell, panel) == self.current
                 panel.show(
@@ -128,7 +135,8 @@ class Workspace(Widget):
             )
         below = (agent.need.reason, "warn") if agent.need else (agent.role.replace("_", " "), "muted")
         return (
-            *spans((agent.name, "bold"), (f" · {agent.kind} · " if agent.kind else " ", "muted")),
+            *spans((agent.name, "bold"), (f"@{agent.host}", "info") if agent.remote else None),
+            *spans((f" · {agent.kind} · " if agent.kind else " ", "muted")),
             *agent.state,
         ), spans(below)
 
