@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from cockpit.protocol.phrases import clip
 from cockpit.protocol.schema import ids_in
 
 SEVERITIES = ("minor", "moderate", "serious", "critical")
@@ -63,8 +64,7 @@ def read_speech(body: str) -> list[Mark]:
 def _gathered(found: list[tuple[Mark, list[str]]]) -> list[Mark]:
     marks: list[Mark] = []
     for mark, lines in found:
-        text = " ".join(" ".join(lines).split())
-        text = text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+        text = clip(" ".join(" ".join(lines).split()), _LONGEST)
         is_empty = re.fullmatch(r"<[^<>]*>|\W*(?:none|n/a|nothing)?\W*", text, re.IGNORECASE)
         if is_empty and not (mark.kind == "concession" and mark.about and not text.strip(" .")):
             continue

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from cockpit.protocol.phrases import clip
+
 Operation = Literal["ADD", "EDIT", "KILL"]
 
 MAX_DELTAS = 1000
@@ -54,4 +56,4 @@ class BadDelta(Exception):
 def excerpt(value: object, limit: int = 60) -> str:
     """A value, short enough to quote in a message."""
     text = " ".join(str(value)[: limit * 4].split())
-    return f"'{text}'" if len(text) <= limit else f"'{text[: limit - 1]}…'"
+    return f"'{clip(text, limit)}'"

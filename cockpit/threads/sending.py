@@ -16,6 +16,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
 from cockpit.mail import messages
 from cockpit.mail.messages import Message, MessageSent
+from cockpit.protocol.phrases import clip
 from cockpit.threads.compose import Addressee
 from cockpit.threads.directory import open_state
 from cockpit.threads.mail import filing
@@ -104,7 +105,7 @@ def post(lab: Lab, thread: str, names: Sequence[str], subject: str, text: str, a
 def subject_line(text: str) -> str:
     start = without_colours(unix_lines(text.lstrip()[: 4 * _SUBJECT_CHARACTERS]))
     line = " ".join(start.partition("\n")[0].strip("# ").split())
-    return line if len(line) <= _SUBJECT_CHARACTERS else line[: _SUBJECT_CHARACTERS - 1] + "…"
+    return clip(line, _SUBJECT_CHARACTERS)
 
 
 def broadcast(

@@ -12,6 +12,7 @@ from cockpit.instruments.scale.expressions import MODIFIERS, PROSE, Reader, Scop
 from cockpit.instruments.scale.quantities import Incomputable, Quantity, Unlike, figure
 from cockpit.instruments.scale.readings import other_readings
 from cockpit.instruments.scale.tokens import Token, statements
+from cockpit.protocol.phrases import clip
 
 Verdict = Literal["ok", "wrong_arithmetic", "wrong_dimensions", "unchecked"]
 MAX_CHARACTERS = 4000
@@ -138,7 +139,7 @@ def _side(statement: str, tokens: Sequence[Token], scope: Scope, *, leads: bool)
 
     def written(start: int, end: int) -> str:
         text = statement[tokens[start].start : tokens[end - 1].end] if tokens else ""
-        return text if len(text) <= 120 else f"{text[:119]}…"
+        return clip(text, 120)
 
     problem: Exception | None = None
     for start in range(min(len(tokens), _MOST_LEADING_WORDS if leads else 1)):

@@ -9,6 +9,7 @@ from typing import Any
 from cockpit.lab.lab import Lab
 from cockpit.mail import messages
 from cockpit.mail.messages import Message
+from cockpit.protocol.phrases import clip
 from cockpit.threads.directory import state_of
 from cockpit.threads.mail import inbox
 from cockpit.threads.mail.addressing import Sight
@@ -129,4 +130,4 @@ def _read_lines(message: Message, actions: dict[str, Point]) -> str:
 
 
 def _point(message: Message, text: str) -> Point:
-    return Point(message.id, message.sender, text if len(text) <= _CHARACTERS else text[: _CHARACTERS - 1] + "…")
+    return Point(message.id, message.sender, clip(text, _CHARACTERS))

@@ -13,6 +13,7 @@ from cockpit.memory.state import Memory
 from cockpit.protocol.anchors import evidence_cited, texts_of
 from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.lifecycle import state_of
+from cockpit.protocol.phrases import clip
 from cockpit.protocol.schema import ANOMALIES, ASSUMPTIONS, HYPOTHESES, TESTS
 from cockpit.threads.memory import catalogue
 from cockpit.threads.state import ThreadState
@@ -95,4 +96,4 @@ def _more(label: str, text: str) -> str:
 
 def _part(text: str) -> str:
     words = " ".join(text[: 2 * _PART_CHARACTERS].split()).rstrip(".")
-    return words if len(words) <= _PART_CHARACTERS else words[: _PART_CHARACTERS - 1] + "…"
+    return clip(words, _PART_CHARACTERS)

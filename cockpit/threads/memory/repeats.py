@@ -7,6 +7,7 @@ from typing import Any
 from cockpit.instruments import similarity
 from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Item
+from cockpit.protocol.phrases import clip
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.directory import state_of
 from cockpit.threads.lifecycles import lineage
@@ -28,9 +29,9 @@ class Repeat:
     @property
     def message(self) -> str:
         killed = self.match.hypothesis
-        place, fate = killed.id if self.near else killed.place, _clip(killed.fate)
+        place, fate = killed.id if self.near else killed.place, clip(killed.fate, _QUOTED_CHARACTERS)
         alike = f"{self.match.likeness.content:.0%} alike"
-        return f'{self.item.id} repeats {place}, {fate.rstrip(".")}. That was "{_clip(killed.claim)}" ({alike})'
+        return f'{self.item.id} repeats {place}, {fate.rstrip(".")}. That was "{clip(killed.claim, _QUOTED_CHARACTERS)}" ({alike})'
 
     def to_json(self) -> dict[str, Any]:
         return {"item": self.item.id, "message": self.message, **self.match.to_json()}
@@ -71,7 +72,3 @@ def _knew_of(state: ThreadState, item: Item, killed: Hypothesis) -> bool:
     worded = max(item.sources.get(name, item.added).seq for name in ("claim", "mechanism"))
     side_by_side = not twin.killed or worded <= twin.sources.get("killed", twin.added).seq
     return side_by_side or twin.id in lineage(state, item)["ancestors"]
-
-
-def _clip(text: str) -> str:
-    return text if len(text) <= _QUOTED_CHARACTERS else text[: _QUOTED_CHARACTERS - 1] + "…"
