@@ -16,13 +16,11 @@ from cockpit.cli.framework import (
     table,
     usage_error,
 )
-from cockpit.errors import Refused
 from cockpit.lab.files import MIB, read_text, write_whole
-from cockpit.lab.names import OPERATOR
 from cockpit.memory import operations, transfer
 from cockpit.memory.events import PRIORITIES, TASK_STATUSES, TYPES
 from cockpit.memory.state import STATUSES, Memory
-from cockpit.threads.mail.addressing import proper_name
+from cockpit.threads.mail.addressing import speaking_as
 from cockpit.threads.memory import access, recall
 
 ID = arg("id", "such as M42, or the name that it was given")
@@ -56,12 +54,8 @@ _FILTERS = (
 )
 
 
-def acting(call: Call) -> str:
-    """The operator may speak for an agent. An agent speaks only for itself."""
-    name = proper_name(call.lab, getattr(call.args, "agent", None) or call.caller)
-    if call.caller != OPERATOR and name.casefold() != call.caller.casefold():
-        raise Refused("NOT_YOURS", f"This is {call.caller}'s pane, so it can't speak for {name}. Leave --agent out.")
-    return name
+def _acting(call: Call) -> str:
+    return speaking_as(call.lab, call.caller, call.args.agent or call.caller)
 
 
 def _named_thread(call: Call) -> str | None:
@@ -78,7 +72,7 @@ def add(call: Call) -> Answer:
         raise usage_error("Give the memory once: as TEXT, with --content, or with --file.")
     text = read_text(args.file, MIB, "a memory") if args.file else args.words or args.content
     args.thread_id = args.thread_id or args.source_thread
-    thread, author = _named_thread(call), acting(call)
+    thread, author = _named_thread(call), _acting(call)
     with call.lab.ledger.transaction():
         memory = access.capture(call.lab, author, vars(args) | {"text": text, "content": None}, thread=thread)
         if args.status == "active":
@@ -177,7 +171,7 @@ def pending_tasks(call: Call) -> Answer:
 def update_task(call: Call) -> Answer:
     call.take_in()
     args = call.args
-    task = access.update_task(call.lab, acting(call), args.id, args.status, note=args.note, assign_to=args.assigned_to)
+    task = access.update_task(call.lab, _acting(call), args.id, args.status, note=args.note, assign_to=args.assigned_to)
     return Answer(task.to_json(), f"{task.id} is {task.task_status}, and is for {task.assigned_to or 'anyone'}.")
 
 

@@ -67,9 +67,9 @@ class Caller:
     def thread(self, named: str = "", agent_name: str = "") -> str:
         """The thread that is named, else the server's, else the agent's newest open one, else the lab's only one."""
         agent = self.lab.ledger.fold(Roster).find(self.reading(agent_name))
-        own = [one for one in self.lab.ledger.fold(directory.Directory).open() if agent and one in agent.roles]
+        own = self.lab.ledger.fold(directory.Directory).newest_open(agent.roles if agent else ())
         try:
-            return directory.choose(self.lab, named.strip() or self._thread or (own[-1] if own else None))
+            return directory.choose(self.lab, named.strip() or self._thread or own)
         except CockpitError as error:
             raise CockpitError(error.code, str(error).replace("--thread-id", "thread_id")) from error
 

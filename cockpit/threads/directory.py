@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,9 @@ class Directory(Fold):
     def open(self) -> list[str]:
         """Oldest first."""
         return [thread for thread, listing in self.threads.items() if not listing.closed]
+
+    def newest_open(self, among: Container[str]) -> str | None:
+        return next((thread for thread in reversed(self.open()) if thread in among), None)
 
     def find(self, name: str) -> str | None:
         return name if name in self.threads else spelled(name, self.threads)

@@ -3,14 +3,12 @@
 from typing import Any
 
 from cockpit.cli.framework import Answer, Call, arg, clipped, flag, path, positive, seconds, table, usage_error, warn
-from cockpit.errors import Refused
 from cockpit.lab.files import read_text
 from cockpit.lab.hosts import titled
-from cockpit.lab.names import OPERATOR
 from cockpit.mail import attachments
 from cockpit.mail.letters import Letter
 from cockpit.mail.messages import IMPORTANCES, MAX_MESSAGE_BYTES, URGENT
-from cockpit.threads.mail.addressing import proper_name
+from cockpit.threads.mail.addressing import speaking_as
 from cockpit.threads.mail.inbox import PAGE, Item, Listing
 from cockpit.threads.mail.posting import Posted
 
@@ -32,12 +30,8 @@ PAGING = (
 
 
 def acting(call: Call) -> str:
-    """In an agent's pane that is the agent, or it could read a rival's inbox in a blind round."""
     call.take_in()
-    name, caller = proper_name(call.lab, call.actor), proper_name(call.lab, call.caller)
-    if caller not in (OPERATOR, name):
-        raise Refused("NOT_YOURS", f"This is {caller}'s pane, so it can't act as {name}. Leave the name out.")
-    return name
+    return speaking_as(call.lab, call.caller, call.actor)
 
 
 def letter_of(call: Call, text: str | None = None) -> Letter:

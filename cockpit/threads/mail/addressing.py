@@ -6,7 +6,7 @@ from pathlib import Path
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused, RoundBlind
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import COCKPIT, OPERATOR, check_name
+from cockpit.lab.names import COCKPIT, OPERATOR, check_name, spelled
 from cockpit.mail import channels, messages
 from cockpit.mail.letters import MAX_RECIPIENTS, Letter
 from cockpit.mail.mailboxes import Entry
@@ -22,6 +22,14 @@ def proper_name(lab: Lab, name: str) -> str:
 def spelled_on(roster: Roster, name: str, what: str) -> str:
     agent = roster.find(name := check_name(name, what))
     return agent.name if agent else OPERATOR if name.lower() == OPERATOR else name
+
+
+def speaking_as(lab: Lab, caller: str, named: str) -> str:
+    """The operator may speak for an agent. An agent speaks only for itself, or it could read a rival's inbox."""
+    caller, name = proper_name(lab, caller), proper_name(lab, named)
+    if caller != OPERATOR and not spelled(name, [caller]):
+        raise Refused("NOT_YOURS", f"This is {caller}'s pane, so it can't act as {name}. Leave the name out.")
+    return name
 
 
 def home_of(lab: Lab, name: str) -> Path:

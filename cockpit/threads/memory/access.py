@@ -121,7 +121,7 @@ def update_task(
 def own_thread(lab: Lab, name: str) -> str | None:
     """The newest open thread that an agent is on."""
     agent = lab.ledger.fold(Roster).find(name)
-    return next((one for one in reversed(lab.ledger.fold(Directory).open()) if agent and one in agent.roles), None)
+    return lab.ledger.fold(Directory).newest_open(agent.roles if agent else ())
 
 
 def _is(wanted: str | None, value: str | None) -> bool:
