@@ -29,9 +29,10 @@ class Repeat:
     @property
     def message(self) -> str:
         killed = self.match.hypothesis
-        place, fate = killed.id if self.near else killed.place, clip(killed.fate, _QUOTED_CHARACTERS)
+        place = killed.id if self.near else killed.place
+        fate, claim = (clip(text, _QUOTED_CHARACTERS) for text in (killed.fate, killed.claim))
         alike = f"{self.match.likeness.content:.0%} alike"
-        return f'{self.item.id} repeats {place}, {fate.rstrip(".")}. That was "{clip(killed.claim, _QUOTED_CHARACTERS)}" ({alike})'
+        return f'{self.item.id} repeats {place}, {fate.rstrip(".")}. That was "{claim}" ({alike})'
 
     def to_json(self) -> dict[str, Any]:
         return {"item": self.item.id, "message": self.message, **self.match.to_json()}
