@@ -15,7 +15,7 @@ from cockpit.demo.script import INPUT, ORDER, RACE
 from cockpit.errors import CockpitError, Refused
 from cockpit.instruments import information
 from cockpit.lab.corpus import library
-from cockpit.lab.lab import Lab, is_lab
+from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import lifecycles, rounds, sessions, staffing
@@ -56,9 +56,13 @@ class Demo:
         Tmux(Path("/nonexistent")).require_version()
         root = Path(folder or tempfile.mkdtemp(prefix="cockpit-demo-")).expanduser().resolve()
         taken = [source.name for source in _project_files() if (root / source.name).exists()]
-        if taken or (root / "invoices.csv").exists() or (is_lab(root) and Lab(root).ledger.fold(Directory).threads):
-            raise CockpitError("LAB_IN_USE", f"{root} already holds a thread or the demo's files. Name a new folder.")
-        self.lab = Lab.create(root, scratch=True)
+        in_use = CockpitError("LAB_IN_USE", f"{root} already holds a thread or the demo's files. Name a new folder.")
+        if taken or (root / "invoices.csv").exists():
+            raise in_use
+        self.lab = Lab.create(root, scratch=not folder)
+        if self.lab.ledger.fold(Directory).threads:
+            shared = f"The lab in {self.lab.home.url} has threads of its own. Run the demo without --lab."
+            raise CockpitError("LAB_IN_USE", shared) if self.lab.home.url else in_use
         self.thread = suggest_id(self.lab, "flaky total")
         self._pace, self._keep_agents = pace, keep_agents
         self._stop = threading.Event()

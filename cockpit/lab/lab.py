@@ -79,7 +79,7 @@ class Lab:
         wanted = None if scratch or is_lab(root) else stores.named(root, strict=True)
         # Before the folder is touched, so that a wrong URL leaves nothing behind.
         if wanted and wanted.address and not (folder / "ledger.db").exists():
-            home = stores.found_or_join(wanted.address, open_enrolment)
+            home = stores.found_or_join(root, wanted.address, open_enrolment)
         with locked(folder / "run" / "init.lock", seconds=30):
             if not is_lab(root):
                 (folder / "mail").mkdir(exist_ok=True)
@@ -108,7 +108,8 @@ class Lab:
         from cockpit.ledger.ledger import Ledger
 
         # Weakly, so that the connection still closes as soon as its lab is let go.
-        return Ledger(self.open_store(), places.user_keys(), partial(_seal_hourly, weakref.ref(self)))
+        seal = partial(_seal_hourly, weakref.ref(self))
+        return Ledger(self.open_store(), places.user_keys(), seal, partial(stores.host_name, self.root))
 
     def open_store(self) -> Store:
         if address := stores.address_of(self.root, self.home):

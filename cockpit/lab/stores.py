@@ -78,13 +78,22 @@ def connect(address: Address, first: str = "", witness: Path | None = None) -> P
     return PostgresStore(passwords.complete(address), first, Witness(witness) if witness else None)
 
 
-def found_or_join(address: Address, open_enrolment: bool) -> Home:
+def host_name(root: Path) -> str:
+    from cockpit.lab.settings import load_settings
+
+    try:
+        return load_settings(root).team.host
+    except CockpitError:
+        return ""
+
+
+def found_or_join(root: Path, address: Address, open_enrolment: bool) -> Home:
     """Of several hosts that do this at once to an empty database, one makes the lab and the others join it."""
     from cockpit.ledger.ledger import Ledger
 
     with closing(connect(address)) as store:
         store.ensure_schema()
-        ledger = Ledger(store, places.user_keys())
+        ledger = Ledger(store, places.user_keys(), host_name=lambda: host_name(root))
         if ledger.head() < 0:
             ledger.begin(OPERATOR, open_enrolment=open_enrolment)
         if note := store.fenced():

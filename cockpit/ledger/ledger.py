@@ -71,14 +71,16 @@ _JOINED = nullcontext()
 class Ledger:
     """One connection to a ledger, for use by one thread at a time. Private keys are looked for in `keys`.
 
-    `overdue` is called after a commit that finds an event which has gone an hour without a seal.
+    `overdue` is called after a commit that finds an event which has gone an hour without a seal. `host_name` says
+    what this host's key is called when it enrols, if not after the machine.
     """
 
-    def __init__(self, store: Store, keys: Path, overdue: Callable[[], object] | None = None) -> None:
+    def __init__(
+        self, store: Store, keys: Path, overdue: Callable[[], object] | None = None, host_name: Callable[[], str] = str
+    ) -> None:
         self.store = store
         self._overdue = overdue
-        # What this host's key is called when it enrols. Empty stands for the machine's name.
-        self.host_name: Callable[[], str] = str
+        self._host_name = host_name
         self._next_try = 0.0
         # The time of the latest event of the transaction that is open.
         self._appended = ""
@@ -103,7 +105,7 @@ class Ledger:
                 return False
             key = SigningKey()
             key.save(self._key_folder)
-            named = {"name": enrolment.free_name(Keyring(), "", self.host_name())} if self.store.shared else {}
+            named = {"name": enrolment.free_name(Keyring(), "", self._host_name())} if self.store.shared else {}
             first = LabCreated(lab_id=secrets.token_hex(16), public_key=key.public.encoded).model_copy(update=named)
             self._insert(key, first, actor, None, None)
             if self.store.shared:
@@ -315,7 +317,7 @@ class Ledger:
         """Leave a request for a member to approve. Returns the key that waits."""
         with self.store.transaction():
             key = enrolment.candidate(self._key_folder, keyring := self.keyring())
-        enrolment.request(self.store, key, enrolment.free_name(keyring, key.public.id, name or self.host_name()))
+        enrolment.request(self.store, key, enrolment.free_name(keyring, key.public.id, name or self._host_name()))
         return key
 
     def origin(self) -> str:
@@ -331,7 +333,7 @@ class Ledger:
                 return key
             key = enrolment.candidate(self._key_folder, keyring)
             if keyring.open:
-                name = enrolment.free_name(keyring, key.public.id, self.host_name())
+                name = enrolment.free_name(keyring, key.public.id, self._host_name())
                 self._insert(key, KeyJoined(public_key=key.public.encoded, name=name), "cockpit", None, None)
                 return key
         if self.store.announced(f"{enrolment.REQUESTS}{key.public.id}") is None:

@@ -159,6 +159,8 @@ class Supervisor:
             if leading.leads(lab, None):
                 self._begin(expiry.expire(lab.root))
         agents = [agent for agent in placement.local_agents(lab) if agent.spec.pane]
+        if self._tool_socket:
+            self._tool_socket.agents = agents
         prompts = {thread: lab.ledger.fold(Prompts, thread) for thread in {agent.thread for agent in agents}}
         conversations = {agent.name: prompts[agent.thread].of(agent.name) for agent in agents}
         self._trackers = {agent.launch: self._track(agent, conversations[agent.name], now) for agent in agents}

@@ -14,8 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cockpit.agents.roster import Roster
+from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import profile_of
+from cockpit.errors import CockpitError
 from cockpit.lab.files import MIB, write_whole
 from cockpit.lab.lab import Lab
 from cockpit.lab.places import settings_files
@@ -40,6 +41,8 @@ class ToolSocket:
         self._shadowing = ThreadPoolExecutor(1, "shadow")
         self._room = threading.Semaphore(_WAITING_CALLS)
         self._closed = False
+        # As the supervisor last saw them.
+        self.agents: list[Agent] = []
         self._path.unlink(missing_ok=True)
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(str(self._path))
@@ -92,7 +95,7 @@ class ToolSocket:
             if int(version) != FORMAT or moment not in HOOKED:
                 raise ValueError("the hook is of another release; restart the supervisor")
             payload = json.loads(stream.read(_REQUEST_BYTES).decode("utf-8-sig", errors="replace"))
-            agent = (lab := self._lab()).ledger.fold(Roster).find(name)
+            agent = self._agent(lab := self._lab(), name)
             if agent is None or agent.launch != launch:
                 return
             tools = profile_of(lab, agent).tools
@@ -106,6 +109,13 @@ class ToolSocket:
             if reply:
                 with suppress(OSError):
                     connection.sendall(json.dumps(reply).encode())
+
+    def _agent(self, lab: Lab, name: str) -> Agent | None:
+        """A ledger that can't be read must not get a call past an active Gate."""
+        try:
+            return lab.ledger.fold(Roster).find(name)
+        except CockpitError:
+            return next((agent for agent in self.agents if agent.name == name), None)
 
     def _lab(self) -> Lab:
         """This thread's, with the settings as they are now."""

@@ -41,7 +41,7 @@ def notices(main: MainScreen) -> Iterator[Notice]:
         yield Notice(keyed(f"✗ {model.ledger.fault}. See {{ledger}}."), "bad", "ledger")
     if outage := model.ledger.outage:
         count = f" ({outage.waiting})" * bool(outage.waiting)
-        yield Notice(f"! The database is away. Mail waits in the outboxes{count} until it is back.", "warn", "notices")
+        yield Notice(f"! The database is away. Mail waits in the outboxes{count}.", "warn", "notices")
         yield Notice(f"! {outage.why} What is shown is from before, but for this host's panes.", "warn", "notices")
     for fault in filter(None, (*model.problems.values(), model.watcher.problem, *main.preferences.problems)):
         yield Notice(f"✗ {fault}", "bad", "notices")

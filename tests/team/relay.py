@@ -9,8 +9,8 @@ from contextlib import suppress
 class Relay:
     """Set `fault` and `at`: the fault strikes the first request that holds those bytes.
 
-    `request`: it is lost. `answer`: the server acts on it, and its answer is lost. `silence`: nothing more is passed
-    on that connection, which stays open.
+    `request`: it is lost. `answer`: its transaction commits, and that answer is lost. `silence`: nothing more is
+    passed on that connection, which stays open.
     """
 
     def __init__(self, port):
@@ -32,23 +32,17 @@ class Relay:
                 threading.Thread(target=self._carry, args=[self._listener.accept()[0]], daemon=True).start()
 
     def _carry(self, client):
+        fault = None
         with suppress(OSError), client, socket.create_connection(("127.0.0.1", self._port)) as server:
             while not self.down and not self._closed.is_set():
                 for source in select.select([client, server], [], [], 0.1)[0]:
                     if not (data := source.recv(1 << 20)) or self.down:
                         return
                     if source is client and self.fault and self.at in data:
-                        self._strike(server, data)
+                        fault, self.fault = self.fault, None
+                    if fault and (fault != "answer" or (source is server and b"COMMIT" in data)):
+                        self.down = self.down_after
+                        self.struck.set()
+                        self._closed.wait(None if fault == "silence" else 0)
                         return
                     (server if source is client else client).sendall(data)
-
-    def _strike(self, server, request):
-        fault, self.fault, self.down = self.fault, None, self.down_after
-        if fault == "answer":
-            server.sendall(request)
-            answer = b""
-            while b"COMMIT" not in answer:
-                answer += server.recv(1 << 20)
-        self.struck.set()
-        if fault == "silence":
-            self._closed.wait()

@@ -8,11 +8,19 @@ import sys
 from contextlib import closing
 
 import pytest
+from anyio.from_thread import start_blocking_portal
+from mcp import Client
 
 from cockpit.errors import CockpitError, StoreAway
 from cockpit.ledger.postgres import link, session
 from cockpit.mail import outbox
+from cockpit.mcp import server as mcp_server
+from cockpit.mcp.caller import Caller
+from tests.crew import Crew
 from tests.ledger.helping import Note, fill, problems
+from tests.mcp.clients import Tools
+from tests.reflexes.before import hook_of
+from tests.reflexes.beside import configure
 from tests.support import REPOSITORY, THREAD, wait_for
 from tests.team.relay import Relay
 from tests.tui.driving import add_pane, running, wait_idle
@@ -115,17 +123,13 @@ def test_a_letter_whose_commit_is_left_in_doubt_enters_once(ada, new_host, datab
     monkeypatch.setattr(session, "SETTLE_SECONDS", 0)
     start(ada)
     far = new_host("far", url=database.tcp_url(port=relay.port))
-    lab = far.open()
-    relay.fault, relay.at, relay.down_after = "answer", b"in doubt", True
-    with pytest.raises(StoreAway, match="look whether that took effect"):
-        lab.ledger.append(Note(text="in doubt"), actor="a", once="k")
+    letter = far.drop("A", "one.md", "Exactly once.")
+    relay.fault, relay.at, relay.down_after = "answer", b"Exactly once.", True
+    assert far.error("mail", "thread")["code"] == "STORE_UNCERTAIN" and letter.exists()
+    assert ada.json("mail", "thread")[-1]["body"] == "Exactly once."
     relay.down = False
-    lab.ledger.append(Note(text="in doubt"), actor="a", once="k")
-    assert notes(lab) == ["in doubt"]
-    letter, relay.down_after = far.drop("A", "one.md", "Exactly once."), False
-    relay.fault, relay.at = "request", b"Exactly once."
-    assert far.error("mail", "thread")["code"] == "STORE_AWAY" and letter.exists()
     assert [one["body"] for one in far.json("mail", "thread")].count("Exactly once.") == 1
+    assert not letter.exists()
 
 
 def test_a_connection_that_falls_silent_is_given_up_and_replaced(far, relay, monkeypatch):
@@ -218,6 +222,23 @@ def test_a_supervisor_outlives_an_outage_and_takes_in_what_waited(ada, server):
     assert "supervisor" in before and supervisors() == before
     server.stop()
     assert ada.error("down")["code"] == "STORE_AWAY" and not lab.tmux.panes()
+
+
+def test_an_active_gate_and_the_tools_outlive_an_outage(ada, server):
+    start(ada)
+    with ada.here(), start_blocking_portal() as portal:
+        configure(lab := ada.open(), gate="active")
+        Crew(lab).add("Amber")
+        hook = hook_of(lab, "Amber")
+        with portal.wrap_async_context_manager(Client(mcp_server.build(Caller(ada.root, "A")))) as client:
+            tools = Tools(portal, client)
+            assert hook("ls") is None and tools("send_message", to=["operator"], body_md="Before.")
+            server.stop()
+            assert hook("ls") == "ask"
+            assert tools.error("send_message", to=["operator"], body_md="During.")["code"] == "STORE_AWAY"
+            server.start()
+            assert hook("ls") is None and tools("send_message", to=["operator"], body_md="After.")
+    assert [one["body"] for one in ada.json("mail", "thread") if one["sender"] == "A"] == ["Before.", "After."]
 
 
 def cut_from(database, seq):

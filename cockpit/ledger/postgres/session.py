@@ -31,6 +31,7 @@ class Session:
         self.writing = False
         self._queued: list[Statement] = []
         self._written: Seen | None = None
+        self._found: tuple[int, bytes] | None = None
 
     def create_schema(self) -> None:
         fresh = Link(self.address)
@@ -59,12 +60,13 @@ class Session:
         """In the same round trip, see that the database still holds what this process and this host last saw."""
         seen, kept = self._seen, self._witness.read() if self._witness else None
         marks = list({one for one in (seen, kept) if one})
-        answers = self.ask(*statements, *((_DIGEST, one.seq) for one in marks), seconds=seconds)
-        found = dict(zip(marks, answers[len(statements) :], strict=True))
+        # First, so that they add nothing to the time for which a lock is held.
+        answers = self.ask(*((_DIGEST, one.seq) for one in marks), *statements, seconds=seconds)
+        found = dict(zip(marks, answers, strict=False))
         if seen:
             self._require(seen, found[seen])
         self.lost = kept if kept and found[kept] != [(kept.digest,)] else None
-        return answers[: len(statements)]
+        return answers[len(marks) :]
 
     def queue(self, statement: Statement, written: Seen | None = None) -> None:
         """Inside a transaction: it goes with the next question, or with the commit."""
@@ -88,11 +90,16 @@ class Session:
             self._roll_back()
             raise
         finally:
-            self.writing, self._queued = False, []
+            self.writing, self._queued, found, self._found = False, [], self._found, None
+            if found:
+                self.saw(*found)
 
     def saw(self, seq: int, envelope: bytes) -> None:
-        """An event that is committed."""
-        self._note(Seen(seq, sha256_hex(envelope)))
+        """An event that is committed. Noting it waits until the lock is free."""
+        if self.writing:
+            self._found = seq, envelope
+        else:
+            self._note(Seen(seq, sha256_hex(envelope)))
 
     def rewound(self, seen: Seen) -> str:
         return (
