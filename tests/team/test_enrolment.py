@@ -91,3 +91,10 @@ def test_closing_enrolment_keeps_the_members_and_stops_newcomers(ada, bob, new_h
     bob.json("key", "policy", "open")
     write(cy)
     assert len(ada.json("verify")["self_enrolled"]) == 2 and ada.json("key", "requests") == []
+
+
+def test_a_key_is_named_after_its_host_and_keeps_that_name_through_a_rotation(ada, bob):
+    bob.variables["COCKPIT_TEAM_HOST"] = "bench-2"
+    write(bob), bob.json("key", "rotate"), write(bob)
+    assert [key["revoked"] is None for key in ada.json("key", "list") if key["name"] == "bench-2"] == [False, True]
+    assert ada.json("key", "revoke", "bench-2")["revoked"] == own_key(bob) and problems(bob) == []

@@ -98,7 +98,7 @@ def rotate(lab: Lab, actor: str) -> tuple[str, VerifierKey]:
     sealing.seal(lab, actor, "key")
     with ledger.transaction():
         old, new = ledger.signer().public.id, generate(lab)
-        enrol(lab, new.key, actor, name=ledger.keyring().enrolments[old].name)
+        ledger.append(KeyEnrolled(public_key=new.key.encoded, name=ledger.keyring().enrolments[old].name), actor=actor)
         ledger.append(KeyRevoked(key_id=old), actor=actor)
     sealing.seal(lab, actor, "key")
     return old, new
