@@ -54,7 +54,7 @@ def test_a_supervisor_answers_only_as_the_command_would(lab, cockpit, thread, mo
 def test_without_a_supervisor_it_loads_only_what_reading_needs(lab, thread):
     printed, modules = run_listing_modules("--lab", lab.root, "session", "status")
     assert printed.startswith(f"{thread} · round 1")
-    assert not modules & {"asyncio", "libtmux", "textual", "watchdog", "tantivy", "pint", "xml"}
+    assert not modules & {"asyncio", "libtmux", "textual", "watchdog", "tantivy", "pint", "xml", "importlib.metadata"}
 
 
 def test_help_loads_no_command():
