@@ -20,6 +20,8 @@ from cockpit.tui.pages.context import Context, prose, to_item
 from cockpit.tui.text import Part, padded, spans
 
 _POSTS = 200
+# Rows that are near each other mostly begin alike.
+_shared_spans = lru_cache(maxsize=64)(spans)
 _RECEIPTS = {"acknowledged": ("✓ acknowledged", "good"), "read": ("○ read", ""), "sent": ("… not marked read", "muted")}
 
 
@@ -165,7 +167,7 @@ def _list(context: Context, reader: Reader, entries: Iterable[Entry], thread: st
 def _row(one: Entry, unread: bool, late: bool | None, applied: int, rejected: bool) -> Line:
     sent = one.sent
     to = f"#{sent.channel}" if sent.channel else ", ".join(sent.to)
-    text = spans(
+    text = _shared_spans(
         ("● ", "accent") if unread else "  ",
         (f"{one.time[11:16]} ", "muted"),
         ("! ", "bold warn") if sent.importance in URGENT else None,
@@ -175,10 +177,9 @@ def _row(one: Entry, unread: bool, late: bool | None, applied: int, rejected: bo
         (f" → {to}", "muted") if to != OPERATOR else None,
         (f" +{applied}", "good") if applied else None,
         (" ✗", "bad") if rejected else None,
-        f" {sent.subject[:200]}",
-        (f" [{counted(len(sent.attachments), 'file')}]", "muted") if sent.attachments else None,
     )
-    return Line(text, _to(one.id), agent=one.sender, message=one.id)
+    files = (f" [{counted(len(sent.attachments), 'file')}]", "muted") if sent.attachments else None
+    return Line(text + spans(f" {sent.subject[:200]}", files), _to(one.id), agent=one.sender, message=one.id)
 
 
 def _heading(context: Context, item: Item, about: dict[str, Any]) -> Iterator[Line]:
