@@ -25,6 +25,7 @@ MODULES = (
     "screening",
     "rules",
     "ledger",
+    "growth",
     "reflexes",
     "team",
 )
