@@ -36,7 +36,7 @@ def faults(work: Work, unreadable: Iterable[tuple[str, int | None]] = ()) -> lis
     for item in work.artifact.items.values():
         if missing := [] if item.killed else missing_fields(item):
             found.append(Fault("required_fields", item.added.author, item.id, f"{item.id} has no {', '.join(missing)}"))
-        if may_cite("\n".join(texts_of(item))):
+        if may_cite(str(item.fields)):
             found += _fake_anchors(work, item)
     found += [
         Fault("potency_check", test.added.author, test.id, f"{test.id} has no potency check")

@@ -69,8 +69,9 @@ class Item:
         return value if type(value) is str else as_text(value)
 
     def strings(self, name: str) -> list[str]:
-        value = self.fields.get(name)
-        return [as_text(part) for part in value] if isinstance(value, list) else [as_text(value)] if value else []
+        if not (value := self.fields.get(name)):
+            return []
+        return list(map(as_text, value)) if isinstance(value, list) else [as_text(value)]
 
     def mapping(self, name: str) -> dict[str, Any]:
         value = self.fields.get(name)

@@ -22,8 +22,10 @@ def apply(artifact: Artifact, delta: Delta, stamp: Stamp) -> None:
     item = artifact.items.get(delta.target)
     if delta.operation == "ADD" or (item is None and section is RESEARCH_THREAD):
         initial = {"state": "proposed"} if section is HYPOTHESES else {}
-        _write(artifact, Item(delta.target, section, {}, stamp), initial | delta.payload, stamp)
-        _follow(artifact, artifact.items[delta.target], None, stamp)
+        new = Item(delta.target, section, {}, stamp)
+        new.fields.update(_merged((artifact, new, new.sources, stamp, False), {}, initial | delta.payload, ""))
+        artifact.items[new.id] = new
+        _follow(artifact, new, None, stamp)
         return
     if item is None or item.section is not section:
         known = ", ".join(other.id for other in artifact.section(section)[:30]) or "none yet"
@@ -76,7 +78,7 @@ def _merged(write: _Write, old: dict[str, Any], new: dict[str, Any], prefix: str
     result = dict(old)
     for key in sorted(new):
         before, after, path = old.get(key), new[key], prefix + key
-        if before is None and after and type(after) is str:  # most writes, and the fold's hot path
+        if before is None and after and not isinstance(after, dict):  # most writes, and the fold's hot path
             artifact.history.append(Change(item.id, path, None, after, stamp))
             result[key], sources[path] = after, stamp
             continue

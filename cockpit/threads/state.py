@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from cockpit.lab.names import OPERATOR
-from cockpit.ledger.events import Event
+from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol import merge
 from cockpit.protocol.artifact import Artifact, Stamp
@@ -96,7 +96,7 @@ class Toggle(NamedTuple):
 
 
 class ThreadState(Fold):
-    READS = (
+    READS: ClassVar[tuple[type[Body], ...]] = (
         *(e.ThreadOpened, e.ThreadClosed, e.ThreadReopened, e.PolicySet, e.RoundOpened, e.RoundRevealed),
         *(e.RoundsStopped, e.MessageRead, e.ArtifactChanged, e.ArtifactInherited, e.DeltasToggled),
         *(e.ArtifactPublished, e.InterventionRecorded),

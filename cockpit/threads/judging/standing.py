@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -14,6 +15,7 @@ from cockpit.agents.roster import Roster
 from cockpit.lab import passwords
 from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.lab import Lab
+from cockpit.ledger.events import Event
 from cockpit.threads.findings.evidence import Pack
 from cockpit.threads.judging.marking import judge
 from cockpit.threads.state import ThreadState
@@ -29,6 +31,19 @@ class Standing(BaseModel):
     failed_gates: list[str]
     # Agent, role, points, maximum, and whether it failed a gate.
     agents: list[tuple[str, str, float, float, bool]]
+
+
+class _WithPack(ThreadState):
+    """Two folds for one question to the store."""
+
+    READS = (*ThreadState.READS, *Pack.READS)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pack = Pack()
+
+    def apply(self, event: Event, body: Any) -> None:
+        (self.pack if type(body) in Pack.READS else super()).apply(event, body)
 
 
 _LINE = TypeAdapter(tuple[str, Standing])
@@ -54,8 +69,8 @@ def _in_turn(lab: Lab, threads: Sequence[str], head: int) -> Iterator[tuple[str,
         for thread, role in agent.roles.items():
             roles.setdefault(thread, {})[agent.name] = role
     for thread in threads:
-        state, pack = ledger.fold_until(ThreadState, thread, head), ledger.fold_until(Pack, thread, head)
-        found = judge(state, pack, catalogue, roles.get(thread, {}))
+        state = ledger.fold_until(_WithPack, thread, head)
+        found = judge(state, state.pack, catalogue, roles.get(thread, {}))
         rated = ((card, card.maximum) for card in found.cards if card.role)
         agents = [(card.agent, card.role, card.points, most, bool(card.faults)) for card, most in rated if most]
         yield thread, Standing(total=found.score.total, failed_gates=found.failed_gates, agents=agents)
