@@ -106,7 +106,8 @@ def test_pitfall_mail_is_merged_into_the_persons_draft(crew):
         assert "half typed" in crew.cockpit.json("agent", "clear", agent.name)["cleared"]
     for agent, receipt in zip(agents, receipts, strict=True):
         crew.settle(receipt, "delivered")
-        assert agent.prompts == ["news"]
+        # The prompt that tells of the mail may have followed by now.
+        assert agent.prompts[0] == "news"
 
 
 def test_pitfall_a_suggestion_becomes_a_real_instruction(crew):
