@@ -1,5 +1,6 @@
 """The `cockpit` command. Each noun has a module, which is imported only when it is called."""
 
+import os
 import sys
 
 from cockpit import __version__, leave_ascii
@@ -11,6 +12,7 @@ COMMANDS = {
         "init": ("setup", "Make a lab in this folder"),
         "doctor": ("setup", "Check tmux, the agent CLIs and the lab"),
         "handbook": ("handbook", "Read about the method, and look up a term"),
+        "completion": ("completion", "Make Tab complete commands, threads and agents in your shell"),
     },
     "The main job": {
         "session": ("session", "Start, watch, advance, publish, export and stop a thread"),
@@ -121,6 +123,10 @@ FIRST_STEPS = {
 def main(argv: list[str] | None = None) -> int:
     if argv is None:
         leave_ascii()
+    if "_ARGCOMPLETE" in os.environ:
+        from cockpit.cli.completion import complete
+
+        complete()
     arguments = sys.argv[1:] if argv is None else argv
     if arguments in (["--help"], ["-h"], ["help"]):
         print(overview(every=arguments == ["help"]))
