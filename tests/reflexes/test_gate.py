@@ -19,6 +19,12 @@ from tests.reflexes import labelled
 from tests.reflexes.beside import configure
 
 
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """On a busy machine, running out of time would turn a verdict into `ask`."""
+    monkeypatch.setattr("cockpit.reflexes.gate.case._SECONDS", 60)
+
+
 @pytest.fixture
 def gate(cockpit, lab, tmp_path):
     labelled.furnish(lab.root)

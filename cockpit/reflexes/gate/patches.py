@@ -11,10 +11,8 @@ from cockpit.reflexes.gate.case import Case, within
 from cockpit.reflexes.gate.repository import Repository
 from cockpit.reflexes.gate.searches import may_match
 
-_VALUES = (
-    "-n -e -S -G -A --grep --author --committer --since --until --after --before --max-count --skip --date"
-    " --diff-filter --decorate-refs"
-)
+_VALUES = "-n -S -G --grep --author --committer --since --until --after --before --max-count --skip --date"
+_GREP_VALUES = "-e -f -m -A -B -C --max-depth --context --threads"
 _SUMMARIES = (
     "-s --stat --numstat --shortstat --dirstat --summary --compact-summary --name-only --name-status --raw --quiet"
     " --no-patch"
@@ -40,7 +38,7 @@ _WIDER = {"--all", "--branches", "--tags", "--remotes", "--follow", "--simplify-
 
 
 def check(case: Case, verb: str, rest: list[str], cwd: str, top: str) -> None:
-    repository, arguments = Repository(case, top), split(rest, f"{_VALUES} {'-B -C -m -f' * (verb == 'grep')}")
+    repository, arguments = Repository(case, top), split(rest, _GREP_VALUES if verb == "grep" else _VALUES)
     paths = rest[rest.index("--") + 1 :] if "--" in rest else []
     words = arguments.operands[: len(arguments.operands) - len(paths)]
     flags = {flag for flag, _ in arguments.flags}
@@ -113,7 +111,7 @@ def _printed(
 
 def _differing(repository: Repository, commits: list[str], *, staged: bool, on_disk: bool) -> set[str]:
     sides = [repository.in_commit(one) for one in commits]
-    sides += [repository.in_index()] * staged + ([repository.on_disk()] if on_disk else [])
+    sides += [repository.index] * staged + ([repository.on_disk()] if on_disk else [])
     # Before the first commit, the index is compared with nothing.
     sides += [{}] * (len(sides) == 1)
     return {path for side in sides for path in side if any(other.get(path) != side[path] for other in sides)}
@@ -124,7 +122,7 @@ def _searched(repository: Repository, arguments: Arguments, words: list[str], pa
     if not arguments.has("-e -f"):
         patterns, words = words[:1], words[1:]
     objects = [one for word in words for one in repository.resolve([word])]
-    on_disk = repository.in_index() if not objects else {}
+    on_disk = repository.index if not objects else {}
     found = {path for one in objects for path in repository.in_commit(one)} | set(on_disk)
     if not objects and not arguments.has("-v -f --invert-match --not --cached"):
         # A flag that is not known here may have had its value taken for the pattern.

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from cockpit.lab.files import MIB
 from cockpit.reflexes.gate.case import Case, Unclear
@@ -55,7 +55,8 @@ class Repository:
     def any_is_a_file(self, objects: list[str]) -> bool:
         return "blob" in self._git("cat-file", "--batch-check=%(objecttype)", given=[f"{one}^{{}}" for one in objects])
 
-    def in_index(self) -> dict[str, str]:
+    @cached_property
+    def index(self) -> dict[str, str]:
         """By path, its blob."""
         return self._entries(self._git("ls-files", "--stage", "-z"), 1)
 
@@ -63,7 +64,7 @@ class Repository:
         return self._entries(self._git("ls-tree", "-r", "-z", name.lstrip("^")), 2)
 
     def on_disk(self) -> dict[str, str]:
-        return {path: _blob_of(f"{self.top}/{path}", len(blob)) for path, blob in self.in_index().items()}
+        return {path: _blob_of(f"{self.top}/{path}", len(blob)) for path, blob in self.index.items()}
 
     def changed_by(self, objects: list[str], most: int | None) -> set[str]:
         """By the latest `most` commits that lead to these, or with 0 by these alone."""
@@ -80,7 +81,7 @@ class Repository:
         """Under any ref or entry of a reflog, or on the way to these objects."""
         tips = self._git("rev-list", "--no-walk", "--all", "--reflog").split()
         changes = self._history([*tips, *(one.lstrip("^") for one in objects)])
-        return set(self.in_index()).union(*changes.values())
+        return set(self.index).union(*changes.values())
 
     def _history(self, tips: list[str]) -> dict[str, set[str]]:
         """A long history is read on a thread that outlasts this review, so that a later one finds it done."""

@@ -77,10 +77,10 @@ def find(lines: list[str]) -> Iterator[Instruction]:
             yield Instruction(kind, start + bisect_right(starts, place) - 1, end - 1, addressed)
 
 
-def doubtful(lines: list[str]) -> Iterator[Instruction]:
+def doubtful(lines: list[str], *, every: bool = False) -> Iterator[Instruction]:
     """Passages that no rule need know, but that a judge might."""
     for start, end in _passages(lines):
-        if re.search(_DOUBTFUL, " ".join(lines[start:end])):
+        if every or re.search(_DOUBTFUL, " ".join(lines[start:end])):
             yield Instruction(REDIRECTION, start, end - 1, False)
 
 

@@ -61,11 +61,13 @@ class Screened:
         return self.text + note if self.warning and note not in self.text else self.text
 
 
-def screen(text: str, *, trusted: Collection[str] = (), second_opinion: SecondOpinion | None = None) -> Screened:
+def screen(
+    text: str, *, trusted: Collection[str] = (), second_opinion: SecondOpinion | None = None, thorough: bool = False
+) -> Screened:
     """Everything that is not withheld stays verbatim, and on its line.
 
     `trusted` are the operator's own words within the text. `second_opinion` is asked whether a doubtful passage is
-    hostile, and is never shown a secret. It can only tighten.
+    hostile, and is never shown a secret. It can only tighten. If `thorough`, every passage is doubtful.
     """
     findings, line, place = [], 1, 0
     for secret in credentials.find(text):
@@ -76,7 +78,8 @@ def screen(text: str, *, trusted: Collection[str] = (), second_opinion: SecondOp
     theirs = ["" if one.strip() in own else one for one in lines] if own else lines
     passages = {one.last: one for one in instructions.find(theirs)}
     if second_opinion:
-        passages |= {one.last: one._replace(addressed=True) for one in _judged(theirs, passages, second_opinion)}
+        judged = _judged(theirs, passages, second_opinion, thorough)
+        passages |= {one.last: one._replace(addressed=True) for one in judged}
     for found in passages.values():
         passage, withheld = lines[found.first : found.last + 1], found.addressed
         findings.append(
@@ -88,7 +91,9 @@ def screen(text: str, *, trusted: Collection[str] = (), second_opinion: SecondOp
     return Screened("\n".join(lines), findings)
 
 
-def _judged(lines: list[str], ruled: dict[int, Instruction], is_hostile: SecondOpinion) -> list[Instruction]:
+def _judged(
+    lines: list[str], ruled: dict[int, Instruction], is_hostile: SecondOpinion, every: bool
+) -> list[Instruction]:
     """The doubtful passages go to the judge together. Only if it objects are they halved, to find which."""
 
     def text_of(group: list[Instruction]) -> str:
@@ -99,7 +104,7 @@ def _judged(lines: list[str], ruled: dict[int, Instruction], is_hostile: SecondO
         return [one for half in halves if is_hostile(text_of(half)) is not False for one in narrowed(half)] or group
 
     mentions = (one for one in ruled.values() if not one.addressed and one.kind != instructions.UNREAD)
-    others = (one for one in instructions.doubtful(lines) if one.last not in ruled)
+    others = (one for one in instructions.doubtful(lines, every=every) if one.last not in ruled)
     asked, room = list[Instruction](), _ASKED
     for one in chain(mentions, others):
         if (room := room - len(text_of([one])) - 2) < 0 and asked:

@@ -31,7 +31,9 @@ def reach_of(profile: Profile) -> dict[str, Reach]:
         "verify": Reach("acts", "on tool results and on claims")
         if notes
         else Reach("advises", "checks claims, but sees no tool result"),
-        "select": Reach("advises", "in prompts"),
+        "select": Reach("acts", "narrows the cockpit's own tools, and advises in prompts")
+        if profile.mcp.args or profile.mcp.in_project_settings
+        else Reach("advises", "in prompts"),
         "focus": Reach("acts", f"on tool output{but}") if replaces else Reach("none", "sees no tool output"),
         "pulse": Reach("acts", "on commands and on rounds") if notes else Reach("advises", "on rounds, by a prompt"),
         "steer": Reach("acts", "may switch the model, if allowed")

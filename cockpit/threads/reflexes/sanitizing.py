@@ -59,7 +59,7 @@ def after_tool(scene: "Scene") -> "Effect | None":
 
 
 def deliver(lab: Lab, message: Message, recipients: Sequence[str]) -> None:
-    """With a judge. An active Sanitize keeps a doubtful message out of the inboxes until the judge has read it."""
+    """With a judge. An active Sanitize keeps a message out of the inboxes until the judge has read it."""
     from cockpit.threads.reflexes.opinions import Unjudged, when_free
 
     agents = [name for name in recipients if name != OPERATOR]
@@ -69,8 +69,8 @@ def deliver(lab: Lab, message: Message, recipients: Sequence[str]) -> None:
         put_in_inboxes(lab, message, recipients, shown)
 
     def read_ahead(lab: Lab) -> None:
-        for text in (message.sent.subject, message.sent.body):
-            screen(text, second_opinion=_opinions(lab))
+        screen(message.sent.subject, second_opinion=_opinions(lab))
+        screen(message.sent.body, second_opinion=_opinions(lab), thorough=True)
 
     if not agents:
         put_in_inboxes(lab, message, recipients)
@@ -93,7 +93,7 @@ def for_inbox(
     ours = _is_ours(message)
     if message.sender == OPERATOR and not ours:
         return text
-    screened = screen(text, second_opinion=None if ours else opinions)
+    screened = screen(text, second_opinion=None if ours else opinions, thorough=part not in ("subject", "topic"))
     if not screened.findings and not (ours and opinions):
         return text
     prompt = lab.ledger.fold(Prompts, message.thread).all.get(message.sent.prompt) if ours else None
@@ -135,8 +135,7 @@ def for_reply(lab: Lab, reader: str, source: str, value: Any, other: Callable[[A
             return list(map(shown, value))
         if not isinstance(value, str):
             return other(value)
-        trusted = _from_templates(value) if opinions else ()
-        if len(value) < 12 or not (screened := screen(value, trusted=trusted, second_opinion=opinions)).findings:
+        if len(value) < 12 or not (screened := _screen_reply(lab, value, opinions)).findings:
             return value
         agent = lab.ledger.fold(Roster).find(reader)
         reflex = Reflex(lab, "sanitize", POLICY, reader, agent.thread if agent else None)
@@ -156,6 +155,18 @@ def _opinions(lab: Lab, *, shared: bool = True, waits: bool = True) -> "Opinions
 
 def _said(opinions: "Opinions | None") -> "Judgment | None":
     return opinions.latest if opinions else None
+
+
+def _screen_reply(lab: Lab, text: str, opinions: "Opinions | None") -> Screened:
+    """A message's body was judged whole when it was sent, and that answer stands."""
+    if opinions is None:
+        return screen(text)
+    from cockpit.threads.reflexes.opinions import Unjudged
+
+    try:
+        return screen(text, second_opinion=_opinions(lab, waits=False), thorough=True)
+    except Unjudged:
+        return screen(text, trusted=_from_templates(text), second_opinion=opinions)
 
 
 def _screen_ours(lab: Lab, thread: str, prompt: Prompt | None, text: str, opinions: "Opinions | None") -> Screened:

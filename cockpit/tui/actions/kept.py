@@ -23,7 +23,7 @@ def show(main: MainScreen) -> None:
     main.split(Ref("withheld"), Ref("original"))
 
 
-@actions.add("reflex_report", "", "Reflex report: what they decided, and where the Gate and you differed")
+@actions.add("reflex_report", "", "Reflex report: what they decided, and where they and you differed")
 def report(main: MainScreen) -> None:
     main.split(Ref("reflex_report"), Ref("pane"))
 

@@ -14,7 +14,7 @@ def report(context: Context, _: str) -> Page:
     ]
     lines += [Line(), *prose("\n".join(hindsight.remarks(found)), look="muted")]
     for heading, these in hindsight.grouped(found):
-        lines += [Line(), Line(spans((heading, "warn")))]
+        lines += [Line(), *prose(heading, look="warn")]
         for one in these:
             lines += prose(one["subject"][:400], (f"{one['agent']} ", "bold"), indent=2)
             lines += prose("\n".join(one["reasons"]), look="muted", indent=2)
