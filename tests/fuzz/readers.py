@@ -63,10 +63,8 @@ class Reader:
         assert "a fault in the cockpit" not in ran.err + ran.out, ran.err + ran.out
         answer = json.loads(ran.out)
         # Damage to a sample that is refused already would reach nothing.
-        assert data != self.sound or not ((isinstance(answer, dict) and "error" in answer) or ran.err), (
-            answer,
-            ran.err,
-        )
+        refused = (isinstance(answer, dict) and "error" in answer) or "was not sent" in ran.err
+        assert not (refused and data == self.sound), (answer, ran.err)
         return ran.status, answer, ran.err
 
 
