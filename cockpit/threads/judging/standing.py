@@ -43,7 +43,10 @@ class _WithPack(ThreadState):
         self.pack = Pack()
 
     def apply(self, event: Event, body: Any) -> None:
-        (self.pack if type(body) in Pack.READS else super()).apply(event, body)
+        if type(body) in Pack.READS:
+            self.pack.apply(event, body)
+        else:
+            super().apply(event, body)
 
 
 _LINE = TypeAdapter(tuple[str, Standing])
