@@ -229,7 +229,8 @@ class Supervisor:
         dialog = f"{sighting.since} {sighting.dialog}" if sighting.state == "approval" else ""
         if dialog != self._dialogs.get(agent.name, ""):
             self._dialogs[agent.name] = dialog
-            if dialog and self._tool_socket and self._lab.settings.reflexes.gate != "off":
+            gated = dialog and self._lab.settings.reflexes.gate != "off"
+            if gated and self._tool_socket and (self._team is None or self._team.lets_gate_answer(agent)):
                 self._tool_socket.at_dialog(agent.name)
         if (agent.name, "gate") in self._lab.ledger.fold(Calls, agent.thread).open:
             from cockpit.threads.reflexes.holding import settle

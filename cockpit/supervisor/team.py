@@ -72,7 +72,7 @@ class Team:
             heartbeat.beat(self._lab, ended, wake=True, running=False)
 
     def lets_gate_answer(self, agent: Agent) -> bool:
-        return guarding.rulings_are_own(self._lab, agent)
+        return not self._lab.settings.reflexes.auto_approve or guarding.rulings_are_own(self._lab, agent)
 
     async def _serve(self, request: int) -> None:
         try:

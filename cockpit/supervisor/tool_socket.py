@@ -104,7 +104,12 @@ class ToolSocket:
             def run(lab: Lab, mode: Mode) -> dict[str, Any]:
                 return react(lab, agent, tools, call, moment, mode)
 
-            reply = run(lab, "active")
+            if moment == "before" and lab.ledger.store.shared and lab.settings.reflexes.gate == "active":
+                from cockpit.threads.team import guarding
+
+                reply = guarding.on_own_word(lab, agent, lambda: run(lab, "active"))
+            else:
+                reply = run(lab, "active")
             self.later(lambda lab: run(lab, "shadow"))
             if reply:
                 with suppress(OSError):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import check_name, spelled
+from cockpit.lab.names import check_name, is_name, spelled
 from cockpit.ledger.events import Event
 from cockpit.ledger.ledger import Fold
 from cockpit.threads.events import PolicySet, ThreadClosed, ThreadOpened, ThreadReopened
@@ -38,6 +38,9 @@ class Directory(Fold):
 
     def apply(self, event: Event, body: ThreadOpened | ThreadClosed | ThreadReopened | PolicySet) -> None:
         thread = event.thread or ""
+        # Its name becomes a path, and another host may have written it.
+        if not (is_name(thread) if isinstance(body, ThreadOpened) else thread in self.threads):
+            return
         if isinstance(body, ThreadOpened):
             self.threads[thread] = Listing(body.question, body.by_mail)
         elif isinstance(body, PolicySet):

@@ -129,7 +129,7 @@ def broadcast(
                 status: Receipt = "failed" if sighting.pane else "held"
                 queue.give_receipt(lab, thread, sent[-1], status, f"{sighting.note}; bring it back with {fix}")
             elif sighting.state == "unreachable":
-                queue.give_receipt(lab, thread, sent[-1], "held", f"{sighting.note}; it is typed when that returns")
+                queue.give_receipt(lab, thread, sent[-1], "held", f"{sighting.note}; the prompt waits for it")
     return sent
 
 

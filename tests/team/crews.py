@@ -56,17 +56,25 @@ def expire_presence(database):
     database.sql("DELETE FROM cockpit.presence")
 
 
-def forge(lab, body, *, thread, actor="operator"):
-    """A well-formed row that names the lab's first key, as anyone who can write to the database could make one."""
+def forge(lab, body, *, thread, key=None):
+    """A row as anyone with the database's password could make one. With no `key`, it only names the lab's first."""
     store = lab.ledger.store
     with store.transaction():
         seq, previous = store.head()
         content, salt = canonical_json(body.model_dump()), b"s" * 16
-        key = json.loads(store.get(0).envelope)["key"]
-        members = {"v": 1, "seq": seq + 1, "time": timestamp(), "actor": actor, "kind": body.KIND, "thread": thread}
-        members |= {"key": key, "prev": sha256_hex(previous), "body": commitment(salt, content)}
+        named = key.public.id if key else json.loads(store.get(0).envelope)["key"]
+        members = {
+            "v": 1,
+            "seq": seq + 1,
+            "time": timestamp(),
+            "actor": "operator",
+            "kind": body.KIND,
+            "thread": thread,
+        }
+        members |= {"key": named, "prev": sha256_hex(previous), "body": commitment(salt, content)}
         envelope = canonical_json({name: value for name, value in members.items() if value is not None})
-        store.insert(Record(seq + 1, body.KIND, thread, None, envelope, bytes(64), salt, content))
+        signature = key.sign(envelope) if key else bytes(64)
+        store.insert(Record(seq + 1, body.KIND, thread, None, envelope, signature, salt, content))
     return seq + 1
 
 

@@ -7,6 +7,9 @@ import pytest
 from cockpit.agents.prompts import PromptEdited, PromptQueued, Prompts, TurnStarted
 from cockpit.agents.remote.requests import HostAsked, Requests
 from cockpit.agents.roster import AgentAdded, Roster
+from cockpit.lab import provenance
+from cockpit.lab.provenance import Origin
+from cockpit.ledger.keys import KeyEnrolled, KeyJoined, KeyRevoked, SigningKey
 from cockpit.mail.messages import MessageSent
 from cockpit.reflexes.gate.permits import DecisionAnswered
 from cockpit.threads.directory import GENERAL_THREAD
@@ -91,6 +94,10 @@ def test_forged_rows_and_presence_are_not_typed_approved_filed_or_believed(here,
     brief = here.lab.ledger.fold(Prompts, GENERAL_THREAD).of("Amber").sent[-1]
     assert f"may quote event {forged[0]}" in refusal(here, {"prompt_id": brief.id})
 
+    here.host.json("redact", *forged, "--reason", "Forged.")
+    here.host.json("agent", "role", "Amber", "--role", "adversarial_critic", "--reason", "It is needed.")
+    here.settle({"prompt_id": here.lab.ledger.fold(Prompts, GENERAL_THREAD).of("Amber").sent[-1].id}, "delivered")
+
     here.crash(here.supervisor_pid())
     [(topic, notice)] = store.announcements("host-").items()
     store.announce(
@@ -120,6 +127,21 @@ def test_a_command_or_a_path_that_another_host_recorded_is_not_used(here, away, 
     )
     assert here.host.error("agent", "restart", "Amber", status=1)["code"] == "FOREIGN_COMMAND"
     assert here.host.json("down")["stopped"] == ["Amber"] and not mark.exists()
+
+
+def test_a_key_counts_only_between_a_signed_enrolment_and_its_revocation(here, away):
+    def origin_of_a_row_by(key):
+        row = forge(here.lab, MessageSent(to=[], subject="s", body="b", source="command"), thread="T", key=key)
+        with here.host.here():
+            return provenance.origin(here.lab, row)
+
+    own, member, stranger = here.lab.ledger.signer(), away.lab.ledger.signer(), SigningKey()
+    here.host.json("key", "policy", "approval")
+    assert [origin_of_a_row_by(key) for key in (own, member)] == [Origin.HERE, Origin.ELSEWHERE]
+    forge(here.lab, KeyEnrolled(public_key=stranger.public.encoded), thread=None)
+    forge(here.lab, KeyJoined(public_key=stranger.public.encoded), thread=None, key=stranger)
+    here.lab.ledger.append(KeyRevoked(key_id=member.public.id), actor="operator")
+    assert [origin_of_a_row_by(key) for key in (stranger, member)] == [Origin.FORGED, Origin.FORGED]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from cockpit.agents.roster import Agent
 from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
-from cockpit.ledger.events import Event
+from cockpit.ledger.events import Event, epoch_seconds
 from cockpit.ledger.ledger import Fold
 from cockpit.reflexes.decisions import ReflexDecided
 from cockpit.reflexes.gate.permits import ActionHeld, DecisionAnswered, HoldEnded, Holds
@@ -36,11 +36,11 @@ class _Rulings(Fold):
 
     def __init__(self) -> None:
         super().__init__()
-        self.of: dict[str, deque[int]] = defaultdict(lambda: deque(maxlen=_RECENT))
+        self.of: dict[str, deque[Event]] = defaultdict(lambda: deque(maxlen=_RECENT))
 
     def apply(self, event: Event, body: ReflexDecided) -> None:
         if body.reflex == "gate" and "action" in body.inputs:
-            self.of[body.agent].append(event.seq)
+            self.of[body.agent].append(event)
 
 
 def on_own_word(lab: Lab, agent: Agent, rule: Callable[[], R]) -> R:
@@ -54,8 +54,9 @@ def on_own_word(lab: Lab, agent: Agent, rule: Callable[[], R]) -> R:
 
 
 def rulings_are_own(lab: Lab, agent: Agent) -> bool:
-    """The Gate answers a dialog by itself on the strength of these."""
-    return all(hosts.is_own_word(lab, seq) for seq in list(lab.ledger.fold(_Rulings, agent.thread).of[agent.name]))
+    """The Gate may approve a dialog by itself on the strength of those since the agent's launch."""
+    rulings = list(lab.ledger.fold(_Rulings, agent.thread).of[agent.name])
+    return all(hosts.is_own_word(lab, one.seq) for one in rulings if epoch_seconds(one.time) >= agent.launched_at)
 
 
 def _void_foreign(lab: Lab, agent: Agent) -> None:
