@@ -13,13 +13,16 @@ _WIDEST_TERM = 24
 
 
 def of(words: tuple[str, ...]) -> str:
-    parts = _command(words) if words in REGISTRY else []
-    if len(words) == 1 and (verbs := verbs_of(words[0])):
-        about = next(group[words[0]][1] for group in COMMANDS.values() if words[0] in group)
-        parts = parts or [f"usage: cockpit {words[0]} COMMAND", _filled(f"{about}.")]
-        parts += ["Commands:\n" + _columns((name, one.summary) for name, one in verbs.items())]
-        parts += [f"`cockpit {words[0]} COMMAND --help` tells more."]
-    return "\n\n".join(parts)
+    if words[1:] or not (verbs := verbs_of(noun := words[0])):
+        common = f"Every command takes {', '.join(map(_term, EVERYWHERE))} and --help."
+        return "\n\n".join([*_command(words), common])
+    about = next(group[noun][1] for group in COMMANDS.values() if noun in group)
+    parts = [f"usage: cockpit {noun} COMMAND", _filled(f"{about}.")]
+    parts += [_columns((name, one.summary) for name, one in verbs.items())]
+    if words in REGISTRY:
+        _, summary, *flags = _command(words)
+        parts += [f"With no command:\n{summary}", *flags]
+    return "\n\n".join([*parts, f"`cockpit {noun} COMMAND --help` tells more."])
 
 
 def _command(words: tuple[str, ...]) -> list[str]:
@@ -30,9 +33,8 @@ def _command(words: tuple[str, ...]) -> list[str]:
     line = ["usage: cockpit", *words, *map(_term, (*placed, *needed)), *["[FLAGS]"] * bool(others)]
     rows = [(_term(one).strip("[]"), _about(one)) for one in (*placed, *needed, *others)]
     rows += [("-- ...", found.rest)] * bool(found.rest)
-    common = f"Every command takes {', '.join(map(_term, EVERYWHERE[:-1]))} and {_term(EVERYWHERE[-1])}."
     parts = (_filled(" ".join(line + ["[-- ...]"] * bool(found.rest)), "    "), _filled(f"{found.summary}."))
-    return [*parts, *filter(None, [_columns(rows)]), common]
+    return [*parts, *filter(None, [_columns(rows)])]
 
 
 def _term(argument: Argument) -> str:

@@ -35,6 +35,8 @@ def agent_lines(agents: Sequence[dict[str, Any]], *, with_thread: bool = False) 
     for agent in agents:
         if agent["needs_you"]:
             lines += [f"! {agent['name']} {agent['needs_you']}", *(f"    {line}" for line in agent["last_lines"])]
+    if blocked := next((agent["name"] for agent in agents if agent["state"] == "blocked"), None):
+        lines += [f"Answer in its pane: `cockpit agent attach {blocked}`. ctrl+] returns."]
     return "\n".join(lines)
 
 
