@@ -37,6 +37,8 @@ class Named(NamedTuple):
 
 def named(root: Path, *, strict: bool = False) -> Named | None:
     """The store that the environment or the settings name. Unless `strict`, a broken settings file names none."""
+    if {"postgres:", "postgresql:"} & set(root.parts):
+        raise CockpitError("USAGE", "A lab is a folder. Give the database's URL in COCKPIT_STORE.")
     found = [(os.environ.get(name, "").strip(), name) for name in passwords.URL_VARIABLES]
     for path in reversed(places.settings_files(root)):
         found.append((table_in(path, strict).get("url", ""), f"store.url in {path}"))

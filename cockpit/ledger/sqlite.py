@@ -77,6 +77,9 @@ class SqliteStore:
         if self._db.total_changes != changes:
             bells.ring(self._bells)
 
+    def take_time(self) -> None:
+        pass
+
     def insert(self, record: Record) -> None:
         self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", record[:6])
         if record.body is not None:

@@ -15,6 +15,9 @@ class Store(Protocol):
     def transaction(self) -> AbstractContextManager[None]:
         """Exclude other writers. What was inserted is durable, and announced, when the block ends."""
 
+    def take_time(self) -> None:
+        """Inside a transaction: it may do other work for minutes, and must not be taken for a frozen host's."""
+
     def insert(self, record: Record) -> None: ...
 
     def head(self) -> tuple[int, bytes] | None:

@@ -81,3 +81,7 @@ def test_a_lab_on_sqlite_never_imports_psycopg(lab):
     assert (
         subprocess.run([sys.executable, "-c", script, "store", "--lab", lab.root], capture_output=True).returncode == 0
     )
+
+
+def test_a_url_is_not_taken_for_a_folder(cockpit, url, tmp_path):
+    assert "COCKPIT_STORE" in cockpit.error("init", url)["message"] and not (tmp_path / "postgresql:").exists()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psycopg
 
-from tests.support import wait_for
+from tests.support import REPOSITORY, wait_for
 
 PASSWORD = "hunter2-Zq7"
 _ON_PATH = shutil.which("initdb")
@@ -23,7 +23,8 @@ def programs():
     """The folder with `initdb` and `postgres`. Debian and Homebrew keep them off PATH."""
     patterns = ("usr/lib/postgresql/*/bin", "opt/homebrew/opt/postgresql*/bin", "usr/local/opt/postgresql*/bin")
     found = [one for pattern in patterns for one in sorted(Path("/").glob(pattern), reverse=True)]
-    for folder in [*([Path(_ON_PATH).resolve().parent] if _ON_PATH else []), *found]:
+    on_path = [Path(_ON_PATH).resolve().parent] if _ON_PATH else []
+    for folder in [*on_path, *found, REPOSITORY / ".venv/postgres/bin"]:
         if (folder / "initdb").exists():
             return folder
     raise RuntimeError("PostgreSQL is not installed. `make test-team` installs it.")

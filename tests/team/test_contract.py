@@ -81,6 +81,9 @@ def test_a_redacted_secret_leaves_the_tables_files_and_every_host_reads_on(ada, 
     outcome = bob.json("redact", seq, "--reason", "pasted")
     assert not outcome["unfinished"] and any("write-ahead log" in line for line in outcome["may_remain"])
     assert not in_files()
+    (copy := ada.root / ".cockpit/run/supervisor.log").write_text("It said tangerine-4711.")
+    ada.json("redact", "--text", "tangerine-4711", "--reason", "pasted")
+    assert "tangerine" not in copy.read_text()
     assert ada.json("verify")["redacted"] and "tangerine" not in ada("mail", "thread").out
 
 

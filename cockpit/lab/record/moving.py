@@ -79,10 +79,12 @@ def _to_postgres(lab: Lab, address: Address, note: str, moved: Moved) -> None:
             _require_room(source, target, address)
             audit = _verified(Audit(lab))
             with source.transaction():
+                source.take_time()
                 source.fence(note)
                 _verified(audit)
                 with target.transaction():
                     _require_room(source, target, address)
+                    target.take_time()
                     target.fence("")
                     _copy(source, target)
                     target.fence(_ARRIVING)
@@ -102,6 +104,7 @@ def _to_sqlite(lab: Lab, note: str, moved: Moved, actor: str) -> None:
     audit = _verified(Audit(lab))
     try:
         with source.transaction():
+            source.take_time()
             source.fence(note)
             _verified(audit)
             _remove(draft)

@@ -35,7 +35,9 @@ def not_connected(address: Address, said: str) -> CockpitError:
 def away(address: Address, why: str) -> StoreAway:
     reason = why.strip().partition("\n")[0].rpartition("failed: ")[2].rstrip(".")
     cause = f"The database {address.brief} can't be reached: {reason}."
-    return StoreAway("STORE_AWAY", f"{cause} Check the URL, and that its server is running.")
+    full = re.search("too many|connection slots", reason)
+    fix = "Raise its max_connections." if full else "Check the URL, and that its server is running."
+    return StoreAway("STORE_AWAY", f"{cause} {fix}")
 
 
 def refused(address: Address, state: str, said: str) -> CockpitError:

@@ -5,6 +5,7 @@ It drives libpq's pipeline itself: psycopg's cursors would wait for ever on a se
 
 import os
 import select
+import threading
 import time
 from typing import Any
 
@@ -37,14 +38,9 @@ class Link:
     def __init__(self, address: Address) -> None:
         self._address = address
         self._prepared: dict[str, bytes] = {}
+        self._turn = threading.Lock()
         try:
-            defaults: dict[str, Any] = {"fallback_application_name": "cockpit", **_KEEPALIVE}
-            if "PGCONNECT_TIMEOUT" not in os.environ:
-                defaults["connect_timeout"] = CONNECT_SECONDS
-            options: dict[str, Any] = (
-                defaults | conninfo_to_dict(address.url) | address.secrets | {"client_encoding": "UTF8"}
-            )
-            self._connection = psycopg.connect(autocommit=True, **options)
+            self._connection = psycopg.connect(autocommit=True, **_options(address))
         except (psycopg.Error, UnicodeError) as error:
             # Not chained: psycopg's error holds the connection's parameters.
             raise failures.not_connected(address, str(error)) from None
@@ -66,6 +62,10 @@ class Link:
 
     def run(self, *statements: Statement, seconds: float = 0) -> list[Rows]:
         """Each statement's rows. The server may be silent for `seconds` longer than usual."""
+        with self._turn:
+            return self._run(statements, seconds)
+
+    def _run(self, statements: tuple[Statement, ...], seconds: float) -> list[Rows]:
         try:
             known = dict(self._prepared)
             names = [self._send(statement, known) for statement in statements]
@@ -146,6 +146,14 @@ class Link:
         state, said = map(result.error_field, (pq.DiagnosticField.SQLSTATE, pq.DiagnosticField.MESSAGE_PRIMARY))
         message = (said or result.error_message).decode(errors="replace")
         return failures.refused(self._address, (state or b"08").decode(), message)
+
+
+def _options(address: Address) -> dict[str, Any]:
+    """They hold the password, so they are kept in no variable, which a traceback might show."""
+    defaults: dict[str, Any] = {"fallback_application_name": "cockpit", **_KEEPALIVE}
+    if "PGCONNECT_TIMEOUT" not in os.environ:
+        defaults["connect_timeout"] = CONNECT_SECONDS
+    return defaults | conninfo_to_dict(address.url) | address.secrets | {"client_encoding": "UTF8"}
 
 
 def _binary(value: Value) -> bytes | None:

@@ -6,6 +6,8 @@ VERSION = 1
 CHANNEL = "cockpit"
 # One lock orders every append. It is advisory, so that a role which can't update anything can take it.
 LOCK_KEY = int.from_bytes(b"cockpit")
+# As one value, which no other index holds, so that the planner has no wrong one to choose.
+THREAD_AND_KIND = "(thread || ' ' || kind)"
 
 CREATE = f"""
 DO $schema$ BEGIN
@@ -18,7 +20,8 @@ CREATE TABLE cockpit.events (
     idem text COLLATE "C", envelope bytea NOT NULL, signature bytea NOT NULL
 );
 CREATE UNIQUE INDEX events_by_idem ON cockpit.events (idem) WHERE idem IS NOT NULL;
-CREATE INDEX events_by_thread ON cockpit.events (thread, seq, kind);
+CREATE INDEX events_by_thread ON cockpit.events (thread, seq);
+CREATE INDEX events_by_thread_and_kind ON cockpit.events ({THREAD_AND_KIND}, seq);
 CREATE INDEX events_by_kind ON cockpit.events (kind, seq);
 CREATE TABLE cockpit.bodies (seq bigint PRIMARY KEY, salt bytea NOT NULL, body bytea NOT NULL);
 -- The planner's samples would outlive a redaction.

@@ -10,6 +10,7 @@ from cockpit.ledger.events import Record, sha256_hex
 from cockpit.ledger.postgres import link
 from cockpit.ledger.postgres.address import Address
 from cockpit.ledger.postgres.link import Rows, Statement, Value
+from cockpit.ledger.postgres.schema import THREAD_AND_KIND
 from cockpit.ledger.postgres.session import NOTIFY, Session
 from cockpit.ledger.postgres.witness import Seen, Witness
 from cockpit.ledger.redactions import Redacted
@@ -22,21 +23,21 @@ _RECORDS = (
     "SELECT seq, kind, thread, idem, envelope, signature, salt, body FROM {} LEFT JOIN cockpit.bodies USING (seq)"
 )
 _SELECT = _RECORDS.format("cockpit.events")
-_IN_THREAD = f"{_SELECT} WHERE (thread, seq) > ($3, $1) AND thread <= $3 {{}} ORDER BY thread, seq LIMIT $2"
+# A few of each kind, merged, so that a rare kind costs nothing however many other events there are.
+_OF_KINDS = """(
+    SELECT found.* FROM unnest(string_to_array({kinds}, ' ')) AS wanted, LATERAL (
+        SELECT * FROM cockpit.events WHERE ({key}, seq) > ({wanted}, $1) AND {key} <= {wanted}
+        ORDER BY {key}, seq LIMIT $2
+    ) AS found ORDER BY seq LIMIT $2
+) AS page"""
+_ANYWHERE = _OF_KINDS.format(kinds="$3", key="kind", wanted="wanted")
+_IN_THREAD = _OF_KINDS.format(kinds="$4", key=THREAD_AND_KIND, wanted="$3 || ' ' || wanted")
 # By whether a thread is named, and whether kinds are.
 _PAGES = {
     (False, False): f"{_SELECT} WHERE seq > $1 ORDER BY seq LIMIT $2",
-    (True, False): _IN_THREAD.format(""),
-    (True, True): _IN_THREAD.format("AND kind || '' = ANY (string_to_array($4, ' '))"),
-    (False, True): _RECORDS.format(
-        """(
-            SELECT seq FROM unnest(string_to_array($3, ' ')) AS wanted, LATERAL (
-                SELECT seq FROM cockpit.events WHERE (kind, seq) > (wanted, $1) AND kind <= wanted
-                ORDER BY kind, seq LIMIT $2
-            ) AS found ORDER BY seq LIMIT $2
-        ) AS page JOIN cockpit.events USING (seq)"""
-    )
-    + " ORDER BY seq",
+    (True, False): f"{_SELECT} WHERE (thread, seq) > ($3, $1) AND thread <= $3 ORDER BY thread, seq LIMIT $2",
+    (False, True): f"{_RECORDS.format(_ANYWHERE)} ORDER BY seq",
+    (True, True): f"{_RECORDS.format(_IN_THREAD)} ORDER BY seq",
 }
 _FIRST_PAGE, _LARGEST_PAGE, _PAGE_BYTES = 256, 8192, 8 * 2**20
 _ANNOUNCE = """
@@ -55,7 +56,7 @@ _OLDER_SNAPSHOTS = f"""
 """
 _COUNTS = "SELECT " + ", ".join(
     f"(SELECT count(*) FROM (SELECT FROM cockpit.events ORDER BY {order}) AS each)"
-    for order in ("seq", "kind", "thread")
+    for order in ("seq", "kind", "thread", THREAD_AND_KIND)
 )
 _SCRUB_SECONDS, _SNAPSHOT_SECONDS = 3600, 2
 
@@ -94,6 +95,9 @@ class PostgresStore:
             except BaseException:
                 self._told = None
                 raise
+
+    def take_time(self) -> None:
+        self.session.ask(("SET LOCAL idle_in_transaction_session_timeout = '10min'",))
 
     def insert(self, record: Record) -> None:
         written = Seen(record.seq, sha256_hex(record.envelope))
@@ -198,8 +202,6 @@ class PostgresStore:
         return self._presence("starts_with(topic, $1)", prefix)
 
     def fence(self, note: str) -> None:
-        # A move waits on another store now and then, and must not be taken for a frozen host.
-        self.session.queue(("SET LOCAL idle_in_transaction_session_timeout = '10min'",))
         self.session.queue(("DELETE FROM cockpit.fence",))
         self.session.ask(("INSERT INTO cockpit.fence SELECT $1::text WHERE $1 <> ''", note), NOTIFY)
 

@@ -54,6 +54,7 @@ def redact(
         _sweep(sweep, plan)
     else:
         with lab.ledger.transaction():
+            lab.ledger.store.take_time()
             if lab.ledger.last_redaction() != before:
                 raise Refused("BUSY", "Another redaction was made meanwhile, and nothing was changed. Run this again.")
             plan.catch_up()
@@ -125,6 +126,7 @@ def _elsewhere(lab: Lab, plan: Plan, sweep: Sweep) -> Iterator[str]:
         yield f"The variables that agents were started with, which a restart needs: {_some(started)}."
     if lab.home.url:
         yield "The PostgreSQL server's write-ahead log until it is recycled, its standbys and its backups."
+        yield "Other hosts' artifacts, results and logs. Run `cockpit redact --text-file -` on each, and paste it."
     agents = set[str]()
     for event, _ in plan.changes.values():
         body = body_of(event)
