@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from cockpit.protocol import merge
@@ -117,7 +118,7 @@ def place(written: list[tuple[Delta, Repairs]], setting: Setting, reading: Readi
     if not written:
         return
     ids, trial, known = setting.ids.copy(), setting.artifact.scratch(), setting.artifact.scratch()
-    hidden, renumbered = Counter(item_id[0] for item_id in setting.hidden), set()
+    hidden, renumbered = Counter(map(itemgetter(0), setting.hidden)), set()
     # Ids come first, so that a delta may refer to an item that the same message adds further down.
     for delta, repairs in written:
         if delta.operation == "ADD":

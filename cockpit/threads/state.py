@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, ClassVar, NamedTuple, Self
 
 from cockpit.lab.names import OPERATOR
@@ -77,6 +78,8 @@ class Round:
     trouble: dict[str, str] = field(default_factory=dict)
     # By sender, then by turn: the deltas that have been applied.
     digests: dict[str, dict[str, set[str]]] = field(default_factory=dict)
+    # By sender, in a blind round: the ids that their messages have taken since it opened.
+    added: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def sealed(self) -> bool:
@@ -162,13 +165,7 @@ class ThreadState(Fold):
         """The ids that rivals' messages have taken in a round that is still blind."""
         if not self.round.sealed:
             return []
-        return [
-            delta.target
-            for step in self.steps.values()
-            if step.stamp.seq > self.round.seq and step.stamp.message is not None and step.stamp.author != author
-            for delta in step.deltas
-            if delta.operation == "ADD"
-        ]
+        return list(chain.from_iterable(ids for sender, ids in self.round.added.items() if sender != author))
 
     def learns_from(self, sender: str, read: e.MessageRead) -> bool:
         """False for plain talk from someone who has already been heard in the round."""
@@ -194,6 +191,7 @@ class ThreadState(Fold):
             case e.RoundOpened() if self.rounds and body.round == self.round.number:
                 # A thread that existed before its kickoff starts in the round that it is in.
                 self.round.seq, self.round.blind, self.round.deadline = event.seq, body.blind, body.deadline
+                self.round.added = {}
             case e.RoundOpened():
                 self.rounds.append(Round(body.round, event.seq, body.blind, body.deadline))
             case e.RoundRevealed():
@@ -228,6 +226,8 @@ class ThreadState(Fold):
         if body.deltas:
             self._add(Step(Stamp(event.seq, sender, event.time, body.round, body.message), body.deltas))
             current.digests.setdefault(sender, {}).setdefault(body.turn, set()).update(d.digest for d in body.deltas)
+            if current.blind:
+                current.added.setdefault(sender, []).extend(d.target for d in body.deltas if d.operation == "ADD")
         if body.round != current.number or body.aside:
             return
         current.heard.add(sender)

@@ -92,3 +92,4 @@ def test_a_blind_view_that_is_kept_up_equals_one_made_afresh(lab):
             kept = state_of(lab, "blind").seen_by(reader)
             assert (kept.steps, kept.merged) == (fresh.seen_by(reader).steps, fresh.seen_by(reader).merged)
     assert fresh.artifact.items.keys() - fresh.seen_by("Bob").artifact.items.keys() == {"X6"}
+    assert (fresh.hidden_from("Bob"), fresh.hidden_from("Ann")) == (["X6"], [])
