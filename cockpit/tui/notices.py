@@ -48,7 +48,8 @@ def notices(main: MainScreen) -> Iterator[Notice]:
     for agent in snapshot.needy:
         reason = _RESTART.sub(lambda _: keyed("{attend} then {restart}"), agent.need.reason) if agent.need else ""
         reason = _WAKE.sub(lambda _: keyed("{wake}"), reason)
-        yield Notice(f"! {agent.name} {reason}", "warn", "attend")
+        how = keyed(". {attend} then {type} answers it") if agent.awaits_keys else ""
+        yield Notice(f"! {agent.name} {reason}{how}", "warn", "attend")
     if main.cockpit.guidance:
         yield Notice(keyed(main.cockpit.guidance), "info", "notices")
     if snapshot.closed:

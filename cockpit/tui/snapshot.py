@@ -34,6 +34,11 @@ class AgentView:
     host: str = ""
     remote: bool = False
 
+    @property
+    def awaits_keys(self) -> bool:
+        """It shows a dialog that only typing into its pane can answer."""
+        return self.need is not None and self.need.kind == "blocked" and not self.remote
+
     @classmethod
     def of(cls, agent: Agent, thread: str, state: Spans, responded: bool = False, need: Need | None = None) -> Self:
         spec, role = agent.spec, agent.roles.get(thread) or ""

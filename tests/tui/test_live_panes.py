@@ -50,6 +50,14 @@ async def test_typing_reaches_the_pane_until_the_one_way_out(cockpit, thread, tm
         assert "TYPING" not in ui.text and ui.main.workspace.arrangement.zoomed
 
 
+async def test_a_dialog_says_how_it_is_answered_and_enter_on_it_types(cockpit, thread):
+    add_pane(cockpit, "Locked", "Password: ", "read word; echo let in with $word; exec cat")
+    async with running(cockpit.root) as ui:
+        await ui.see("n then i answers it")
+        await ui.press("n", "enter", "x", "enter")
+        await ui.see("let in with x")
+
+
 async def test_scrollback_can_be_searched_and_copied_and_no_resize_reaches_the_pane(cockpit, thread):
     add_pane(cockpit, "Counter", "", "seq -f 'line %g.' 300; exec cat")
     wait_idle(cockpit, "Counter")

@@ -40,7 +40,10 @@ _BESIDE = {"matrix": "artifact", "comments": "artifact", "threads": "agents", "a
 )
 async def follow(main: MainScreen) -> None:
     if main.live_agent:
-        main.run("approvals" if any(one.agent == main.live_agent for one in main.model.snapshot.approvals) else "zoom")
+        snapshot = main.model.snapshot
+        asks = any(one.agent == main.live_agent for one in snapshot.approvals)
+        blocked = (agent := snapshot.agent(main.live_agent)) and agent.awaits_keys
+        main.run("approvals" if asks else "type" if blocked else "zoom")
     elif main.line and (targets := main.line.targets):
         target = (
             targets[0] if len(targets) == 1 else await main.pick("Open", [(spans(ref.arg), ref) for ref in targets])
