@@ -119,7 +119,7 @@ def replay(call: Call) -> Answer:
 
 def _scope(call: Call) -> str | None:
     operator_only(call, "reads the reflexes' decisions")
-    return call.thread if call.args.thread_id else None
+    return call.named_thread
 
 
 def _absolute(given: Path | None) -> Path | None:

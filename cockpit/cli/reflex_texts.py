@@ -10,7 +10,7 @@ def outputs(call: Call) -> Answer:
     from cockpit.threads.reflexes import kept
 
     operator_only(call, "lists what was withheld")
-    found = kept.listed(call.lab, call.thread if call.args.thread_id else None)
+    found = kept.listed(call.lab, call.named_thread)
     rows = ([one["output_id"], one["agent"], clipped(one["source"], 40), clipped(one["reasons"][0])] for one in found)
     return Answer(found, table(rows, "Nothing has been cut or withheld."))
 
