@@ -12,7 +12,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import messages
 from cockpit.mail.messages import MAX_MESSAGE_BYTES, MessageSent
-from cockpit.threads import interventions, review, rounds, staffing
+from cockpit.threads import interventions, review, rounds, staffing, vetting
 from cockpit.threads.directory import open_state, state_of
 from cockpit.threads.events import (
     ArtifactInherited,
@@ -44,7 +44,7 @@ def start(
         raise CockpitError("NO_QUESTION", "The question is empty. Say what the group should find out.")
     if not awaits_kickoff(lab, thread):
         check_unused(lab, thread)
-    hires = staffing.vet(lab, thread, members)
+    hires = vetting.vet(lab, thread, members)
     with lab.ledger.transaction():
         open_thread(lab, thread, opened, actor, policy)
         staffing.enrol(lab, thread, hires, actor)
@@ -169,7 +169,7 @@ def fork(lab: Lab, parent: str, seq: int, thread: str, members: Sequence[Member]
             "BAD_POINT", f"{parent} did not exist at event {seq}. `cockpit session log` lists its events."
         )
     check_unused(lab, thread)
-    hires, origin = staffing.vet(lab, thread, members), f"{parent}@{seq}"
+    hires, origin = vetting.vet(lab, thread, members), f"{parent}@{seq}"
     opened = then.opened.model_copy(update={"forked_from": origin, "by_mail": False, "replay_of": ""})
     steps = [
         InheritedStep(stamp=step.stamp, deltas=step.deltas, excluded=sorted(step.excluded), seed=step.seed)

@@ -1,19 +1,15 @@
 """Putting agents on a thread, bringing them back, and taking them off."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
-from cockpit.agents import launch, queue, supervision, tool_server, worktrees
+from cockpit.agents import launch, queue, supervision, worktrees
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.remote import placement, requests
-from cockpit.agents.roster import MAX_AGENTS, Agent, AgentAdded, AgentRemoved, Home, RoleAssigned, Roster
+from cockpit.agents.roster import Agent, AgentRemoved, RoleAssigned, Roster
 from cockpit.agents.sightings import observe
 from cockpit.errors import CockpitError, Refused
-from cockpit.lab import host, hosts
+from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.mail import mailboxes, messages, reservations
 from cockpit.threads import compose, interventions, sending
 from cockpit.threads.directory import Directory, open_state, state_of
@@ -21,16 +17,8 @@ from cockpit.threads.events import ThreadOpened
 from cockpit.threads.intake import Intake
 from cockpit.threads.opening import open_thread
 from cockpit.threads.roster_file import Member
+from cockpit.threads.vetting import Hire, check_names, vet
 from panes.errors import PaneError
-from panes.profile import Profile
-
-
-@dataclass
-class Hire:
-    """An agent that has passed every check, and can be added."""
-
-    spec: AgentAdded
-    env: dict[str, str]
 
 
 class LeftRunning(Refused):
@@ -41,46 +29,10 @@ class LeftRunning(Refused):
         self.stopped, self.details = stopped, {"stopped": stopped, "running": list(refusals)}
 
 
-def vet(lab: Lab, thread: str, members: Sequence[Member]) -> list[Hire]:
-    """Find everything that would stop an agent from starting, before anything is recorded or started."""
-    hires = []
-    for member in members:
-        profile = lab.profiles.get(member.profile or ("generic" if member.command else "external"))
-        if not profile.pane and (member.command or member.worktree):
-            raise CockpitError(
-                "BAD_AGENT", f"{member.name} is external, so it runs no command. Use the profile generic."
-            )
-        spec = AgentAdded(
-            **member.model_dump(include={"name", "role", "command", "args", "model", "scripted"}),
-            profile=profile.name,
-            pane=profile.pane,
-            cwd=_relative(lab, member.cwd),
-            env_names=sorted(member.env),
-            home=home_here(lab, profile),
-        )
-        if profile.pane:
-            launch.check_startable(lab, spec, os.environ | member.env)
-            supervision.check_server(lab)
-        if member.worktree and spec.cwd != ".":
-            raise CockpitError("BAD_AGENT", f"{member.name} can't have both a worktree and a cwd. Leave one out.")
-        if member.worktree:
-            spec.cwd, spec.branch = worktrees.plan(lab, member.name, thread)
-        hires.append(Hire(spec, member.env))
-    _check_names(lab, thread, hires)
-    return hires
-
-
-def home_here(lab: Lab, profile: Profile) -> Home | None:
-    if not lab.ledger.store.shared:
-        return None
-    by_file = profile.replies.source == "outbox"
-    return Home(host=host.host_id(lab), answers_by_file=by_file, has_tools=tool_server.is_given(lab, profile))
-
-
 def enrol(lab: Lab, thread: str, hires: Sequence[Hire], actor: str) -> None:
     """Record the agents, and queue a kickoff for each that has a role."""
     with lab.ledger.transaction():
-        _check_names(lab, thread, hires)
+        check_names(lab, thread, hires)
         hosts.introduce(lab, actor)
         for hire in hires:
             launch.keep_environment(lab, hire.spec.name, hire.env)
@@ -278,26 +230,3 @@ def _handoff(lab: Lab, thread: str, agent: Agent) -> str:
     from cockpit.threads.workgroups.handoffs import opening_for
 
     return opening_for(lab, thread, agent.name)
-
-
-def _check_names(lab: Lab, thread: str, hires: Sequence[Hire]) -> None:
-    roster, seen = lab.ledger.fold(Roster), set()
-    for hire in hires:
-        name, other = hire.spec.name, roster.find(hire.spec.name)
-        if name.casefold() in (OPERATOR, COCKPIT, "all"):
-            raise CockpitError("BAD_NAME", f"{name!r} is reserved. Give the agent another name.")
-        shareable = other and other.name == name and not (other.spec.pane or hire.spec.pane or thread in other.roles)
-        if name.casefold() in seen or (other and not shareable):
-            where = f", on {other.thread}" if other else ""
-            fix = "Choose another name" + (f", or run `cockpit agent remove {other.name}`." if other else ".")
-            raise CockpitError("NAME_TAKEN", f"There is already an agent {other.name if other else name}{where}. {fix}")
-        seen.add(name.casefold())
-    if len(seen | {name.casefold() for name in roster.agents}) > MAX_AGENTS:
-        raise CockpitError(
-            "TOO_MANY_AGENTS", f"A lab has a limit of {MAX_AGENTS} agents. Remove some, or use another lab."
-        )
-
-
-def _relative(lab: Lab, folder: str) -> str:
-    path = (lab.root / Path(folder).expanduser()).resolve()
-    return str(path.relative_to(lab.root) if path.is_relative_to(lab.root) else path)

@@ -25,7 +25,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.keys import key_path
 from cockpit.mail.messages import MessageSent
-from cockpit.threads import sending, staffing
+from cockpit.threads import sending, staffing, vetting
 from cockpit.threads.directory import GENERAL_THREAD
 from cockpit.threads.findings.running import Ran, run_command
 from cockpit.threads.intake import take_in
@@ -70,7 +70,7 @@ class Runner:
             name="Eval", profile=self.profile, command=list(self.command), model=self.model, cwd=str(folder)
         )
         with _scratch_lab(lab) as scratch:
-            staffing.vet(scratch, GENERAL_THREAD, [member])
+            vetting.vet(scratch, GENERAL_THREAD, [member])
             names = (f"Eval{number}" for number in count(1))
             yield lambda prompt, _: self._ask_agent(scratch, member.model_copy(update={"name": next(names)}), prompt)
 

@@ -11,7 +11,7 @@ from cockpit.lab import host, hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, check_operator
 from cockpit.mail import messages
-from cockpit.threads import staffing
+from cockpit.threads import staffing, vetting
 
 
 def claim_inherited(lab: Lab) -> None:
@@ -50,5 +50,5 @@ def _record(lab: Lab, agent: Agent, spec: AgentAdopted, actor: str) -> None:
     with lab.ledger.transaction():
         hosts.introduce(lab, actor)
         messages.make_folders(lab, agent.name)
-        spec.home = staffing.home_here(lab, profile_of(lab, agent))
+        spec.home = vetting.home_here(lab, profile_of(lab, agent))
         lab.ledger.append(spec, actor=actor, thread=agent.thread)

@@ -9,7 +9,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR, check_name, check_operator
 from cockpit.ledger.events import timestamp
 from cockpit.mail import reservations
-from cockpit.threads import roster_file, sending, staffing
+from cockpit.threads import roster_file, sending, staffing, vetting
 from cockpit.threads.intake import take_in
 from cockpit.threads.workgroups import handoffs, membership
 from cockpit.threads.workgroups.scene import holding
@@ -29,7 +29,7 @@ def replace(lab: Lab, thread: str, old: str, new: str, actor: str, *, profile: s
         placement.check_local(lab, agent, f"first take it over with `cockpit agent adopt {agent.name}`")
         placement.check_runnable(lab, agent)
     old, new = agent.name, check_name(new, "an agent")
-    hires = staffing.vet(lab, thread, [_like(lab, agent, thread, new, profile)])
+    hires = vetting.vet(lab, thread, [_like(lab, agent, thread, new, profile)])
     with holding(lab, thread, OPERATOR) as view:
         check_not_closed(view)
         terms = view.members[old]
