@@ -55,7 +55,7 @@ def portfolio(artifacts: Mapping[str, Artifact]) -> Portfolio:
     def items(section: Section) -> list[Item]:
         """A fork shares its parent's items. Each is counted once, as it stands where it changed last."""
         found = [item for one in artifacts.values() for item in one.section(section)]
-        found.sort(key=lambda item: max(stamp.seq for stamp in (item.added, *item.sources.values())))
+        found.sort(key=lambda item: item.last_changed)
         once = {(item.added.seq, item.id): item for item in found}.values()
         return [item for item in once if section is HYPOTHESES or not item.killed]
 

@@ -63,6 +63,11 @@ class Item:
     def title(self) -> str:
         return " ".join((self.text("name") or self.text(self.section.main))[:200].split())
 
+    @property
+    def last_changed(self) -> int:
+        """The latest event that wrote any of it."""
+        return max(stamp.seq for stamp in (self.added, *self.sources.values()))
+
     def text(self, name: str) -> str:
         """A field as text, whatever type its author gave it."""
         value = self.fields.get(name, "")

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from cockpit.protocol.artifact import Artifact, Item
+from cockpit.protocol.artifact import Artifact, Item, as_text
 from cockpit.protocol.schema import HYPOTHESES, ids_in, short_id
 
 # Fields whose keys are hypotheses, fields that list ids, and fields that hold one id.
@@ -15,6 +15,11 @@ ID_FIELDS = ("target", "parent", "resolved_by", "test_used")
 def key_id(key: str) -> str | None:
     """The item that a key such as `H1` or `H1-roles-help` stands for."""
     return next(iter(ids_in(key)), None) or short_id(key)
+
+
+def said_of(item: Item, field: str, hypothesis: str) -> str:
+    """What one of the KEYED_FIELDS holds for a hypothesis."""
+    return next((as_text(text) for key, text in item.mapping(field).items() if key_id(key) == hypothesis), "")
 
 
 def tested_by(test: Item, hypotheses: list[Item]) -> set[str]:

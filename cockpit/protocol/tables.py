@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from cockpit.protocol.artifact import Artifact, Item, as_text
-from cockpit.protocol.links import key_id, tested_by
+from cockpit.protocol.artifact import Artifact, Item
+from cockpit.protocol.links import said_of, tested_by
 from cockpit.protocol.schema import HYPOTHESES, TESTS
 
 
@@ -31,10 +31,7 @@ def matrix(artifact: Artifact) -> list[tuple[Item, list[tuple[Item, Cell]]]]:
 
 
 def _cell(test: Item, hypothesis: str, tested: set[str]) -> Cell:
-    def said(name: str) -> str:
-        return next((as_text(text) for key, text in test.mapping(name).items() if key_id(key) == hypothesis), "")
-
-    verdict, expected = said("verdicts"), said("expected_outcomes")
+    verdict, expected = said_of(test, "verdicts", hypothesis), said_of(test, "expected_outcomes", hypothesis)
     if verdict in ("matched", "violated"):
         return Cell("matched" if verdict == "matched" else "violated", expected)
     return Cell("predicted" if hypothesis in tested else "silent", expected)

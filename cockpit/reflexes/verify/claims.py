@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cockpit.protocol.artifact import Artifact, Item, as_text
 from cockpit.protocol.deltas import Delta
-from cockpit.protocol.links import key_id
+from cockpit.protocol.links import said_of
 from cockpit.protocol.schema import HYPOTHESES, TESTS
 from cockpit.reflexes.sanitize.credentials import masked
 from cockpit.reflexes.verify import results
@@ -74,9 +74,6 @@ def about_kill(delta: Delta, artifact: Artifact) -> Iterator[str]:
 
 
 def _no_ground(test: Item, victim: str) -> str:
-    def entry(field: str) -> str:
-        return next((as_text(value) for key, value in test.mapping(field).items() if key_id(key) == victim), "")
-
     run = test.mapping("last_run")
     if run.get("timed_out"):
         return "timed out"
@@ -84,11 +81,13 @@ def _no_ground(test: Item, victim: str) -> str:
         return "failed its potency check"
     if not run and test.state not in ("passed", "failed"):
         return "has no result"
-    if entry("verdicts") == "matched":
+    if said_of(test, "verdicts", victim) == "matched":
         return f"came out as {victim} predicted"
     # Only a prediction that is no more than an exit status is a literal fact.
-    predicted = re.fullmatch(r"(?i)(?:it )?exits?(?: with)?(?: code| status)? (\d+)\.?", entry("expected_outcomes"))
-    if predicted and not entry("verdicts") and run.get("exit_code") == int(predicted[1]):
+    predicted = re.fullmatch(
+        r"(?i)(?:it )?exits?(?: with)?(?: code| status)? (\d+)\.?", said_of(test, "expected_outcomes", victim)
+    )
+    if predicted and not said_of(test, "verdicts", victim) and run.get("exit_code") == int(predicted[1]):
         return f"exited with {predicted[1]}, as {victim} predicted"
     return ""
 

@@ -185,7 +185,7 @@ def _item_entry(thread: str, item: Item) -> Entry:
         thread=thread,
         # Its author alone may find it in a blind round, so it is nobody's once another has written in it.
         author=item.added.author if all(one.author == item.added.author for one in item.sources.values()) else "",
-        seq=_last_changed(item),
+        seq=item.last_changed,
     )
 
 
@@ -194,10 +194,6 @@ def _heading(item: Item) -> str:
     if state == "verified":
         state += f", says {item.sources.get('status', item.added).author}"
     return f"{item.id} {item.title[:100]}" + (f" ({state})" if state else "")
-
-
-def _last_changed(item: Item) -> int:
-    return max(stamp.seq for stamp in (item.added, *item.sources.values()))
 
 
 def _memories(lab: Lab, seen: int, progress: Progress) -> Groups:
