@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Iterable
 from typing import Any
 
 from cockpit.agents.prompts import Prompt, PromptEdited, PromptQueued, PromptReceipt, PromptReleased, Prompts, Receipt
@@ -49,6 +50,16 @@ def give_receipt(lab: Lab, thread: str, prompt_id: str, status: Receipt, reason:
         open_to_it = prompt.status in ("queued", "held") or (prompt.status, status) == ("uncertain", "delivered")
         if open_to_it and (prompt.status, prompt.reason) != (status, reason):
             lab.ledger.append(PromptReceipt(id=prompt_id, status=status, reason=reason), actor=COCKPIT, thread=thread)
+
+
+def listed(lab: Lab, threads: Iterable[str], only: str | None, *, everything: bool) -> list[Prompt]:
+    """Those that wait or are uncertain, or else all; of one agent, or of each on these threads."""
+    roster, prompts = lab.ledger.fold(Roster), []
+    for thread in threads:
+        for agent in [roster.get(only)] if only else roster.on(thread):
+            conversation = lab.ledger.fold(Prompts, thread).of(agent.name)
+            prompts += conversation.sent if everything else conversation.outstanding()
+    return prompts
 
 
 def find(lab: Lab, prompt_id: str) -> Prompt:

@@ -10,6 +10,7 @@ from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.mail import messages
+from cockpit.protocol.phrases import counted
 from cockpit.protocol.status import convergence
 from cockpit.threads import compose, interventions, sending
 from cockpit.threads.directory import Directory, open_state, state_of
@@ -157,7 +158,7 @@ def _finish(lab: Lab, state: ThreadState, why: str) -> None:
     elif converged := convergence(state.artifact, number):
         reason = f"converged: {converged}"
     elif number >= limit:
-        reason = f"reached the limit of {limit} round{'s' if limit > 1 else ''}"
+        reason = f"reached the limit of {counted(limit, 'round')}"
     else:
         advance(lab, state.id, COCKPIT)
         return

@@ -1,8 +1,7 @@
 """`cockpit queue`."""
 
 from cockpit.agents import queue, supervision
-from cockpit.agents.prompts import Prompt, Prompts
-from cockpit.agents.roster import Roster
+from cockpit.agents.prompts import Prompt
 from cockpit.cli.framework import Answer, Call, arg, clipped, command, flag, path, table, usage_error
 from cockpit.lab.editor import edit_text
 from cockpit.lab.files import read_text
@@ -22,11 +21,8 @@ def list_prompts(call: Call) -> Answer:
     call.take_in()
     lab, only, everything = call.lab, getattr(call.args, "agent", None), getattr(call.args, "all", False)
     supervision.ensure_running(lab)
-    roster, prompts = lab.ledger.fold(Roster), []
-    for thread in [call.thread] if call.args.thread_id else lab.ledger.fold(Directory).threads:
-        for agent in [roster.get(only)] if only else roster.on(thread):
-            conversation = lab.ledger.fold(Prompts, thread).of(agent.name)
-            prompts += conversation.sent if everything else conversation.outstanding()
+    threads = [call.thread] if call.args.thread_id else lab.ledger.fold(Directory).threads
+    prompts = queue.listed(lab, threads, only, everything=everything)
     rows = ([one.id, one.queued.agent, one.status, one.reason, _from(one) + clipped(one.text, 50)] for one in prompts)
     return Answer([prompt.to_json() for prompt in prompts], table(rows, "No prompt is waiting."))
 

@@ -8,6 +8,7 @@ from cockpit.lab.hosts import titled
 from cockpit.mail import attachments
 from cockpit.mail.letters import Letter
 from cockpit.mail.messages import IMPORTANCES, MAX_MESSAGE_BYTES, URGENT
+from cockpit.protocol.phrases import minute_of
 from cockpit.threads.mail.addressing import speaking_as
 from cockpit.threads.mail.inbox import PAGE, Item, Listing
 from cockpit.threads.mail.posting import Posted
@@ -92,7 +93,7 @@ def rows(items: list[Item], empty: str) -> str:
             [
                 "*" * one["unread"],
                 one["id"],
-                one["time"][:16].replace("T", " "),
+                minute_of(one["time"]),
                 _sender(one),
                 " ".join([*(f"[{mark}]" for mark in _marks(one)), clipped(one["subject"])]),
             ]
