@@ -15,7 +15,8 @@ from cockpit.errors import CockpitError, Refused
 from cockpit.lab import places, stores
 from cockpit.lab.files import is_locked, locked
 from cockpit.lab.lab import Lab
-from cockpit.lab.record.audit import RESTORE, Audit
+from cockpit.lab.record.audit import Audit
+from cockpit.lab.record.sealing import require
 from cockpit.lab.stores import Home
 from cockpit.ledger.durable import sync
 from cockpit.ledger.keys import EnrolmentSet
@@ -132,10 +133,7 @@ def _require_room(source: Store, target: Store, address: Address) -> None:
 
 
 def _verified(audit: Audit) -> Audit:
-    if (report := audit.run()).problems:
-        first = report.problems[0]
-        cause = f"The ledger does not verify, so nothing was moved. Event {first.seq}: {first.message.rstrip('.')}."
-        raise Refused("NOT_VERIFIED", f"{cause} {report.fix or RESTORE}")
+    require(audit.run(), "moved")
     return audit
 
 

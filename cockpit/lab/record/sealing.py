@@ -160,8 +160,8 @@ def _signing(kept: Checkpoints) -> AbstractContextManager[None]:
     return locked(kept.folder / ".lock", seconds=60)
 
 
-def require(report: Report) -> None:
+def require(report: Report, deed: str = "signed") -> None:
     if report.problems:
         first = report.problems[0]
-        cause = f"The ledger does not verify, so nothing was signed. Event {first.seq}: {first.message.rstrip('.')}."
+        cause = f"The ledger does not verify, so nothing was {deed}. Event {first.seq}: {first.message.rstrip('.')}."
         raise Refused("NOT_VERIFIED", f"{cause} {report.fix or RESTORE}")
