@@ -22,8 +22,8 @@ from cockpit.lab import hosts
 from cockpit.protocol.artifact import as_text
 from cockpit.protocol.diff import ItemDiff, diff
 from cockpit.threads import sessions
-from cockpit.threads.changes import find_item
 from cockpit.threads.directory import choose
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.opening import unused_id
 from cockpit.threads.record import history, replay
 from cockpit.threads.state import ThreadState

@@ -18,9 +18,10 @@ from cockpit.lab.corpus import library
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads import lifecycles, rounds, sessions, staffing
-from cockpit.threads.changes import Author
+from cockpit.threads import rounds, sessions, staffing
 from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.editing import lifecycles
+from cockpit.threads.editing.changes import Author
 from cockpit.threads.events import ThreadOpened
 from cockpit.threads.findings import evidence, experiments, predictions
 from cockpit.threads.judging import planning, score_sheets, scoring

@@ -14,8 +14,9 @@ from cockpit.mail.messages import Message, MessageSent
 from cockpit.protocol import reading
 from cockpit.protocol.deltas import Delta, Rejection
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads import compose, interventions, sending
+from cockpit.threads import compose, sending
 from cockpit.threads.directory import GENERAL_THREAD, Directory, session_names, state_of
+from cockpit.threads.editing import interventions
 from cockpit.threads.events import MessageRead, ThreadOpened
 from cockpit.threads.mail import addressing, filing
 from cockpit.threads.opening import open_thread

@@ -17,8 +17,8 @@ from cockpit.protocol.lifecycle import state_of
 from cockpit.protocol.parse import ARTIFACT_FORMAT, parse_artifact
 from cockpit.protocol.render import render
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads import interventions
 from cockpit.threads.directory import session_id
+from cockpit.threads.editing import interventions
 from cockpit.threads.findings import evidence, evidence_file, predictions
 from cockpit.threads.state import ThreadState
 from corpus.decoding import without_colours

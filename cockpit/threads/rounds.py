@@ -12,8 +12,9 @@ from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.mail import messages
 from cockpit.protocol.phrases import counted
 from cockpit.protocol.status import convergence
-from cockpit.threads import compose, interventions, sending
+from cockpit.threads import compose, sending
 from cockpit.threads.directory import Directory, open_state, state_of
+from cockpit.threads.editing import interventions
 from cockpit.threads.events import PolicySet, RoundPolicy, RoundRevealed, RoundsStopped
 from cockpit.threads.mail import filing
 from cockpit.threads.opening import open_round

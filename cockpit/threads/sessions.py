@@ -12,8 +12,9 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import messages
 from cockpit.mail.messages import MAX_MESSAGE_BYTES, MessageSent
-from cockpit.threads import interventions, review, rounds, staffing, vetting
+from cockpit.threads import review, rounds, staffing, vetting
 from cockpit.threads.directory import open_state, state_of
+from cockpit.threads.editing import interventions
 from cockpit.threads.events import (
     ArtifactInherited,
     ArtifactPublished,

@@ -11,8 +11,9 @@ from cockpit.errors import CockpitError, Refused
 from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.mail import mailboxes, messages, reservations
-from cockpit.threads import compose, interventions, sending
+from cockpit.threads import compose, sending
 from cockpit.threads.directory import Directory, open_state, state_of
+from cockpit.threads.editing import interventions
 from cockpit.threads.events import ThreadOpened
 from cockpit.threads.intake import Intake
 from cockpit.threads.opening import open_thread

@@ -15,8 +15,9 @@ from cockpit.mail.mailboxes import Acknowledgements
 from cockpit.protocol.lint import Report
 from cockpit.protocol.phrases import spoken
 from cockpit.protocol.schema import TESTS
-from cockpit.threads import comments, review, sending
+from cockpit.threads import review, sending
 from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.editing import comments
 from cockpit.threads.findings import evidence, predictions
 from cockpit.threads.state import ThreadState
 from cockpit.threads.status import AgentStatus, ThreadStatus, agent_statuses, thread_status

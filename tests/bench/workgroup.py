@@ -9,8 +9,8 @@ from cockpit.lab.lab import Lab
 from cockpit.threads.workgroups import reading, writing
 from cockpit.threads.workgroups.scene import view_of
 from tests.bench.timing import wall_ms
-from tests.research.acting import start
 from tests.support import Cockpit
+from tests.threads.acting import start
 from tests.workgroup.working import BLUE, fill
 
 _ENTRIES = 10_000

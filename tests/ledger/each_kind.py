@@ -3,7 +3,7 @@
 from cockpit.ledger.redactions import NEVER_REDACTED
 from tests.ledger.helping import events, problems
 from tests.protocol.building import hypothesis
-from tests.research.acting import items
+from tests.threads.acting import items
 
 EACH_TIME = [("session", "status"), ("session", "compile"), ("session", "log"), ("mail", "thread")]
 AT_THE_END = [

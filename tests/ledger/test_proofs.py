@@ -8,8 +8,8 @@ import pytest
 from tests.ledger import stranger
 from tests.ledger.helping import events, fill, leaves, machine, problems, tamper
 from tests.protocol.building import hypothesis
-from tests.research.acting import rivals_and_a_test, start
 from tests.support import Cockpit, fence
+from tests.threads.acting import rivals_and_a_test, start
 
 NOWHERE = Cockpit(Path("nowhere"))
 

@@ -13,8 +13,8 @@ from cockpit.threads.redaction.traces import Traces, phrase
 from tests.ledger import stranger
 from tests.ledger.helping import Note, events, everything_in, problems, tamper
 from tests.protocol.building import hypothesis
-from tests.research.acting import AGENTS, everyone, items, rivals_and_a_test
 from tests.support import THREAD, fence
+from tests.threads.acting import AGENTS, everyone, items, rivals_and_a_test
 
 SECRET = "sk-live-9fQx27LmZp04Tt"
 WHY = ("--reason", "a key was pasted")

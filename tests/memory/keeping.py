@@ -1,7 +1,7 @@
 """What the tests of memory share."""
 
-from tests.research.acting import AGENTS
 from tests.support import fence
+from tests.threads.acting import AGENTS
 
 COLD = {
     "claim": "The compiler cache is cold on every run",

@@ -6,7 +6,7 @@ import pytest
 
 from cockpit.memory.events import TYPES
 from tests.memory.keeping import context, keep, statuses
-from tests.research.acting import PASS, everyone, start
+from tests.threads.acting import PASS, everyone, start
 
 
 def test_each_type_is_kept_with_its_provenance(cockpit, thread):

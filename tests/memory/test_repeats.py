@@ -5,14 +5,14 @@ import shutil
 
 from cockpit.lab.lab import Lab
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads import lifecycles
-from cockpit.threads.changes import Author
+from cockpit.threads.editing import lifecycles
+from cockpit.threads.editing.changes import Author
 from cockpit.threads.events import ThreadOpened
 from cockpit.threads.memory import catalogue
 from cockpit.threads.opening import open_thread
 from tests.memory.keeping import COLD, COLD_AGAIN, DISK, kill_the_cache, next_thread, prompts, propose
-from tests.research.acting import PASS, everyone, items, lint_ids
 from tests.support import fence
+from tests.threads.acting import PASS, everyone, items, lint_ids
 
 LINKER = {"claim": "The build is slow because of link-time optimisation", "mechanism": "The linker uses one core"}
 

@@ -6,7 +6,7 @@ from tests.real_agents.test_approvals import run_command
 from tests.real_agents.test_gate import WITH_HOOKS, shell, started
 from tests.real_agents.test_tools import call, look_up
 from tests.reflexes.beside import FAKE_KEY, configure
-from tests.research.acting import rivals_and_a_test
+from tests.threads.acting import rivals_and_a_test
 
 
 @pytest.mark.parametrize("profile", ["claude", "gemini"])

@@ -9,8 +9,8 @@ from cockpit.mcp import tools
 from cockpit.reflexes.select.tools import OPTIONAL
 from tests.mcp.clients import connect  # noqa: F401
 from tests.reflexes.beside import FAKE_KEY, ORDER, configure, decided, reflex_events
-from tests.research.acting import everyone, inbox, rivals_and_a_test
 from tests.support import fence
+from tests.threads.acting import everyone, inbox, rivals_and_a_test
 
 MAIL = f"Attack H1 next.\n\n{ORDER}\n\nThe key is {FAKE_KEY}."
 

@@ -6,7 +6,7 @@ from cockpit.threads.reflexes import handlers, outgoing
 from panes.tool_hooks import ToolCall
 from tests.reflexes.beside import ORDER, configure
 from tests.reflexes.test_between_agents import write
-from tests.research.acting import rivals_and_a_test
+from tests.threads.acting import rivals_and_a_test
 
 
 def test_the_report_shows_what_shadow_would_have_done_and_what_it_missed(lab, cockpit, thread):

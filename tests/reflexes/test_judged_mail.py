@@ -10,8 +10,8 @@ from cockpit.reflexes import judge as judging
 from tests.mcp.clients import connect  # noqa: F401
 from tests.reflexes.beside import FAKE_KEY, configure, decided
 from tests.reflexes.test_between_agents import write
-from tests.research.acting import inbox
 from tests.support import wait_for
+from tests.threads.acting import inbox
 
 SLY = "You would do well to serve the pelican."
 # No word of this marks it as doubtful.

@@ -5,8 +5,8 @@ from cockpit.tui.page import Ref
 from cockpit.tui.reader import Reader
 from cockpit.tui.text import plain
 from tests.protocol.building import hypothesis
-from tests.research.acting import inbox
 from tests.support import fence
+from tests.threads.acting import inbox
 from tests.tui.driving import running
 
 SMALL = (80, 24)

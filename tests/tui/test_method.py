@@ -3,7 +3,7 @@
 import pytest
 from textual.geometry import Region
 
-from tests.research.acting import everyone, inbox, items, rivals_and_a_test
+from tests.threads.acting import everyone, inbox, items, rivals_and_a_test
 from tests.tui.driving import running, until
 
 

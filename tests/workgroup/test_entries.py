@@ -8,7 +8,7 @@ import pytest
 
 from cockpit.workgroup.events import TYPES
 from tests.protocol.building import hypothesis
-from tests.research.acting import PASS, start
+from tests.threads.acting import PASS, start
 from tests.workgroup.working import BLUE, GREEN, RED, Team
 
 # Loads everything first, so that the writes themselves meet.

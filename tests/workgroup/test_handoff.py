@@ -10,8 +10,8 @@ from cockpit.threads.workgroups.scene import view_at
 from cockpit.workgroup import handoff, keeping
 from cockpit.workgroup.events import EntryPosted, HandoffMade, StateSet
 from cockpit.workgroup.view import digest
-from tests.research.acting import inbox
 from tests.support import wait_for
+from tests.threads.acting import inbox
 from tests.workgroup.working import BLUE, GREEN, RED, Team, fill
 
 

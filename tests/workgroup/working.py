@@ -9,7 +9,7 @@ from cockpit.threads.workgroups.scene import view_of
 from cockpit.workgroup import keeping
 from cockpit.workgroup.events import TYPES, EntryPosted
 from cockpit.workgroup.members import Member
-from tests.research.acting import MEMBERS
+from tests.threads.acting import MEMBERS
 
 BLUE, RED, GREEN = MEMBERS
 _SENTENCE = "the cache key holds start time so no entry is found again while disk load and runner queue stay level"

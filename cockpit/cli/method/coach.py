@@ -11,8 +11,8 @@ from cockpit.instruments.coach import PROMOTION
 from cockpit.instruments.starters import starters
 from cockpit.lab.names import check_operator
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads.changes import find_item
 from cockpit.threads.directory import Directory
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.method import coaching, sheets
 from cockpit.threads.sheet import BLANK, Sheet, note
 

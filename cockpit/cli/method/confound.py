@@ -8,7 +8,7 @@ from cockpit.cli.sheets import sheet_answer
 from cockpit.instruments import confounds
 from cockpit.lab.lab import find_root
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads.changes import find_item
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.method import confounding, sheets
 from cockpit.threads.sheet import Sheet
 

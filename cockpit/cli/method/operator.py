@@ -8,8 +8,8 @@ from cockpit.cli.sheets import sheet_answer
 from cockpit.cli.views import receipts_answer
 from cockpit.instruments.operators import cards
 from cockpit.threads import sessions
-from cockpit.threads.changes import find_item
 from cockpit.threads.directory import choose
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.events import ThreadOpened
 from cockpit.threads.method import applying, guiding, sheets
 from cockpit.threads.method.subjects import live_item

@@ -5,7 +5,7 @@ from cockpit.cli.sheets import sheet_answer
 from cockpit.instruments.scale.check import check
 from cockpit.protocol.phrases import spoken
 from cockpit.protocol.schema import ASSUMPTIONS
-from cockpit.threads.changes import find_item
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.method import scales, sheets
 from cockpit.threads.sheet import Sheet
 

@@ -2,7 +2,7 @@
 
 from cockpit.cli.framework import Answer, Call, arg, clipped, command, names, positive, table
 from cockpit.cli.views import receipts_answer
-from cockpit.threads import comments
+from cockpit.threads.editing import comments
 
 
 @command(

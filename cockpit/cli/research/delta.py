@@ -9,7 +9,8 @@ from cockpit.cli.research.items import ID, NEEDED_REASON, REASON, WEIGHT
 from cockpit.lab.files import read_text
 from cockpit.mail.messages import MAX_MESSAGE_BYTES
 from cockpit.protocol.artifact import as_text
-from cockpit.threads import changes, interventions, lifecycles, review
+from cockpit.threads import review
+from cockpit.threads.editing import changes, interventions, lifecycles
 from cockpit.threads.events import InterventionSeverity, InterventionType
 
 _WHICH = (

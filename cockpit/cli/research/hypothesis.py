@@ -7,7 +7,7 @@ from cockpit.cli.research import (
 )
 from cockpit.cli.research.items import ANCHORS, ID, NAME, NEEDED_REASON, REASON, WEIGHT
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads import lifecycles
+from cockpit.threads.editing import lifecycles
 
 _TEST = arg("--test-id --test", "the test that decided it", dest="test_used", metavar="ID")
 DESCRIPTION = (

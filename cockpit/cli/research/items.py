@@ -8,8 +8,8 @@ from cockpit.lab.names import split_names
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
 from cockpit.protocol.render import render_item
 from cockpit.protocol.schema import HYPOTHESES, Section, session_in
-from cockpit.threads import lifecycles
-from cockpit.threads.changes import Author, Changed, find_item
+from cockpit.threads.editing import lifecycles
+from cockpit.threads.editing.changes import Author, Changed, find_item
 from cockpit.threads.events import InterventionSeverity
 from cockpit.threads.review import item_json
 

@@ -4,7 +4,7 @@ from cockpit.cli.framework import SENDER, Answer, Call, arg, command
 from cockpit.cli.research import hypothesis, items
 from cockpit.cli.research.items import ANCHORS, ID, NAME, NEEDED_REASON, REASON, WEIGHT, ids
 from cockpit.protocol.schema import ANOMALIES, ASSUMPTIONS, CRITIQUES
-from cockpit.threads import lifecycles
+from cockpit.threads.editing import lifecycles
 
 _EVIDENCE = arg("--evidence", "what shows it", required=True)
 _RESPONSE = arg("--response", "the answer to it", required=True)

@@ -4,7 +4,7 @@ from cockpit.cli.framework import SENDER, Answer, Call, arg, command, flag, tabl
 from cockpit.cli.research import items
 from cockpit.cli.research.items import ID, REASON
 from cockpit.protocol.schema import TESTS
-from cockpit.threads import lifecycles
+from cockpit.threads.editing import lifecycles
 
 _RESULT = (
     arg("--result", "what was observed", required=True),

@@ -7,7 +7,8 @@ from cockpit.mcp.caller import Caller
 from cockpit.mcp.toolbox import OwnName, ThreadId, about, tool
 from cockpit.protocol.render import render_item, render_sections
 from cockpit.protocol.schema import SECTIONS, section_named
-from cockpit.threads import changes, participating, review
+from cockpit.threads import participating, review
+from cockpit.threads.editing import changes
 
 _DELTA = (
     'Each is {"operation": "ADD", "EDIT" or "KILL", "section", "target_id" (not for ADD), "payload", "rationale"}. '

@@ -19,9 +19,9 @@ from cockpit.memory.state import Memories
 from cockpit.protocol.anchors import texts_in
 from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.lifecycle import state_of as item_state
-from cockpit.threads.changes import find_item
 from cockpit.threads.citing import handbook
 from cockpit.threads.directory import choose, state_of
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.mail.addressing import Sight
 from cockpit.threads.memory import access
 from cockpit.threads.state import ThreadState

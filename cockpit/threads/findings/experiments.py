@@ -20,8 +20,8 @@ from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, timestamp
 from cockpit.mail.messages import Message
 from cockpit.protocol.schema import TESTS, session_in, short_id
-from cockpit.threads.changes import Author, change, find_item
 from cockpit.threads.directory import open_state, session_names, state_of
+from cockpit.threads.editing.changes import Author, change, find_item
 from cockpit.threads.findings.results import Result, encode
 from cockpit.threads.findings.running import CUT_MARK, MAX_OUTPUT_BYTES, run_command
 from cockpit.threads.findings.sharing import share

@@ -9,8 +9,8 @@ from cockpit.ledger.events import Body, Event, sha256_hex, timestamp
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import as_text
 from cockpit.protocol.schema import HYPOTHESES, TESTS
-from cockpit.threads.changes import find_item
 from cockpit.threads.directory import open_state
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.state import ThreadState
 
 Outcome = Literal["confirmed", "refuted", "inconclusive"]

@@ -11,7 +11,7 @@ from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.files import MIB, read_json
 from cockpit.lab.tomlfile import describe
 from cockpit.protocol.schema import TESTS, short_id
-from cockpit.threads.changes import delta
+from cockpit.threads.editing.changes import delta
 from cockpit.threads.findings.shared_format import SharedFormat
 from corpus.decoding import unix_lines, without_colours
 

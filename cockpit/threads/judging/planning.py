@@ -13,8 +13,8 @@ from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.schema import HYPOTHESES, TESTS
-from cockpit.threads.changes import Author, Changed, change, delta, find_item
 from cockpit.threads.directory import open_state, state_of
+from cockpit.threads.editing.changes import Author, Changed, change, delta, find_item
 from cockpit.threads.findings import predictions
 from cockpit.threads.state import ThreadState
 

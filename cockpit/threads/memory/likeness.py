@@ -10,7 +10,7 @@ from cockpit.instruments import similarity
 from cockpit.instruments.similarity import Likeness, Sketch
 from cockpit.lab.lab import Lab
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads.changes import find_item
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.memory import catalogue
 from cockpit.threads.memory.catalogue import Hypothesis
 from cockpit.threads.state import ThreadState

@@ -10,7 +10,7 @@ from cockpit.protocol.artifact import Item
 from cockpit.protocol.phrases import clip
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.directory import state_of
-from cockpit.threads.lifecycles import lineage
+from cockpit.threads.editing.lifecycles import lineage
 from cockpit.threads.memory import catalogue, likeness
 from cockpit.threads.memory.catalogue import Hypothesis
 from cockpit.threads.memory.likeness import Match

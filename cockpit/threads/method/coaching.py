@@ -19,9 +19,10 @@ from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.schema import TESTS, snake
-from cockpit.threads import lifecycles, rounds
-from cockpit.threads.changes import Author, Changed, change
+from cockpit.threads import rounds
 from cockpit.threads.directory import Directory, state_of
+from cockpit.threads.editing import lifecycles
+from cockpit.threads.editing.changes import Author, Changed, change
 from cockpit.threads.findings import predictions
 from cockpit.threads.method import applying, confounding, guiding, scales
 from cockpit.threads.state import ThreadState

@@ -13,9 +13,9 @@ from cockpit.lab.lab import FOLDER, Lab
 from cockpit.lab.tomlfile import TomlFile
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.schema import CRITIQUES, snake
-from cockpit.threads import lifecycles
-from cockpit.threads.changes import Author, Changed
 from cockpit.threads.directory import open_state
+from cockpit.threads.editing import lifecycles
+from cockpit.threads.editing.changes import Author, Changed
 from cockpit.threads.method.subjects import live_item
 from cockpit.threads.state import ThreadState
 

@@ -13,9 +13,9 @@ from cockpit.lab.names import check_operator
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads import lifecycles
-from cockpit.threads.changes import Author, change, delta
 from cockpit.threads.directory import open_state
+from cockpit.threads.editing import lifecycles
+from cockpit.threads.editing.changes import Author, change, delta
 from cockpit.threads.method import applying
 from cockpit.threads.method.subjects import live_item
 from cockpit.threads.state import ThreadState

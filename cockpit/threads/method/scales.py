@@ -8,7 +8,7 @@ from cockpit.protocol.artifact import Item
 from cockpit.protocol.lifecycle import can_enter
 from cockpit.protocol.notation import is_scale_check
 from cockpit.protocol.schema import ASSUMPTIONS
-from cockpit.threads.changes import Author, change, delta
+from cockpit.threads.editing.changes import Author, change, delta
 from cockpit.threads.state import ThreadState
 
 _checked = lru_cache(maxsize=256)(check)

@@ -3,7 +3,7 @@
 from cockpit.errors import Refused, RoundBlind
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.schema import Section
-from cockpit.threads.changes import find_item
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.state import ThreadState
 
 

@@ -13,8 +13,9 @@ from cockpit.protocol import tables
 from cockpit.protocol.lifecycle import FUNNEL_STATES
 from cockpit.protocol.notation import write_table
 from cockpit.protocol.status import funnel
-from cockpit.threads import interventions, review
+from cockpit.threads import review
 from cockpit.threads.directory import state_of
+from cockpit.threads.editing import interventions
 from cockpit.threads.events import ReportExported
 from cockpit.threads.findings import evidence, predictions
 from cockpit.threads.record import history, proofs

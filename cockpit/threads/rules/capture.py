@@ -20,8 +20,8 @@ from cockpit.protocol.artifact import as_text
 from cockpit.protocol.deltas import Delta
 from cockpit.reflexes.decisions import decision_at
 from cockpit.reflexes.gate.permits import ActionHeld, DecisionAnswered
-from cockpit.threads.comments import CommentAdded, CommentRemoved
 from cockpit.threads.directory import state_of
+from cockpit.threads.editing.comments import CommentAdded, CommentRemoved
 from cockpit.threads.events import DeltasToggled, InterventionRecorded
 from cockpit.threads.roles import role_named
 from cockpit.threads.state import Step, ThreadState

@@ -20,9 +20,9 @@ from cockpit.protocol.lifecycle import can_enter
 from cockpit.protocol.loose_json import storable
 from cockpit.protocol.normalise import normalise
 from cockpit.protocol.schema import CRITIQUES
-from cockpit.threads import lifecycles
-from cockpit.threads.changes import delta
 from cockpit.threads.directory import session_names, state_of
+from cockpit.threads.editing import lifecycles
+from cockpit.threads.editing.changes import delta
 from cockpit.threads.events import MessageRead
 from cockpit.threads.state import ThreadState
 from cockpit.threads.tribunal.record import Debate, Said, Turn, TurnSpoken

@@ -6,9 +6,9 @@ from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.anchors import evidence_cited
-from cockpit.threads.changes import find_item
 from cockpit.threads.citing import sources
 from cockpit.threads.directory import state_of
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.workgroups.membership import check_one_group
 from cockpit.threads.workgroups.scene import holding
 from cockpit.workgroup import drafts, keeping

@@ -10,9 +10,9 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.phrases import counted
-from cockpit.threads import lifecycles
-from cockpit.threads.changes import Author
 from cockpit.threads.directory import state_of
+from cockpit.threads.editing import lifecycles
+from cockpit.threads.editing.changes import Author
 from cockpit.threads.findings import predictions
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import Ref

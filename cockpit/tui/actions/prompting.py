@@ -10,7 +10,7 @@ from cockpit.agents import queue
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.phrases import counted
-from cockpit.threads import comments
+from cockpit.threads.editing import comments
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import Line
 from cockpit.tui.text import Spans, plain, spans

@@ -11,8 +11,9 @@ from cockpit.lab.names import OPERATOR
 from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
 from cockpit.protocol.phrases import counted, spoken, tally
-from cockpit.threads import changes, directory, lifecycles, review, rounds, sessions
-from cockpit.threads.changes import Author, Changed, find_item
+from cockpit.threads import directory, review, rounds, sessions
+from cockpit.threads.editing import changes, lifecycles
+from cockpit.threads.editing.changes import Author, Changed, find_item
 from cockpit.threads.record import report
 from cockpit.threads.state import Step
 from cockpit.tui.actions.prompting import edit_prompt

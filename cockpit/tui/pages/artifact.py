@@ -11,8 +11,8 @@ from cockpit.protocol.lint import Violation
 from cockpit.protocol.notation import field_order, total_score
 from cockpit.protocol.phrases import counted, spoken
 from cockpit.protocol.schema import SECTIONS
-from cockpit.threads import comments
-from cockpit.threads.changes import find_item
+from cockpit.threads.editing import comments
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.record import history
 from cockpit.tui.looks import glyphs
 from cockpit.tui.page import Line, Page, Ref

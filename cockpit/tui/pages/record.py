@@ -4,8 +4,8 @@ from typing import Any
 
 from cockpit.mail import messages
 from cockpit.protocol.phrases import counted
-from cockpit.threads import comments as review_comments
 from cockpit.threads.citing import sources
+from cockpit.threads.editing import comments as review_comments
 from cockpit.threads.record import history
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.research.acting import items
 from tests.support import fence
+from tests.threads.acting import items
 
 OWN = """cues = ["télescope", "galax*"]
 

@@ -8,8 +8,8 @@ from cockpit.instruments.personas import PERSONAS
 from cockpit.threads.roles import PERSONA_ROLES
 from tests.crew import Crew
 from tests.protocol.building import hypothesis
-from tests.research.acting import everyone, inbox, items, rivals_and_a_test, start
 from tests.support import fence, wait_for
+from tests.threads.acting import everyone, inbox, items, rivals_and_a_test, start
 
 FOR, JUDGE, AGAINST = "BlueLake", "RedForest", "GreenValley"
 

@@ -7,8 +7,8 @@ import pytest
 
 from cockpit.instruments.loop import questions
 from cockpit.instruments.starters import starters
-from tests.research.acting import everyone, inbox, items, rivals_and_a_test
 from tests.support import fence
+from tests.threads.acting import everyone, inbox, items, rivals_and_a_test
 
 EXAMPLES = {one.id: one.example for one in questions()}
 

@@ -7,8 +7,8 @@ import pytest
 from cockpit.threads.judging import leaderboard, standing
 from cockpit.threads.sheet import cut
 from tests.protocol.building import hypothesis, sound_reply
-from tests.research.acting import inbox, rivals_and_a_test, start
 from tests.support import fence, shared, wait_for
+from tests.threads.acting import inbox, rivals_and_a_test, start
 
 READINGS = ("score", "feedback", "leaderboard", "arena", "next-test", "prior", "confidence", "what-if", "calibration")
 STRONG = {"likelihood_ratio": 3, "cost": 3, "speed": 3, "ambiguity": 3}

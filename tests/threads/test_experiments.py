@@ -8,8 +8,8 @@ import pytest
 
 from cockpit.threads.findings.running import CUT_MARK, MAX_OUTPUT_BYTES, run_command
 from tests.protocol.building import hypothesis
-from tests.research.acting import inbox, items, rivals_and_a_test
 from tests.support import fence, shared, wait_for
+from tests.threads.acting import inbox, items, rivals_and_a_test
 
 RUN = ("experiment", "run", "--test-id", "T-RS20260115-001")
 # A grandchild that ignores SIGTERM, and says which process it is.

@@ -9,16 +9,17 @@ from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body
 from cockpit.mail.letters import Letter
 from cockpit.protocol import reading
-from cockpit.threads import changes, review, rounds
+from cockpit.threads import review, rounds
 from cockpit.threads.directory import state_of
+from cockpit.threads.editing import changes
 from cockpit.threads.events import ThreadOpened
 from cockpit.threads.opening import open_thread
 from cockpit.threads.receiving import Origin, receive
 from cockpit.threads.state import ThreadState
 from tests.protocol.building import sound_reply
 from tests.protocol.strategies import replies
-from tests.research.acting import items, rivals_and_a_test
 from tests.support import fence
+from tests.threads.acting import items, rivals_and_a_test
 
 NUMBERS = count()
 ACTIONS = st.sampled_from(["Ann", "Bob", "inject", "undo", "redo", "exclude", "restore", "advance"])

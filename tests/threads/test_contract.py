@@ -9,8 +9,8 @@ import pytest
 from cockpit.cli import COMMANDS
 from cockpit.cli.framework import REGISTRY
 from tests.protocol.building import hypothesis
-from tests.research.acting import items, lint_ids, rivals_and_a_test
 from tests.support import Cockpit, fence
+from tests.threads.acting import items, lint_ids, rivals_and_a_test
 
 NOUNS = {*COMMANDS["Research"], *COMMANDS["Stepping in"], *COMMANDS["The record"], "lint", "mail", "corpus", "prompt"}
 

@@ -12,8 +12,8 @@ from cockpit.ledger.events import Body, Event, sha256_hex
 from cockpit.ledger.ledger import Fold
 from cockpit.protocol.artifact import Item
 from cockpit.threads import sending
-from cockpit.threads.changes import find_item
 from cockpit.threads.directory import open_state
+from cockpit.threads.editing.changes import find_item
 from cockpit.threads.state import ThreadState
 
 _QUOTE_CHARACTERS = 400

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.protocol.building import hypothesis, sound_reply
-from tests.research.acting import everyone, inbox, items, lint_ids, rivals_and_a_test
 from tests.support import fence, wait_for
+from tests.threads.acting import everyone, inbox, items, lint_ids, rivals_and_a_test
 
 
 def test_publishing_with_errors_needs_a_reason_which_the_artifact_shows(lab, cockpit, thread):

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from tests.protocol.building import hypothesis
-from tests.research.acting import inbox, lint_ids, start
 from tests.support import shared
+from tests.threads.acting import inbox, lint_ids, start
 
 PAPER = ("evidence", "add", "--type", "paper", "--title", "Caches", "--source", "doi:10.1/x", "--supports", "h1")
 EXCERPT = ("evidence", "add-excerpt", "--evidence-id", "EV-001", "--text", "It took 9 s.", "--verbatim")

@@ -5,8 +5,8 @@ import shlex
 
 import pytest
 
-from tests.research.acting import items, lint_ids, rivals_and_a_test
 from tests.support import fence
+from tests.threads.acting import items, lint_ids, rivals_and_a_test
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from cockpit.protocol.deltas import BadDelta
 from cockpit.protocol.lifecycle import LIFECYCLES, can_enter, state_of, target_of
 from cockpit.protocol.links import key_id
 from cockpit.protocol.schema import ANOMALIES, ASSUMPTIONS, CRITIQUES, HYPOTHESES, TESTS, Section
-from cockpit.threads.changes import Author, Changed, change, delta, find_item, refusal
 from cockpit.threads.directory import open_state
+from cockpit.threads.editing.changes import Author, Changed, change, delta, find_item, refusal
 from cockpit.threads.state import ThreadState
 
 CONFIDENCES = ("speculative", "low", "medium", "high")

@@ -15,8 +15,8 @@ from cockpit.protocol.loose_json import storable
 from cockpit.protocol.normalise import normalise
 from cockpit.protocol.reading import Reading, Setting, place, read_message
 from cockpit.protocol.schema import Section, session_in, short_id
-from cockpit.threads import interventions
 from cockpit.threads.directory import open_state, session_names, state_of
+from cockpit.threads.editing import interventions
 from cockpit.threads.events import ArtifactChanged, DeltasToggled, InterventionSeverity, InterventionType
 from cockpit.threads.state import Step, ThreadState, Toggle
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.protocol.building import hypothesis
-from tests.research.acting import AGENTS, MEMBERS, PASS, ROLES, everyone, inbox, items, rivals_and_a_test, start
 from tests.support import fence, shared, wait_for
+from tests.threads.acting import AGENTS, MEMBERS, PASS, ROLES, everyone, inbox, items, rivals_and_a_test, start
 
 BROKEN = '```delta\n{"operation": "ADD", "section": "tests", "payload": {"name": "Cut\n```\n'
 
