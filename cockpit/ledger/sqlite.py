@@ -59,6 +59,8 @@ class SqliteStore:
             if version > SCHEMA_VERSION:
                 raise NewerFormat(str(path), version, SCHEMA_VERSION)
             self._db.execute("PRAGMA synchronous = FULL")
+            # Only macOS heeds this. Without it, a commit there can be lost from the drive's cache.
+            self._db.execute("PRAGMA fullfsync = ON")
             if version == 0:
                 self._db.execute("PRAGMA journal_mode = WAL")
                 self._db.executescript(_SCHEMA)
