@@ -1,12 +1,21 @@
 """English text as a set of stems, so that two wordings of one idea share most of theirs."""
 
 import re
+import sys
 import threading
 import unicodedata
 from functools import cache, lru_cache
 from itertools import filterfalse
 
-import Stemmer  # type: ignore[import-not-found]
+# PyStemmer has no wheel for 3.15, and can't be built offline. The same algorithm in Python is slower.
+if sys.version_info < (3, 15):
+    import Stemmer  # type: ignore[import-not-found]
+
+    _STEMMER = Stemmer.Stemmer("english", maxCacheSize=0)
+else:
+    import snowballstemmer
+
+    _STEMMER = snowballstemmer.stemmer("english")
 
 # Grammar, and the verbs by which any hypothesis joins its cause to its effect.
 _EMPTY = """a about above across after again against all almost along already also although always am among an and
@@ -56,7 +65,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _BRITISH = re.compile(r"(?<=\w{3})([iy])s(?=(?:e|es|ed|er|ing|ation)$)")
 _MAX_CHARACTERS = 4000
 _SKIPPED = frozenset(_EMPTY.split())
-_STEMMER, _STEMMING = Stemmer.Stemmer("english", maxCacheSize=0), threading.Lock()
+_STEMMING = threading.Lock()
 
 
 def stems(text: str) -> frozenset[str]:
