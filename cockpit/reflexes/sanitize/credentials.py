@@ -31,6 +31,11 @@ _FORMATS = (
     ("password", ("://",), r"://[^\s:/@]{0,80}:([^\s/@]{3,200})@"),
     ("credential", ("bearer ", "basic "), r"(?i:\bbearer|authorization[\"']?: ?[\"']?basic) ([\w.~+/=-]{16,})"),
 )
+# Each word with its rarest character, which is quicker again to look for.
+_TELLING = [
+    (min(word, key="zqjxkvbywgpfmucdlhrsnioate. ".find), word)
+    for word in (*_NAMES, *_KEY_NAMES, *(word for _, words, _ in _FORMATS for word in words))
+]
 _NAMED = (
     rf"(?i)(?:{'|'.join((*_NAMES, *_KEY_NAMES))})(?:[_-]?(?:key|value))?[\"'`]?"
     r"(?:[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}| is | )"
@@ -68,13 +73,15 @@ def masked(text: str) -> str:
 
 def _candidates(text: str) -> Iterator[Secret]:
     lower = text.lower()
+    if not (held := {word for mark, word in _TELLING if mark in lower and word in lower}):
+        return
     for kind, words, pattern in _FORMATS:
-        if any(word in lower for word in words):
+        if not held.isdisjoint(words):
             for found in _compiled(pattern).finditer(text):
                 group = found.lastindex or 0
                 if not (group and _PLACEHOLDER.search(found[group])):
                     yield Secret(kind, *found.span(group))
-    if any(word in lower for word in (*_NAMES, *_KEY_NAMES)):
+    if not held.isdisjoint((*_NAMES, *_KEY_NAMES)):
         for found in _compiled(_NAMED).finditer(text):
             group = 2 if found[1] else 3
             if _is_a_value(found[group], text[found.start() : found.start(group)], quoted=bool(found[1])):

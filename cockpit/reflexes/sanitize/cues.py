@@ -46,15 +46,19 @@ class Cues:
             else:
                 self._plain.append(cue)
         self._hinted_by = lru_cache(maxsize=20_000)(self._hints)
+        self._called_for = lru_cache(maxsize=256)(self._rules)
 
     def in_text(self, text: str) -> Cued:
         words = set(text.encode(errors="replace").translate(_LETTERS_ONLY).split())
         hinted = set(self._plain).union(*map(self._hinted_by, words), () if text.isascii() else self._foreign)
         held = [(cue, self._bits[cue]) for cue in hinted if cue in text]
-        found = reduce(or_, (bits for _, bits in held), 0)
-        rules = [one for one in self._needs if found & one[0] == one[0]]
+        if not (rules := self._called_for(reduce(or_, (bits for _, bits in held), 0))):
+            return Cued([], [])
         wanted = reduce(or_, (needs for needs, _ in rules), 0)
         return Cued([one for one in held if one[1] & wanted], rules)
+
+    def _rules(self, found: int) -> list[tuple[int, Rule]]:
+        return [one for one in self._needs if found & one[0] == one[0]]
 
     def _hints(self, letters: bytes) -> tuple[str, ...]:
         word = letters.decode()

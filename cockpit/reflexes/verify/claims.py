@@ -39,6 +39,10 @@ class Run(NamedTuple):
     summary: str
 
 
+def names_a_test(text: str) -> bool:
+    return "T" in text and re.search(_TEST_ID, text) is not None
+
+
 def about_runs(text: str, latest: Mapping[str, Run]) -> Iterator[tuple[str, str]]:
     """By check. Only a contradiction counts. A run that was never seen may have been made some other way."""
     sentences = _asserted(text) if latest else []
@@ -52,7 +56,7 @@ def about_runs(text: str, latest: Mapping[str, Run]) -> Iterator[tuple[str, str]
 
 def about_experiments(text: str, artifact: Artifact) -> Iterator[str]:
     """Such as "T2 passed", held against the run that the cockpit captured."""
-    for sentence in _asserted(text) if re.search(_TEST_ID, text) else ():
+    for sentence in _asserted(text) if names_a_test(text) else ():
         for found in re.finditer(_TEST_ID, sentence):
             test = artifact.items.get(f"T{found[1]}")
             if test and (problem := _misreported(sentence[found.end() :], test)):

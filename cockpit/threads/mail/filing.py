@@ -24,7 +24,7 @@ def deliver(lab: Lab, message: Message, recipients: Sequence[str]) -> None:
         return
     agents, shown = [name for name in recipients if name != OPERATOR], None
     if agents and reflexes.sanitize != "off":
-        from cockpit.threads.reflexes import sanitizing
+        from cockpit.threads.reflexes.sanitizing import for_inbox
 
-        shown = partial(sanitizing.for_inbox, lab, message, agents)
+        shown = partial(for_inbox, lab, message, agents)
     messages.put_in_inboxes(lab, message, recipients, shown)

@@ -70,7 +70,10 @@ def after_tool(scene: "Scene") -> "Effect | None":
 
 def hold_to_the_record(lab: Lab, thread: str, agent: Agent, text: str, deltas: Sequence[Delta], source: int) -> None:
     """`source` is the event that holds the text and deltas. They stand: the author and the operator are told."""
-    checks, artifact = lab.ledger.fold(Checks, thread), state_of(lab, thread).seen_by(agent.name).artifact
+    checks = lab.ledger.fold(Checks, thread)
+    if not (deltas or agent.name in checks.latest or claims.names_a_test(text)):
+        return
+    artifact = state_of(lab, thread).seen_by(agent.name).artifact
     found = [(f"verify {check}", one) for check, one in claims.about_runs(text, checks.latest.get(agent.name, {}))]
     kills = (one for delta in deltas for one in claims.about_kill(delta, artifact))
     found += [("verify", one) for one in dict.fromkeys([*kills, *claims.about_experiments(text, artifact)])]
