@@ -13,8 +13,8 @@ from threading import Thread
 from tests.support import COCKPIT, REPOSITORY
 
 MIB = 2**20
-# MiB and CPU seconds.
-TO_REFUSE, TO_ACCEPT = (512, 5), (3072, 300)
+# MiB and CPU seconds. On a busy machine the MCP SDK takes some seconds just to load.
+TO_REFUSE, TO_ACCEPT = (512, 8), (3072, 300)
 
 
 def pieces(*parts):

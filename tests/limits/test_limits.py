@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from cockpit.agents.prompts import Prompts, TurnStarted
 from cockpit.agents.roster import AgentAdded
 from tests.limits.capped import MIB, TO_ACCEPT, TO_REFUSE, Capped, write
 from tests.support import fence
@@ -69,8 +70,6 @@ def by_hook(run, lab, thread, body):
 
 
 def _by_transcript(run, lab, thread, profile, record, started, stop=""):
-    from cockpit.agents.prompts import TurnStarted
-
     (lab.folder / "profiles").mkdir(exist_ok=True)
     (lab.folder / "profiles" / "claude.toml").write_text(f'extends = "claude"\n[replies]\nsource = "{profile}"\n')
     _hire(lab, thread, "claude")
@@ -79,7 +78,7 @@ def _by_transcript(run, lab, thread, profile, record, started, stop=""):
     if stop:
         run.hook("Ann", json.dumps({"hook_event_name": stop, "transcript_path": str(path)}))
     said = run.cockpit("session", "status")[1]
-    return said + "".join(event.record.body.decode() for event in lab.ledger.read(kinds=["turn.ended"]))
+    return said + lab.ledger.fold(Prompts, thread).of("Ann").no_reply
 
 
 def by_rollout(run, lab, thread, body):
