@@ -11,6 +11,8 @@ import pytest
 
 from cockpit import cli
 from cockpit.cli.framework import REGISTRY, path
+from cockpit.reflexes.gate import syntax
+from cockpit.reflexes.gate.case import Unclear
 from cockpit.reflexes.gate.policy import Policy
 from cockpit.reflexes.gate.readers import readers
 from cockpit.reflexes.gate.review import Action, review
@@ -246,3 +248,9 @@ def test_the_judge_has_a_cache_a_cap_and_a_breaker(tmp_path):
     assert "6 calls" in ask("i")[0].reason
     now[0] += 3600
     assert ask("i")[0].choice == "yes"
+
+
+@pytest.mark.parametrize("piece", [")", "<", "|a"])
+def test_a_script_that_would_stall_the_parser_is_not_parsed(piece):
+    with pytest.raises(Unclear, match="too long to check"):
+        syntax.parse("cat " + piece * 5000)

@@ -10,6 +10,8 @@ from tree_sitter import Language, Node, Parser
 from cockpit.reflexes.gate.case import Unclear
 
 _LONGEST = 200_000
+# The parser's time can grow with their square, and no other thread runs meanwhile.
+_MOST_OPERATORS = 4000
 _ODD_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\xa0\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _IN_A_LINE = re.compile(rb"[ \t](?:[ \t]|\\\n)*")
 _BETWEEN = re.compile(rb"(?:[ \t\n](?:[ \t\n]|\\\n)*)?")
@@ -23,7 +25,7 @@ def _language() -> Language:
 
 
 def parse(script: str) -> Node:
-    if len(script) > _LONGEST:
+    if len(script) > _LONGEST or sum(map(script.count, "()<>|&;")) > _MOST_OPERATORS:
         raise Unclear("it is too long to check")
     if _ODD_CHARACTER.search(script):
         raise Unclear("it holds control or invisible characters")

@@ -6,6 +6,7 @@ from cockpit.errors import CockpitError
 from cockpit.lab.files import MIB, read_text
 from cockpit.protocol import front_matter
 from cockpit.reflexes.select.choosing import SKILL, Capability
+from corpus.decoding import unix_lines
 
 _HOMES = (".agents", ".claude", ".codex", ".gemini")
 _MOST = 200
@@ -16,7 +17,7 @@ def under(folder: Path) -> list[Capability]:
     found: dict[str, Capability] = {}
     for path in [path for home in _HOMES for path in sorted((folder / home / "skills").glob("*/SKILL.md"))][:_MOST]:
         try:
-            front, body = front_matter.split(read_text(path, MIB, "a skill"))
+            front, body = front_matter.split(unix_lines(read_text(path, MIB, "a skill")))
         except (CockpitError, OSError, ValueError):
             continue
         name, summary = (" ".join(str((front or {}).get(key) or "").split()) for key in ("name", "description"))
