@@ -203,7 +203,7 @@ class SqliteStore:
                     waited = time.monotonic() - began
                     if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited >= _BUSY_SECONDS:
                         raise
-                time.sleep(_RETRY_SECONDS + waited / 100)
+                time.sleep(_RETRY_SECONDS + min(waited, 1) / 20)
         finally:
             self._db.execute(f"PRAGMA busy_timeout = {int(_BUSY_SECONDS * 1000)}")
 
