@@ -3,8 +3,6 @@
 import getpass
 import json
 import os
-import re
-import socket
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,8 @@ from weakref import WeakKeyDictionary
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.files import locked, write_whole
 from cockpit.lab.lab import Lab
+from cockpit.ledger import enrolment
+from cockpit.ledger.keys import Keyring
 
 _FORMAT = 1
 _IDS: WeakKeyDictionary[Lab, str] = WeakKeyDictionary()
@@ -26,7 +26,8 @@ def host_id(lab: Lab) -> str:
 
 
 def default_name() -> str:
-    return re.sub(r"[^\w-]", "", socket.gethostname().partition(".")[0]).lstrip("_-")[:24] or "host"
+    """The machine's, as a new key would be named."""
+    return enrolment.free_name(Keyring(), "")
 
 
 def operator_name(lab: Lab) -> str:

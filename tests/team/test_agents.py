@@ -3,6 +3,8 @@
 import asyncio
 import shutil
 
+from cockpit.agents.remote import screens
+from cockpit.agents.roster import Roster
 from cockpit.lab import host
 from cockpit.lab.lab import Lab
 from tests.supervisor.test_supervisor import SLOW_PROFILE
@@ -115,7 +117,8 @@ def test_a_remote_pane_is_sent_only_while_it_is_watched(here, away):
     wait_for(lambda: "second words" in away.screen("Amber"))
     assert away.lab.ledger.head() == head
 
-    [topic] = away.lab.ledger.store.announcements("watch-")
+    # An unsigned wish to watch is none.
+    topic = screens._topic("watch", away.lab.ledger.fold(Roster).get("Amber"))
     away.lab.ledger.store.announce(topic, True, seconds=60, wake=True)
     wait_for(lambda: frames() == {})
 
@@ -164,4 +167,4 @@ def test_a_lab_keeps_its_agents_on_the_way_to_postgres_and_back(new_host, databa
     assert [(one["host"], one["remote"]) for one in other.json("agent", "list")] == [("ada", True)]
     crew.host.json("store", "migrate", "--to", "sqlite")
     resumed_and_prompted("In SQLite.")
-    assert amber.prompts == ["In PostgreSQL.", "In SQLite."]
+    wait_for(lambda: amber.prompts == ["In PostgreSQL.", "In SQLite."])

@@ -23,8 +23,9 @@ def test_when_two_answer_one_approval_one_wins_and_the_other_is_told(here, away)
     assert said[loser]["error"]["message"].startswith(f"{winner} answered that request first: {label}.")
     assert amber.received == key
 
+    away.reach("idle", "Amber")
     amber.order(show="approval")
-    [again] = wait_for(lambda: [one for one in away.host.json("approvals") if one["id"] != request["id"]])
+    [again] = wait_for(lambda: away.host.json("approvals"))
     assert away.host.json("approvals", "answer", again["id"], "no")["choice"] == "No"
     assert here.host.error("approvals", "answer", again["id"], "yes", status=1)["answered_by"] == "Bob"
     assert "operator (Bob) answered Amber: No" in here.host("session", "log").out
