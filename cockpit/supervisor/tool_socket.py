@@ -22,7 +22,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.places import settings_files
 from cockpit.lab.settings import HOOKED, Mode
 from cockpit.threads.reflexes.handlers import react
-from panes.tool_hooks import read_call
+from panes.tool_hooks import answer, read_call
 
 FORMAT = 1
 _REQUEST_BYTES = 64 * MIB
@@ -107,7 +107,11 @@ class ToolSocket:
             if moment == "before" and lab.ledger.store.shared and lab.settings.reflexes.gate == "active":
                 from cockpit.threads.team import guarding
 
-                reply = guarding.on_own_word(lab, agent, lambda: run(lab, "active"))
+                try:
+                    reply = guarding.on_own_word(lab, agent, lambda: run(lab, "active"))
+                except CockpitError:
+                    verdict = "ask" if "ask" in tools.answers else "deny"
+                    reply = answer(tools, call, **{verdict: "The cockpit's Gate can't reach the lab's database."})
             else:
                 reply = run(lab, "active")
             self.later(lambda lab: run(lab, "shadow"))

@@ -1,5 +1,7 @@
 """What holds on SQLite, run again on PostgreSQL: the store's contract, and the tests that lean on it most."""
 
+import re
+
 import psycopg
 import pytest
 
@@ -104,3 +106,24 @@ def test_a_workgroup_write_that_is_stale_on_another_host_is_refused(ada, bob):
     post = ("workgroup", "post", "--type", "HYPOTHESIS", "--expected-view-version", version)
     ada.json(*post, "--member", "A", "--text", "It is the cache.")
     assert bob.error(*post, "--member", "B", "--text", "It is the disk.", status=1)["code"] == "CONTEXT_STALE"
+
+
+def test_in_a_large_lab_no_query_starts_workers_or_passes_over_other_events(lab, database):
+    store, session = lab.ledger.store, lab.ledger.store.session
+    database.tamper(
+        "INSERT INTO cockpit.events SELECT n, 'common', 'T', NULL, '', '' FROM generate_series(2, 20000) AS n",
+        "ANALYZE",
+    )
+    session.ask(*((f"SET {cost} = 0",) for cost in ("parallel_setup_cost", "min_parallel_index_scan_size")))
+    for wanted in ({"kinds": ["rare"]}, {"thread": "U"}, {"thread": "T", "kinds": ["rare"]}):
+        assert list(store.read(**wanted)) == []
+    assert (store.last("rare"), store.last_of_each(after=20000), store.find("none")) == (-1, [], None)
+    query = "SELECT name, parameter_types::text FROM pg_prepared_statements WHERE statement ~ 'FROM cockpit.events'"
+    for name, types in session.ask((query,))[0]:
+        numbers = iter([20000, 256] if "," not in types else [-1, 256])
+        values = [str(next(numbers)) if kind == "bigint" else "'U'" for kind in types.strip("{}").split(",") if kind]
+        if len(values) == 4:
+            values[2] = "'T'"
+        call = f"({', '.join(values)})" * bool(values)
+        plan = "\n".join(line for (line,) in session.ask((f'EXPLAIN (ANALYZE, BUFFERS) EXECUTE "{name}"{call}',))[0])
+        assert "Gather" not in plan and max(map(int, re.findall(r"(?:hit|read)=(\d+)", plan)), default=0) < 30, plan

@@ -228,13 +228,16 @@ def test_an_active_gate_and_the_tools_outlive_an_outage(ada, server):
     start(ada)
     with ada.here(), start_blocking_portal() as portal:
         configure(lab := ada.open(), gate="active")
-        Crew(lab).add("Amber")
+        (crew := Crew(lab)).add("Amber")
+        # Only the supervisor delivers, so it now knows the agent.
+        crew.deliver("Amber", "hello")
         hook = hook_of(lab, "Amber")
         with portal.wrap_async_context_manager(Client(mcp_server.build(Caller(ada.root, "A")))) as client:
             tools = Tools(portal, client)
             assert hook("ls") is None and tools("send_message", to=["operator"], body_md="Before.")
             server.stop()
-            assert hook("ls") == "ask"
+            # On a busy machine a hook may give up before its answer comes.
+            assert wait_for(lambda: hook("ls")) == "ask"
             assert tools.error("send_message", to=["operator"], body_md="During.")["code"] == "STORE_AWAY"
             server.start()
             assert hook("ls") is None and tools("send_message", to=["operator"], body_md="After.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 
-from cockpit.errors import CockpitError
+from cockpit.errors import CockpitError, StoreAway
 from cockpit.lab.lab import Lab, find_root, is_lab
 from cockpit.lab.record import outside
 from cockpit.lab.record.outside import Checkpoints
@@ -94,6 +94,8 @@ class Audit:
         store = self._lab.ledger.store
         try:
             return store.faults()
+        except StoreAway:
+            raise
         except CockpitError as error:
             # Reading the events may still name the first bad one.
             return [str(error.__cause__ or error)]

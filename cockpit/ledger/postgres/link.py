@@ -165,6 +165,8 @@ def _binary(value: Value) -> bytes | None:
 
 def _session() -> Statement:
     settings = dict.fromkeys(_PLANNER, "off") | {
+        # In a large lab a generic plan would start workers, for 30 ms, to find that nothing is new.
+        "max_parallel_workers_per_gather": "0",
         "plan_cache_mode": "force_generic_plan",
         "default_transaction_isolation": "read committed",
         "search_path": "pg_catalog",

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 from cockpit.errors import CockpitError
 from cockpit.ledger.events import Record, sha256_hex
-from cockpit.ledger.postgres import link
 from cockpit.ledger.postgres.address import Address
 from cockpit.ledger.postgres.link import Rows, Statement, Value
 from cockpit.ledger.postgres.schema import THREAD_AND_KIND
@@ -58,7 +57,7 @@ _COUNTS = "SELECT " + ", ".join(
     f"(SELECT count(*) FROM (SELECT FROM cockpit.events ORDER BY {order}) AS each)"
     for order in ("seq", "kind", "thread", THREAD_AND_KIND)
 )
-_SCRUB_SECONDS, _SNAPSHOT_SECONDS = 3600, 2
+_WHOLE_TABLE_SECONDS, _SNAPSHOT_SECONDS = 3600, 2
 
 
 class PostgresStore:
@@ -138,15 +137,14 @@ class PostgresStore:
         self.session.queue((query, " ".join(map(str, seqs))))
 
     def scrub(self) -> bool:
-        patient = (f"SELECT set_config('statement_timeout', '{_SCRUB_SECONDS}s', true)",)
         deadline = time.monotonic() + _SNAPSHOT_SECONDS
         while (held := self._rows(_OLDER_SNAPSHOTS, Redacted.KIND)) and time.monotonic() < deadline:
             time.sleep(0.02)
-        self.session.ask(patient, ("SELECT FROM cockpit.scrub()",), seconds=_SCRUB_SECONDS)
+        self._over_everything("SELECT FROM cockpit.scrub()")
         return not held
 
     def faults(self) -> list[str]:
-        [counts] = self.session.ask((_COUNTS,), seconds=link.LOCK_SECONDS)[0]
+        [counts] = self._over_everything(_COUNTS)
         return ["an index hides some events"] * (len(set(counts)) > 1)
 
     def rewound(self) -> tuple[int, str] | None:
@@ -210,6 +208,10 @@ class PostgresStore:
 
     def close(self) -> None:
         self.session.close()
+
+    def _over_everything(self, query: str) -> Rows:
+        patient = (f"SELECT set_config('statement_timeout', '{_WHOLE_TABLE_SECONDS}s', true)",)
+        return self.session.ask(patient, (query,), seconds=_WHOLE_TABLE_SECONDS)[1]
 
     def _presence(self, where: str, name: str) -> dict[str, object]:
         query = f"SELECT topic, value FROM cockpit.presence WHERE {where} AND until > clock_timestamp()"
