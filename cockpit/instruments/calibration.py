@@ -15,7 +15,7 @@ _LEAST_LEAN, _STANDARD_ERRORS = 0.05, 2
 class Forecast(NamedTuple):
     """`happened` is None until it is settled."""
 
-    thread: str
+    thread_id: str
     lock: str
     probability: float
     happened: bool | None
