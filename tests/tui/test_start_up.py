@@ -14,6 +14,8 @@ def test_the_first_frame_needs_no_ledger_and_no_feature():
     loaded = subprocess.run([sys.executable, "-c", _LIST], capture_output=True, text=True, check=True).stdout.split()
     heavy = ("pydantic", "cryptography", "watchdog", "cockpit.ledger", "cockpit.threads", "cockpit.tui.actions")
     assert "cockpit.tui.main" in loaded
+    # The stand-in from cockpit/lab/pydantic_plugins.py, and no part of pydantic.
+    loaded.remove("pydantic.plugin._loader")
     assert [name for name in loaded if name.startswith(heavy)] == []
 
 
