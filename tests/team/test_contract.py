@@ -114,7 +114,14 @@ def test_in_a_large_lab_no_query_starts_workers_or_passes_over_other_events(lab,
         "INSERT INTO cockpit.events SELECT n, 'common', 'T', NULL, '', '' FROM generate_series(2, 20000) AS n",
         "ANALYZE",
     )
-    session.ask(*((f"SET {cost} = 0",) for cost in ("parallel_setup_cost", "min_parallel_index_scan_size")))
+    # These make workers as tempting as they are with a million events.
+    costs = (
+        "parallel_setup_cost",
+        "parallel_tuple_cost",
+        "min_parallel_index_scan_size",
+        "min_parallel_table_scan_size",
+    )
+    session.ask(*((f"SET {cost} = 0",) for cost in costs))
     for wanted in ({"kinds": ["rare"]}, {"thread": "U"}, {"thread": "T", "kinds": ["rare"]}):
         assert list(store.read(**wanted)) == []
     assert (store.last("rare"), store.last_of_each(after=20000), store.find("none")) == (-1, [], None)
@@ -127,3 +134,12 @@ def test_in_a_large_lab_no_query_starts_workers_or_passes_over_other_events(lab,
         call = f"({', '.join(values)})" * bool(values)
         plan = "\n".join(line for (line,) in session.ask((f'EXPLAIN (ANALYZE, BUFFERS) EXECUTE "{name}"{call}',))[0])
         assert "Gather" not in plan and max(map(int, re.findall(r"(?:hit|read)=(\d+)", plan)), default=0) < 30, plan
+
+
+def test_an_index_that_hides_an_event_fails_verification(lab, cockpit, database):
+    ready = "UPDATE pg_index SET indisready = {} WHERE indexrelid = 'cockpit.events_by_thread_and_kind'::regclass"
+    database.sql(ready.format("false"))
+    lab.close()
+    lab.ledger.append(Note(), actor="a", thread="T")
+    database.sql(ready.format("true"))
+    assert "an index hides" in cockpit.json("verify", status=1)["problems"][0]["message"]

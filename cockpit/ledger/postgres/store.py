@@ -53,10 +53,12 @@ _OLDER_SNAPSHOTS = f"""
     SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
     AND age(backend_xmin) >= (SELECT age(xmin) FROM cockpit.events WHERE seq = ({_LAST}))
 """
-_COUNTS = "SELECT " + ", ".join(
-    f"(SELECT count(*) FROM (SELECT FROM cockpit.events ORDER BY {order}) AS each)"
-    for order in ("seq", "kind", "thread", THREAD_AND_KIND)
-)
+_COUNTS = f"""
+    SELECT count(*) = (SELECT count(*) FROM cockpit.events WHERE kind >= '')
+        AND count(thread) = (SELECT count(*) FROM cockpit.events WHERE thread >= '')
+        AND count(thread) = (SELECT count(*) FROM cockpit.events WHERE {THREAD_AND_KIND} >= '')
+    FROM cockpit.events WHERE seq >= 0
+"""
 _WHOLE_TABLE_SECONDS, _SNAPSHOT_SECONDS = 3600, 2
 
 
@@ -144,8 +146,8 @@ class PostgresStore:
         return not held
 
     def faults(self) -> list[str]:
-        [counts] = self._over_everything(_COUNTS)
-        return ["an index hides some events"] * (len(set(counts)) > 1)
+        [(agree,)] = self._over_everything(_COUNTS)
+        return ["an index hides some events"] * (not agree)
 
     def rewound(self) -> tuple[int, str] | None:
         self.head()
@@ -210,8 +212,14 @@ class PostgresStore:
         self.session.close()
 
     def _over_everything(self, query: str) -> Rows:
-        patient = (f"SELECT set_config('statement_timeout', '{_WHOLE_TABLE_SECONDS}s', true)",)
-        return self.session.ask(patient, (query,), seconds=_WHOLE_TABLE_SECONDS)[1]
+        """A bitmap scan reads the table in its own order, and not in the index's."""
+        settings = {
+            "statement_timeout": f"{_WHOLE_TABLE_SECONDS}s",
+            "enable_bitmapscan": "on",
+            "enable_indexscan": "off",
+        }
+        local = [("SELECT set_config($1, $2, true)", *setting) for setting in settings.items()]
+        return self.session.ask(*local, (query,), seconds=_WHOLE_TABLE_SECONDS)[-1]
 
     def _presence(self, where: str, name: str) -> dict[str, object]:
         query = f"SELECT topic, value FROM cockpit.presence WHERE {where} AND until > clock_timestamp()"
