@@ -4,9 +4,12 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from cockpit.agents import worktrees
+from cockpit.errors import CockpitError
 from cockpit.tui.looks.preferences import Preferences
 from panes import hook_settings
 from panes.errors import PaneError
@@ -86,6 +89,16 @@ def _hooks_in_and_out(path):
     return merged
 
 
+def _worktree_files(path):
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    for name in (".gitignore", ".env", "café.key", "other"):
+        Path(name).write_text("*\n")
+    try:
+        return worktrees._included(Path.cwd())
+    except CockpitError as error:
+        return str(error)
+
+
 def _shipped(name):
     return (REPOSITORY / name).read_text()
 
@@ -157,6 +170,7 @@ READERS = {
         "reflex select 'warm the cold cache'",
     ),
     "gemini-settings": _reader(".gemini/settings.json", json.dumps(_GEMINI, ensure_ascii=False), _hooks_in_and_out),
+    "worktree-list": _reader(".worktreeinclude", "# Secrets\n.env\ncaf*.key\n", _worktree_files),
     "export": _reader("a.jsonl", Path("export.jsonl"), "verify {}"),
     "bundle": _reader("a.jsonl", Path("bundle.jsonl"), "verify {}"),
     "archive": _reader("a.jsonl", Path("archive.jsonl"), "verify {}", "import {} --lab ../new"),
