@@ -117,13 +117,13 @@ class ControlClient:
         if self._block is not None:
             self._take_reply(line, *self._block)
         elif line.startswith((b"%extended-output ", b"%output ")):
-            self._output(line.split(b" ", 2)[1].decode(), len(line))
+            self._output(line.split(b" ", 2)[1].decode(errors="replace"), len(line))
         elif line.startswith(b"%begin "):
             self._block = line[7:], []
         elif line.startswith(b"%session-changed "):
             self._attached.set()
         elif line.startswith(b"%pause "):
-            self._output(line[7:].decode(), PAUSED)
+            self._output(line[7:].decode(errors="replace"), PAUSED)
         elif line.startswith(b"%exit"):
             self.close()
             self._rearranged()

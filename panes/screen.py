@@ -1,5 +1,6 @@
 """What a pane is, and what it shows."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -23,6 +24,7 @@ _FIELDS = (
         "pane_title",
     ),
 )
+_NUMBER = re.compile("[0-9]{1,19}")
 PANE_FORMAT = "|".join(f"#{{{name}}}" for name in _FIELDS)
 
 
@@ -50,7 +52,7 @@ class Pane:
     def parse(cls, line: str) -> Self | None:
         """None for a pane that is not an agent's, and for the empty fields that tmux prints for a missing one."""
         parts = line.split("|", len(_FIELDS) - 1)
-        if len(parts) != len(_FIELDS) or not parts[4] or not all(part.isdecimal() for part in parts[8:15]):
+        if len(parts) != len(_FIELDS) or not parts[4] or not all(map(_NUMBER.fullmatch, parts[8:15])):
             return None
         pane, session, agent, thread, launch, dead, status, signal, *numbers, tty, title = parts
         width, height, x, y, pid, active_at, server_pid = map(int, numbers)

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from cockpit.protocol.nesting import TOO_DEEP
+
 _OPENER = re.compile(r"---(json|yaml)?[ \t]*+\r?\n", re.IGNORECASE)
 _CLOSER = re.compile(r"^(?:---|\.\.\.)[ \t]*+\r?(?:\n|\Z)", re.MULTILINE)
 _FIRST_KEY = re.compile(r"(?:\s*+#[^\n]*+\n)*+\s*+(?:\{|[\"']?[\w-]++[\"']?[ \t]*+:)")
@@ -28,7 +30,9 @@ def split(text: str) -> tuple[dict[str, Any] | None, str]:
         raise ValueError("front matter is over the limit of 256 KiB")
     try:
         members = json.loads(source) if (opener[1] or "").lower() == "json" else _plain(source) or _yaml(source)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise ValueError(f"front matter {TOO_DEEP}") from None
+    except ValueError as error:
         raise ValueError(f"front matter can't be read: {' '.join(str(error).split())[:300]}") from error
     if not isinstance(members, dict):
         raise ValueError("front matter is not a set of keys and values")

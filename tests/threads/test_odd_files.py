@@ -1,5 +1,8 @@
 """Files as other editors and terminals save them."""
 
+import pytest
+
+from cockpit.protocol import front_matter
 from cockpit.threads.sending import subject_line
 
 
@@ -11,3 +14,9 @@ def test_a_template_is_found_with_its_extension_in_capitals(lab, cockpit):
     (folder := lab.folder / "templates").mkdir(exist_ok=True)
     (folder / "kickoff.MD").write_text("Our own words.\n")
     assert "Our own words." in cockpit("prompt", "compose", "--question", "Why?").out
+
+
+@pytest.mark.parametrize("opening", ['---json\n{"a": ', "---\na: "])
+def test_front_matter_too_deep_to_parse_names_the_limit(opening):
+    with pytest.raises(ValueError, match="limit of 64"):
+        front_matter.split(opening + "[" * 20_000 + "\n---\n")
