@@ -74,7 +74,8 @@ def connect(address: Address, first: str = "", witness: Path | None = None) -> P
         from cockpit.ledger.postgres.store import PostgresStore
     except ImportError as error:
         cause = f"A lab in PostgreSQL ({address.brief}) needs psycopg, which can't be imported."
-        raise CockpitError("MISSING_EXTRA", f"{cause} Install it: pip install 'brenner-cockpit[team]'") from error
+        fix = "From the cockpit's source folder, run `uv tool install '.[team]'` or `pip install '.[team]'`."
+        raise CockpitError("MISSING_EXTRA", f"{cause} {fix}") from error
     from cockpit.ledger.postgres.witness import Witness
 
     return PostgresStore(passwords.complete(address), first, Witness(witness) if witness else None)

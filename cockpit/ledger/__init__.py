@@ -1,1 +1,1 @@
-"""Signed, hash-chained events and their stores. Knows no feature; docs/ledger.md gives the format."""
+"""Signed, hash-chained events and their stores. Knows no feature; docs/formats.md gives the format."""

@@ -1,4 +1,4 @@
-"""A stream under a passphrase: scrypt, then AES-256-GCM in numbered chunks. docs/backups.md gives the format."""
+"""A stream under a passphrase: scrypt, then AES-256-GCM in numbered chunks. docs/formats.md gives the format."""
 
 import io
 import json

@@ -1,1 +1,1 @@
-"""Routine judgments made beside an agent. docs/reflexes.md is the manual."""
+"""Routine judgments made beside an agent. docs/reference/reflexes.md is the manual."""

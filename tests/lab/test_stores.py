@@ -72,7 +72,7 @@ def test_a_missing_extra_is_named_and_no_lab_is_made(tmp_path, url, monkeypatch)
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "psycopg", None)
     error = Cockpit(tmp_path / "new").error("init")
-    assert error["code"] == "MISSING_EXTRA" and "brenner-cockpit[team]" in error["message"]
+    assert error["code"] == "MISSING_EXTRA" and ".[team]" in error["message"]
     assert not (tmp_path / "new").exists()
 
 

@@ -1,4 +1,4 @@
-"""The format is written out again here, from docs/ledger.md, so that the code can't drift from it unseen."""
+"""The format is written out again here, from docs/formats.md, so that the code can't drift from it unseen."""
 
 import hashlib
 import json
