@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.protocol.nesting import TOO_DEEP, nests_too_deep
@@ -23,10 +23,10 @@ def read_text(path: Path, limit: int, what: str) -> str:
     """A user's file, in any usual encoding. `-` is standard input. `what` completes 'the limit for …'."""
     try:
         if str(path) == "-":
-            data = sys.stdin.buffer.read(limit + 1)
+            data = _read_past(sys.stdin.buffer, limit)
         else:
             with path.open("rb") as file:
-                data = file.read(limit + 1)
+                data = _read_past(file, limit)
         if len(data) > limit:
             raise CockpitError("TOO_LARGE", f"{path} is over the limit of {limit // MIB} MiB for {what}. Split it.")
         return decode(data)
@@ -34,6 +34,14 @@ def read_text(path: Path, limit: int, what: str) -> str:
         raise CockpitError("UNREADABLE", f"{path} can't be read: {error.strerror}. Check the path.") from error
     except Unreadable as error:
         raise CockpitError("UNREADABLE", f"{path} {error}.") from error
+
+
+def _read_past(file: BinaryIO, limit: int) -> bytes:
+    """In pieces, since one read would reserve the whole limit for even a small file."""
+    pieces: list[bytes] = []
+    while len(pieces) * MIB <= limit and (piece := file.read(MIB)):
+        pieces.append(piece)
+    return b"".join(pieces)
 
 
 def read_json(path: Path, limit: int, what: str) -> Any:

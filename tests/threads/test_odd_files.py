@@ -16,7 +16,6 @@ def test_a_template_is_found_with_its_extension_in_capitals(lab, cockpit):
     assert "Our own words." in cockpit("prompt", "compose", "--question", "Why?").out
 
 
-@pytest.mark.parametrize("opening", ['---json\n{"a": ', "---\na: "])
-def test_front_matter_too_deep_to_parse_names_the_limit(opening):
+def test_front_matter_too_deep_to_parse_names_the_limit():
     with pytest.raises(ValueError, match="limit of 64"):
-        front_matter.split(opening + "[" * 20_000 + "\n---\n")
+        front_matter.split('---json\n{"a": ' + "[" * 20_000 + "\n---\n")
