@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from asn1crypto import cms, tsp
+from asn1crypto import cms, core, tsp
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes
@@ -27,6 +27,12 @@ _CERTIFICATES = (UnsupportedAlgorithm, x509.InvalidVersion, x509.DuplicateExtens
 
 class BadToken(Exception):
     pass
+
+
+class _Response(core.Sequence):  # type: ignore[misc]
+    """asn1crypto's own demands the token, which a refusal does not have."""
+
+    _fields = [("status", tsp.PKIStatusInfo), ("time_stamp_token", cms.ContentInfo, {"optional": True})]
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,7 @@ def _signed_data(reply: bytes) -> Any:
         token = cms.ContentInfo.load(reply, strict=True)
         kind = token["content_type"].native
     except ValueError:
-        response = tsp.TimeStampResp.load(reply, strict=True)
+        response = _Response.load(reply, strict=True)
         if (status := response["status"]["status"].native) not in ("granted", "granted_with_mods"):
             raise BadToken(f"the authority answered {status}") from None
         token = response["time_stamp_token"]

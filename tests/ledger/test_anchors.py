@@ -13,7 +13,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
+from cockpit.lab.record.anchors import AnchorRecorded
 from cockpit.ledger import rfc3161
+from cockpit.ledger.canonical import from_base64, to_base64
 from tests.ledger.helping import fill
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
@@ -105,6 +107,21 @@ def test_a_token_that_fails_any_check_is_not_recorded(lab, cockpit, middle):
         stamp()
         assert fault in refusal()
     assert cockpit.json("anchor", "list") == []
+
+
+def test_an_authoritys_refusal_is_reported_as_one(cockpit, middle):
+    openssl("ts -query -data root.pem -sha512 -cert -out query")
+    stamp()
+    assert "the authority answered rejection" in record(cockpit, status=1)["error"]["message"]
+
+
+def test_a_recorded_certificate_of_an_unknown_version_makes_its_anchor_invalid(lab, cockpit, middle):
+    stamp()
+    record(cockpit, "--ca", "root.pem")
+    [true] = (event.body(AnchorRecorded) for event in lab.ledger.read(kinds=[AnchorRecorded.KIND]))
+    odd = to_base64(from_base64(true.chain[0]).replace(b"\xa0\x03\x02\x01\x02", b"\xa0\x03\x02\x01\x07", 1))
+    lab.ledger.append(true.model_copy(update={"chain": [odd]}), actor="operator")
+    assert [one["status"] for one in cockpit.json("anchor", "list", status=1)] == ["verified", "invalid"]
 
 
 def test_a_certificate_for_another_purpose_cannot_stamp(cockpit, middle):

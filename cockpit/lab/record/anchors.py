@@ -143,7 +143,7 @@ def _judged(lab: Lab, event: Event, body: AnchorRecorded, trusted: Sequence["Cer
     try:
         chain = [x509.load_der_x509_certificate(from_base64(one)) for one in body.chain]
         stamp = rfc3161.check(from_base64(body.receipt), bytes.fromhex(digest), trusted or chain[-1:], chain)
-    except (rfc3161.BadToken, ValueError) as error:
+    except (rfc3161.BadToken, ValueError, x509.InvalidVersion) as error:
         return Anchor(event, body, digest, "invalid", str(error))
     if not stamp.chain:
         return Anchor(event, body, digest, "unverified", f"signed by {stamp.authority}, whom no --ca vouches for")
