@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cockpit.instruments.scale import units
 from cockpit.instruments.scale.check import check
 
 SOUND = [
@@ -147,3 +148,8 @@ def test_plain_numbers_do_not_load_pint():
     code = "import sys; from cockpit.instruments.scale.check import check; "
     code += "print(check('2,000 terms * 3 = 6000').verdict, 'pint' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["ok", "False"]
+
+
+def test_a_letter_that_pint_cannot_read_is_no_unit():
+    assert units.unit("\u037a") is None
+    assert units.unit("µs") == units.unit("us") is not None

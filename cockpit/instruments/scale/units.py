@@ -58,7 +58,8 @@ def unit(word: str, genomes: bool = False) -> Quantity | None:
         return Quantity(_BASES[word], nouns={"bp": 1}, has_units=True)
     if singular(word) in _MONEY:
         return Quantity(_MONEY[singular(word)], {"dollar": 1}, has_units=True)
-    if is_counted(word) or not word.isalpha() or len(word) > _LONGEST_WORD:
+    # pint reads a unit with Python's tokenizer, and fails an assertion at a letter that no name may hold.
+    if is_counted(word) or not (word.isalpha() and word.isidentifier()) or len(word) > _LONGEST_WORD:
         return None
     spellings = (_SPELLINGS.get(word) or _SPELLINGS.get(word.lower() * (len(word) > 2)) or word, word.lower())
     return next(filter(None, map(_from_pint, spellings[: 1 + (len(word) > 3)])), None)
