@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 import time
 from itertools import accumulate
 from pathlib import Path
@@ -60,7 +61,8 @@ def run():
     _, status, usage = os.wait4(adding.pid, 0)
     assert status == 0 and sum(one["passages"] for one in cockpit.json("corpus", "list")) == FILES * PASSAGES_A_FILE
     yield "corpus add, 100,000 passages in 1,000 files", time.perf_counter() - start, 15, "s"
-    yield "corpus add, peak memory", usage.ru_maxrss / 1024, 500, "MiB"
+    # Linux counts it in KiB, and macOS in bytes.
+    yield "corpus add, peak memory", usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024), 500, "MiB"
     yield "corpus sync with nothing changed", milliseconds(lambda: cockpit.json("corpus", "sync")), None, "ms"
     search(lab, "open")
     queries = [words(chance.randint(1, 10)) for _ in range(400)]
