@@ -5,6 +5,8 @@ import re
 
 from corpus.errors import Unreadable
 
+# Thai, kana, Han and Hangul, in which spaces don't tell where each word ends. For a character class.
+UNSPACED_LETTERS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),

@@ -7,9 +7,10 @@ from itertools import pairwise
 import tantivy
 from tantivy import FieldType, Filter, Occur, Query, TextAnalyzerBuilder, Tokenizer
 
+from corpus.decoding import UNSPACED_LETTERS
 from corpus.entries import Filters
 
-UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]+")
 _PHRASE = re.compile(r'["“]([^"“”]+)["”]')
 _SECTION = re.compile(r"§ ?(\d{1,6})")
 _MOST_WORDS = 64

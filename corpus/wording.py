@@ -13,10 +13,11 @@ from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-_CJK = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"[^\W_{_CJK}]"
+from corpus.decoding import UNSPACED_LETTERS
+
+_LETTER = rf"[^\W_{UNSPACED_LETTERS}]"
 _WORD = re.compile(
-    rf"\d+(?:[.,]\d+)+|(?<![\w.])\.\d+|\d+(?=[⁰¹²³⁴-⁹])|{_LETTER}+(?:['’]{_LETTER}+)*|[{_CJK}]"
+    rf"\d+(?:[.,]\d+)+|(?<![\w.])\.\d+|\d+(?=[⁰¹²³⁴-⁹])|{_LETTER}+(?:['’]{_LETTER}+)*|[{UNSPACED_LETTERS}]"
     r"|(?<![^\s(\[=^])[-−–](?=\.?\d)|!=|[⁻<>=≤≥≠≈±+%×$€£]"
 )
 # In ASCII text with none of these, a far quicker pattern finds the same words.

@@ -4,6 +4,8 @@ import hashlib
 import re
 from dataclasses import dataclass
 
+from panes.screen import squeezed
+
 _CHOICE = re.compile(r"( *(?:[❯›>●] +)?)(\d)\. +(\S.*)")
 _FRAME_LINE = re.compile(r"[\s─━╌▔╭╮╰╯│]*")
 _SIDES = re.compile(r"^ ?│(?: │)?|(?:│ )?│$")
@@ -33,7 +35,7 @@ class Request:
     @property
     def fingerprint(self) -> str:
         """The same while only the highlight moves or the lines wrap anew."""
-        words = _squeezed(self.text + "".join(choice.key + choice.label for choice in self.choices))
+        words = squeezed(self.text + "".join(choice.key + choice.label for choice in self.choices))
         return hashlib.sha256(words.replace("·", "").encode()).hexdigest()[:16]
 
     def is_about(self, exact: str) -> bool:
@@ -43,8 +45,8 @@ class Request:
     def _shows_command(self, command: str) -> bool:
         """As whole lines, or `ls` would be found in `rm -r tools`."""
         whole, lines = (
-            _squeezed(command),
-            [_squeezed(line.strip().removeprefix("$ ")) for line in self.text.split("\n")],
+            squeezed(command),
+            [squeezed(line.strip().removeprefix("$ ")) for line in self.text.split("\n")],
         )
         for first in range(len(lines)):
             run = ""
@@ -57,10 +59,10 @@ class Request:
         return False
 
     def _shows_change(self, change: str) -> bool:
-        shown, files = _squeezed(self.text), [_squeezed(file) for file in _CHANGED_FILE.findall(change)]
+        shown, files = squeezed(self.text), [squeezed(file) for file in _CHANGED_FILE.findall(change)]
         if not files or not any(file.rpartition("/")[2] in shown for file in files):
             return False
-        changed = (_squeezed(line[1:])[:20] for line in change.split("\n") if re.match(r"[+-](?!\+\+ |-- )", line))
+        changed = (squeezed(line[1:])[:20] for line in change.split("\n") if re.match(r"[+-](?!\+\+ |-- )", line))
         # Codex names the files and shows none of their lines.
         return self.cut or "Destination:" in shown or any(line and line in shown for line in changed)
 
@@ -83,7 +85,3 @@ def read_request(dialog: str) -> Request:
     margin = min((len(line) - len(line.lstrip()) for line in lines[:first]), default=0)
     text = "\n".join(line[margin:] for line in lines[:first])
     return Request(text, tuple(choices), bool(_CUT.search(dialog)))
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from panes.classify import Clues, Verdict, classify
 from panes.profile import Profile
-from panes.screen import Frame, Screen
+from panes.screen import Frame, Screen, squeezed
 from panes.terminal import in_line_mode
 
 _PROMPT_END = re.compile(r"[>❯›»$#%:?\])]$")
@@ -27,9 +27,9 @@ def _is_echo(verdict: Verdict, screen: Screen, text: str) -> bool:
     if not verdict.matched.strip() or start < 0:
         return False
     first = screen.text.count("\n", 0, start)
-    lines, sent = screen.lines[first : first + verdict.matched.count("\n") + 1], _squeezed(text)
-    whole_lines = set(map(_squeezed, text.split("\n")))
-    return all(_squeezed(line) in sent or _squeezed(_MARKER.sub("", line)) in whole_lines for line in lines)
+    lines, sent = screen.lines[first : first + verdict.matched.count("\n") + 1], squeezed(text)
+    whole_lines = set(map(squeezed, text.split("\n")))
+    return all(squeezed(line) in sent or squeezed(_MARKER.sub("", line)) in whole_lines for line in lines)
 
 
 def without_echo(screen: Screen, text: str) -> Screen:
@@ -74,7 +74,3 @@ def _around_cursor(frame: Frame) -> tuple[list[str], str]:
     while first and len(lines[first - 1]) >= frame.pane.width - 1:
         first -= 1
     return lines[max(0, first - 3) : first], "".join(lines[first : last + 1])
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())

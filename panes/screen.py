@@ -94,3 +94,8 @@ class Frame:
     @classmethod
     def of(cls, pane: Pane, capture: str) -> Self:
         return cls(pane, Screen(capture, pane.title.strip(), pane.cursor))
+
+
+def squeezed(text: str) -> str:
+    """Without white space, so that it compares equal however a screen has wrapped it."""
+    return "".join(text.split())

@@ -82,11 +82,6 @@ class Tmux:
             raise PaneError("NO_TMUX", f"{cause} Install it again: {install_command()}") from error
         return Output(done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace").strip())
 
-    async def call(self, *arguments: str, data: bytes = b"") -> Output:
-        import asyncio
-
-        return await asyncio.to_thread(self.run, *arguments, data=data)
-
     def panes(self) -> list[Pane]:
         """The agents' panes. Empty if no server runs; an error, never empty, if the server fails."""
         if not self.socket.exists():

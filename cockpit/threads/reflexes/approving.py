@@ -26,6 +26,7 @@ from cockpit.reflexes.gate.tools import PATCH_START, script_of
 from cockpit.reflexes.sanitize.credentials import masked
 from cockpit.threads.reflexes import gating, holding
 from panes.dialogs import Choice
+from panes.screen import squeezed
 
 _HELD_ID = re.compile(r"(.+):g(\d{1,18})", re.IGNORECASE)
 # A CLI's report of what it asks for may come a moment after its dialog.
@@ -81,7 +82,7 @@ def _decision_on(lab: Lab, agent: Agent, approval: Approval) -> tuple[Event, Ref
 
 
 def _is_about(approval: Approval, action: Action) -> bool:
-    script, shown = script_of(action.tool_input), "".join(approval.request.text.split())
+    script, shown = script_of(action.tool_input), squeezed(approval.request.text)
     if script and PATCH_START not in script:
         return script == masked(approval.exact) if approval.exact else approval.request.is_about(script)
     # A command's dialog may well mention a file that was just read or edited.
