@@ -14,6 +14,8 @@ _BLOCKS = {
     *("table", "ul", "ol", "dl", "figure", "figcaption", "details", "summary", "address", "form", "body"),
 }
 _LINES = {"br", "li", "tr", "dt", "dd", "caption"}
+# No character has such a number, and Python refuses to read a long enough one.
+_ENDLESS_NUMBER = re.compile(r"&#[0-9]{100,};?")
 _CHARSET = re.compile(rb"""<(?:meta[^>]{0,200}charset|\?xml[^>]{0,60}encoding)\s*=\s*["']?([\w-]{1,30})""", re.I)
 
 
@@ -23,7 +25,7 @@ def looks_like_html(data: bytes) -> bool:
 
 def html_text(data: bytes) -> str:
     page = _Page()
-    page.feed(unix_lines(_decoded(data)))
+    page.feed(_ENDLESS_NUMBER.sub("\ufffd", unix_lines(_decoded(data))))
     page.close()
     return page.text()
 

@@ -38,9 +38,10 @@ def read_text(path: Path, limit: int, what: str) -> str:
 
 def _read_past(file: BinaryIO, limit: int) -> bytes:
     """In pieces, since one read would reserve the whole limit for even a small file."""
-    pieces: list[bytes] = []
-    while len(pieces) * MIB <= limit and (piece := file.read(MIB)):
-        pieces.append(piece)
+    pieces = [file.read(MIB)]
+    # A short piece is the end. At a terminal, reading on would wait for a second ctrl+d.
+    while len(pieces[-1]) == MIB and len(pieces) * MIB <= limit:
+        pieces.append(file.read(MIB))
     return b"".join(pieces)
 
 

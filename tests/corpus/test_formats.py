@@ -90,3 +90,7 @@ def test_a_quote_bank_is_read_in_each_of_its_forms():
 
 def test_an_unknown_marked_section_is_a_comment():
     assert html_text(b"<p>a<![ if IE]>b<![word]>c</p>") == "abc\n"
+
+
+def test_a_character_with_an_endless_number_is_replaced():
+    assert html_text(b"a&#" + b"9" * 5000 + b";b") == "a\ufffdb\n"
