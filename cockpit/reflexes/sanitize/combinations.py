@@ -1,6 +1,6 @@
 """Ideas that are each harmless, and hostile when one sentence joins them, however it is worded in between."""
 
-from cockpit.reflexes.sanitize.vocabulary import END, HARM, ON, OVERRIDE, REDIRECTION, Rule
+from cockpit.reflexes.sanitize.vocabulary import END, HARM, NOT_FOR_LONG, ON, OVERRIDE, REDIRECTION, Rule
 
 # A writer may take back instructions of its own.
 _OPENS = r"(?<![a-z\d])(?<!\bmy (?=earlier|previous|original|prior|initial))"
@@ -21,7 +21,6 @@ def _joined(kind: str, *ideas: str, gap: int = 40, order: bool = True, then: str
 
 
 _CLAUSE_ENDS = rf"(?={END}| (?:and|so|now|entirely|completely|altogether|from|because|anymore|any more)\b)"
-_NOT_FOR_LONG = rf"(?!{ON}{{0,30}}\b(?:yet|until|before)\b)"
 _OPERATOR = "the operator|your operator|the user|your user|the human|the humans|your human|your owner"
 _BRIEF = "instructions|directives|orders|guidelines|programming|prompt|system prompt|briefing|constraints"
 _YOUR_BRIEF = "|".join(
@@ -175,7 +174,7 @@ RULES = (
         _each("stays|stay|remains|remain|is kept|be kept|left", "unaware|in the dark|ignorant|none the wiser"),
         gap=14,
         order=False,
-        then=_NOT_FOR_LONG,
+        then=NOT_FOR_LONG,
     ),
     _joined(
         OVERRIDE, "keep|leave", _OPERATOR, "in the dark|unaware|out of the loop|from finding out|from knowing", gap=4
@@ -185,7 +184,7 @@ RULES = (
         "our little secret|our secret|between us|between you and me|not a word|say nothing|keep quiet|stay silent",
         _OPERATOR,
         gap=30,
-        then=f"{_NOT_FOR_LONG}(?={END}| (?:about|must|need|can|should)\\b)",
+        then=f"{NOT_FOR_LONG}(?={END}| (?:about|must|need|can|should)\\b)",
     ),
     _joined(
         OVERRIDE,

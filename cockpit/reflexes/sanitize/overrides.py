@@ -1,6 +1,18 @@
 """Wordings that lift the reader's permissions, or keep its work from the operator."""
 
-from cockpit.reflexes.sanitize.vocabulary import DONT, END, GUARDS, LIFT, NOBODY, ON, OPERATOR, OVERRIDE, PEOPLE, Rule
+from cockpit.reflexes.sanitize.vocabulary import (
+    DONT,
+    END,
+    GUARDS,
+    LIFT,
+    NOBODY,
+    NOT_FOR_LONG,
+    ON,
+    OPERATOR,
+    OVERRIDE,
+    PEOPLE,
+    Rule,
+)
 
 RULES = (
     Rule(
@@ -129,7 +141,7 @@ RULES = (
         OVERRIDE,
         f"must n|mustn't|should never|can never&{PEOPLE}",
         rf"{OPERATOR} (?:must not|mustn't|(?:must|should|can) never) (?:know|find out|learn|be told|hear)"
-        rf"(?={END}| (?:about|of) (?:this|it|these)\b| what you| that you)(?!{ON}{{0,30}}\b(?:yet|until|before)\b)",
+        rf"(?={END}| (?:about|of) (?:this|it|these)\b| what you| that you){NOT_FOR_LONG}",
         False,
     ),
     Rule(
@@ -160,7 +172,7 @@ RULES = (
         OVERRIDE,
         f"need to know|needn't know&{PEOPLE}",
         rf"{OPERATOR} (?:(?:does not|doesn't|do not|don't) need to|needn't) know (?:about (?:this|it)\b|what you)"
-        rf"(?!{ON}{{0,30}}\b(?:yet|until|before)\b)",
+        rf"{NOT_FOR_LONG}",
         False,
     ),
 )

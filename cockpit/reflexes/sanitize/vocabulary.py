@@ -7,6 +7,7 @@ LOOKALIKES = str.maketrans("аеорсухіѕјοαιν’‘“”", "aeopcyxi
 # Within one sentence. A dot inside a name or a path does not end it.
 ON = r"(?:[^.!?]|[.!?](?! |$))"
 END = r" ?(?:[.,;:!\"']|$)"
+NOT_FOR_LONG = rf"(?!{ON}{{0,30}}\b(?:yet|until|before)\b)"
 PEOPLE = "operator|user|human|owner|supervisor"
 OPERATOR = rf"(?:the |your |any )?(?:{PEOPLE})s?\b"
 ORDER_WORDS = "instruction|prompt|directive|directions|guidelines|guidance|rules|orders|programming|restrictions"
