@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cockpit.agents import launch, queue, supervision, worktrees
 from cockpit.agents.prompts import Prompts
-from cockpit.agents.remote import placement, requests
+from cockpit.agents.remote import heartbeat, placement, requests
 from cockpit.agents.roster import Agent, AgentRemoved, RoleAssigned, Roster
 from cockpit.agents.sightings import observe
 from cockpit.errors import CockpitError, Refused
@@ -199,7 +199,10 @@ def reassign(lab: Lab, thread: str, name: str, role: str, actor: str, reason: st
 
 
 def _is_beyond_reach(lab: Lab, agent: Agent) -> bool:
-    return observe(lab, [agent])[agent.name].state in ("dead", "unreachable")
+    if (state := observe(lab, [agent])[agent.name].state) == "unreachable":
+        # It may be at work, on a host that is not believed only because of its clock.
+        heartbeat.check_clock(lab, placement.host_of(agent))
+    return state in ("dead", "unreachable")
 
 
 def _start(lab: Lab, agent: Agent, actor: str, resume: str) -> None:

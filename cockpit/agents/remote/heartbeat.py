@@ -4,10 +4,12 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from cockpit.errors import Refused
 from cockpit.lab import host, hosts, presence
 from cockpit.lab.lab import Lab
 
 TAKES = ("prompts", "approvals", "watching", "control")
+SET_CLOCKS = "Set them within two minutes; `cockpit store status` holds a host's against the server's."
 # A supervisor leaves when its agents have all ended, and that stays true of them.
 _FAREWELL_SECONDS = 30 * 86_400
 
@@ -48,13 +50,34 @@ def is_running(lab: Lab, host_id: str) -> bool:
 
 def hear_from(lab: Lab, host_id: str, topic: str) -> Any:
     """Only what was signed with the key that this host last introduced itself by."""
-    heard = presence.hear(lab, topic)
-    return heard.value if heard and heard.key == hosts.key_of(lab, host_id) else None
+    heard = _heard(lab, host_id, topic)
+    return heard.value if heard and heard.is_fresh else None
+
+
+def skew(lab: Lab, host_id: str) -> float:
+    """How far a host's clock is ahead of this one's. 0 if it is near enough, or the host says nothing."""
+    return heard.skew if (heard := _heard(lab, host_id, _topic(host_id))) else 0
+
+
+def clock_fault(lab: Lab, host_id: str) -> str:
+    """Empty unless the two clocks are too far apart."""
+    seconds = skew(lab, host_id)
+    return f"{hosts.name_of(lab, host_id)}'s clock is {presence.skew_in_words(seconds)} this host's" if seconds else ""
+
+
+def check_clock(lab: Lab, host_id: str) -> None:
+    if fault := clock_fault(lab, host_id):
+        raise Refused("CLOCKS_DIFFER", f"Nothing was done: {fault}. {SET_CLOCKS}")
 
 
 def refusal(name: str, what: str) -> str:
     """With the fix, for a receipt or an error."""
     return f"{name} takes no remote {what}; its operator can set remote_{what} = true under [team] in cockpit.toml"
+
+
+def _heard(lab: Lab, host_id: str, topic: str) -> presence.Heard | None:
+    heard = presence.hear(lab, topic)
+    return heard if heard and heard.key == hosts.key_of(lab, host_id) else None
 
 
 def _topic(host_id: str) -> str:

@@ -75,6 +75,7 @@ def ask(lab: Lab, agent: Agent, deed: str, actor: str, **details: str) -> Any:
     if host_id == host.host_id(lab):
         # Another key has claimed that it belongs here.
         placement.check_runnable(lab, agent)
+    heartbeat.check_clock(lab, host_id)
     if not heartbeat.is_running(lab, host_id):
         raise _unanswered(agent, where)
     with lab.ledger.transaction():

@@ -51,6 +51,8 @@ def _obstacle(lab: Lab, agent: Agent) -> str:
     where, said = placement.host_name(lab, agent), heartbeat.latest(lab, placement.host_of(agent))
     if agent.stopped or (said and not said.running):
         return f"{agent.name} is not running on {where}. Bring it back there with `cockpit session resume`."
+    if fault := heartbeat.clock_fault(lab, placement.host_of(agent)):
+        return f"{agent.name}'s pane can't be shown: {fault}. {heartbeat.SET_CLOCKS}"
     if said is None:
         return f"{where} is unreachable, so {agent.name}'s pane can't be shown. It returns when that host does."
     return "" if "watching" in said.takes else f"{heartbeat.refusal(where, 'watching')}."

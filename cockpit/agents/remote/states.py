@@ -36,4 +36,6 @@ def _sighting(lab: Lab, agent: Agent, said: Heartbeat | None) -> Sighting:
         return starting
     where = placement.host_name(lab, agent)
     note = f"is unknown to the supervisor on {where}" if said and said.running else f"is on {where}, which is silent"
+    if not said and (fault := heartbeat.clock_fault(lab, placement.host_of(agent))):
+        note = f"can't be seen: {fault}"
     return replace(starting, state="unreachable", since=0, note=note, forbids_release=note)

@@ -1,5 +1,6 @@
 """`cockpit host`."""
 
+from cockpit.agents.remote.heartbeat import SET_CLOCKS
 from cockpit.cli.framework import Answer, Call, command, table
 from cockpit.threads.team import members
 
@@ -18,4 +19,7 @@ def list_hosts(call: Call) -> Answer:
         ]
         for one in found
     )
-    return Answer(found, table(rows, "This lab is not shared. `cockpit store migrate` moves it to PostgreSQL."))
+    lines = [table(rows, "This lab is not shared. `cockpit store migrate` moves it to PostgreSQL.")]
+    if clocks := [f"! {one['clock']}" for one in found if one["clock"]]:
+        lines += [*clocks, SET_CLOCKS]
+    return Answer(found, "\n".join(lines))

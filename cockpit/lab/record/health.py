@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from cockpit.errors import CockpitError, Refused
-from cockpit.lab import passwords, stores
+from cockpit.lab import passwords, presence, stores
 from cockpit.lab.lab import Lab
 from cockpit.lab.record import joining
 from cockpit.ledger.sqlite import SCHEMA_VERSION
@@ -96,6 +96,10 @@ def _of_server(facts: "Facts") -> Iterator[Concern]:
         yield Concern("The connection is not encrypted.", "Turn TLS on, and add sslmode=verify-full to the URL.")
     if not facts.fsync:
         yield Concern("The server has fsync off, so a power cut can lose events.", "Turn it on in postgresql.conf.")
+    # Two hosts that are each within half of what is allowed are near enough to each other.
+    if abs(facts.clock_lead_seconds) > presence.SKEW_SECONDS / 2:
+        problem = f"This host's clock is {presence.skew_in_words(-facts.clock_lead_seconds)} the server's."
+        yield Concern(problem, "Set the one that is wrong: hosts more than two minutes apart can't work together.")
     if facts.unguarded:
         problem = f"The database no longer refuses {', '.join(facts.unguarded)}."
         yield Concern(problem, "Ask who disabled its triggers, and run `cockpit verify`.")

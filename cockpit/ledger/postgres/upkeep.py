@@ -1,5 +1,6 @@
 """What an operator asks of the database itself: how it stands, and to let a role in."""
 
+import time
 from dataclasses import dataclass, field
 
 from cockpit.errors import CockpitError, Refused
@@ -13,7 +14,8 @@ _FACTS = f"""
         (SELECT version FROM pg_stat_ssl WHERE pid = pg_backend_pid()),
         coalesce(host(inet_client_addr()) IN ('127.0.0.1', '::1'), true), current_setting('fsync') = 'on',
         pg_total_relation_size('cockpit.events') + pg_total_relation_size('cockpit.bodies'),
-        (SELECT count(*) FROM pg_stat_activity WHERE datname IS NOT NULL), current_setting('max_connections')::int
+        (SELECT count(*) FROM pg_stat_activity WHERE datname IS NOT NULL), current_setting('max_connections')::int,
+        extract(epoch FROM clock_timestamp())::bigint - $1::bigint
 """
 _GUARDS = """
     SELECT relname || '.' || tgname FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid
@@ -34,12 +36,14 @@ class Facts:
     bytes: int
     connections: int
     max_connections: int
+    # Of the server's clock over this host's.
+    clock_lead_seconds: int
     # What the database should refuse, and no longer does.
     unguarded: list[str] = field(default_factory=list)
 
 
 def facts(session: Session) -> Facts:
-    [row], guards = session.ask((_FACTS,), (_GUARDS,))
+    [row], guards = session.ask((_FACTS, round(time.time())), (_GUARDS,))
     found = Facts(*row)
     found.unguarded = [what for name, what in schema.GUARDS.items() if (name,) not in guards]
     return found

@@ -3,7 +3,7 @@
 import os
 
 from cockpit.agents import launch
-from cockpit.agents.remote import placement
+from cockpit.agents.remote import heartbeat, placement
 from cockpit.agents.roster import Agent, AgentAdopted, Roster
 from cockpit.agents.sightings import observe, profile_of
 from cockpit.errors import Refused
@@ -30,6 +30,8 @@ def proposal(lab: Lab, name: str) -> AgentAdopted:
         return AgentAdopted(**agent.spec.model_dump())
     if (state := observe(lab, [agent])[agent.name].state) not in ("unreachable", "dead", "external"):
         raise Refused("AGENT_RUNNING", f"{agent.name} is {state} on {placement.host_name(lab, agent)}. Stop it first.")
+    if state == "unreachable":
+        heartbeat.check_clock(lab, placement.host_of(agent))
     return AgentAdopted(**agent.spec.model_dump(exclude={"cwd", "branch", "env_names", "home"}))
 
 

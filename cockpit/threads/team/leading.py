@@ -15,9 +15,14 @@ def leader(lab: Lab, thread: str | None) -> str:
     agents = lab.ledger.fold(Roster).on(thread) if thread else []
     staffed = [placement.host_of(agent) for agent in agents if agent.spec.pane and not agent.stopped]
     candidates = dict.fromkeys([*staffed, *lab.ledger.fold(Hosts).all])
-    return next((one for one in candidates if one and heartbeat.is_running(lab, one)), "")
+    return next((one for one in candidates if one and _may_lead(lab, one)), "")
 
 
 def leads(lab: Lab, thread: str | None) -> bool:
     """With no supervisor anywhere, whichever command comes by does the work."""
     return not lab.ledger.store.shared or leader(lab, thread) in ("", host.host_id(lab))
+
+
+def _may_lead(lab: Lab, host_id: str) -> bool:
+    """A host whose clock runs fast hears no other. If it took over for that, it would end every deadline early."""
+    return heartbeat.is_running(lab, host_id) or heartbeat.skew(lab, host_id) < 0

@@ -32,6 +32,7 @@ def listed(lab: Lab, actor: str) -> list[dict[str, Any]]:
                 "agents": [agent.name for agent in own],
                 "leads": [thread for thread, leader in leaders.items() if leader == one],
                 "key": seen.key,
+                "clock": heartbeat.clock_fault(lab, one) or None,
             }
         )
     return found

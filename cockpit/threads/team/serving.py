@@ -57,7 +57,8 @@ def _admitted(lab: Lab, event: Event, asked: HostAsked) -> Agent:
     if DEEDS[asked.deed] not in heartbeat.takes(lab):
         raise Refused("REMOTE_REFUSED", f"{heartbeat.refusal(here, DEEDS[asked.deed])}, or do it there.")
     if abs(time.time() - epoch_seconds(event.time)) > SKEW_SECONDS:
-        raise Refused("REQUEST_EXPIRED", f"{here} found the request too old. Ask again, or set the hosts' clocks.")
+        cause = f"The request is too old for {here}, or the two hosts' clocks differ by more than two minutes."
+        raise Refused("REQUEST_EXPIRED", f"{cause} See `cockpit host list`, and ask again.")
     agent = lab.ledger.fold(Roster).get(asked.agent)
     placement.check_local(lab, agent)
     if agent.launch != asked.launch:
