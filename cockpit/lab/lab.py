@@ -108,8 +108,9 @@ class Lab:
         from cockpit.ledger.ledger import Ledger
 
         # Weakly, so that the connection still closes as soon as its lab is let go.
-        seal = partial(_seal_hourly, weakref.ref(self))
-        return Ledger(self.open_store(), places.user_keys(), seal, partial(stores.host_name, self.root))
+        held, store = weakref.ref(self), self.open_store()
+        seal, announce = partial(_seal_hourly, held), partial(_name_operator, held) if store.shared else None
+        return Ledger(store, places.user_keys(), seal, partial(stores.host_name, self.root), announce)
 
     def open_store(self) -> Store:
         if address := stores.address_of(self.root, self.home):
@@ -193,6 +194,14 @@ class Lab:
         except (ValueError, KeyError, TypeError) as error:
             fix = "Delete it and run `cockpit init`, with COCKPIT_STORE if it is a team's: the ledger is kept."
             raise CockpitError("BAD_LAB", f"{path} is damaged. {fix}") from error
+
+
+def _name_operator(held: weakref.ref[Lab], actor: str) -> None:
+    """In a team, whatever an operator does in a thread carries their name, whichever feature writes it."""
+    if actor == OPERATOR and (lab := held()):
+        from cockpit.lab import hosts
+
+        hosts.introduce(lab, actor)
 
 
 def _seal_hourly(held: weakref.ref[Lab]) -> None:

@@ -72,15 +72,22 @@ class Ledger:
     """One connection to a ledger, for use by one thread at a time. Private keys are looked for in `keys`.
 
     `overdue` is called after a commit that finds an event which has gone an hour without a seal. `host_name` says
-    what this host's key is called when it enrols, if not after the machine.
+    what this host's key is called when it enrols, if not after the machine. `announce` is told the actor before each
+    event of a thread, in its transaction.
     """
 
     def __init__(
-        self, store: Store, keys: Path, overdue: Callable[[], object] | None = None, host_name: Callable[[], str] = str
+        self,
+        store: Store,
+        keys: Path,
+        overdue: Callable[[], object] | None = None,
+        host_name: Callable[[], str] = str,
+        announce: Callable[[str], None] | None = None,
     ) -> None:
         self.store = store
         self._overdue = overdue
         self._host_name = host_name
+        self._announce = announce
         self._next_try = 0.0
         # The time of the latest event of the transaction that is open.
         self._appended = ""
@@ -174,6 +181,8 @@ class Ledger:
         with self.transaction():
             if once is not None and once != self._unused and (earlier := self.find(once)):
                 return earlier
+            if thread and self._announce:
+                self._announce(actor)
             assert self._signer is not None
             event = self._insert(self._signer, body, actor, thread, once)
             self._appended = event.time

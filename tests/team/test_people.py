@@ -21,7 +21,7 @@ def test_when_two_answer_one_approval_one_wins_and_the_other_is_told(here, away)
     [loser] = said.keys() - {winner}
     _, _, label, key = answers[winner]
     assert said[loser]["error"]["message"].startswith(f"{winner} answered that request first: {label}.")
-    assert amber.received == key
+    assert wait_for(lambda: amber.received) == key
 
     away.reach("idle", "Amber")
     amber.order(show="approval")
@@ -54,6 +54,20 @@ def test_operators_are_named_on_what_they_do(here, away):
     assert "| Robert Ñ |" in ada("session", "compile").out
     assert "operator (Bob) → Blue" in ada("mail", "thread").out
     assert ada.json("mail", "thread")[-1]["sender"] == "operator"
+
+
+def test_an_operator_is_named_on_a_hosts_very_first_deed_and_after_a_change_of_name(here, away):
+    ada, bob = here.host, away.host
+    ada.json("session", "start", "--thread-id", "T", "--question", "Why?", "--agent", "Blue=external:test_designer")
+    bob.json("evidence", "add", "--type", "paper", "--title", "Caches", "--source", "doi:10.1/x")
+    assert "operator (Bob) recorded EV-001" in ada("session", "log").out
+    away.choose(operator="Robert")
+    bob.json("workgroup", "post", "--type", "HYPOTHESIS", "--text", "Cold.", "--expected-view-version", 0)
+    assert "operator (Robert)" in ada("workgroup", "list").out
+    ada.json("evidence", "add-excerpt", "--id", "EV-001", "--text", "Cold is slow.")
+    assert "Added by: operator (Bob)" in ada("evidence", "show", "EV-001").out
+    ada.json("hypothesis", "create", "--name", "Cache", "--claim", "It is cold.", "--mechanism", "Evictions.")
+    assert "operator (Ada)" in bob("hypothesis", "list").out
 
 
 def test_a_lab_of_ones_own_names_nobody_unless_asked(cockpit, lab, thread, monkeypatch):

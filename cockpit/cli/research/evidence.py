@@ -61,7 +61,14 @@ def verify(call: Call) -> Answer:
 def list_records(call: Call) -> Answer:
     records = evidence.pack(call.lab, call.thread).records.values()
     rows = (
-        [one.id, one.type, "verified" if one.verified else "", f"excerpts: {len(one.excerpts)}", clipped(one.title)]
+        [
+            one.id,
+            one.type,
+            "verified" if one.verified else "",
+            f"excerpts: {len(one.excerpts)}",
+            evidence.added_by(call.lab, call.thread, one),
+            clipped(one.title),
+        ]
         for one in records
     )
     return Answer([record.to_json() for record in records], table(rows, "No evidence. Run `cockpit evidence add`."))
@@ -70,7 +77,9 @@ def list_records(call: Call) -> Answer:
 @command("evidence show", "Show one, with its excerpts", arg("id", "such as EV-001"))
 def show(call: Call) -> Answer:
     record = evidence.pack(call.lab, call.thread).get(call.args.id)
-    return Answer(record.to_json(), evidence_file.render_record(record))
+    return Answer(
+        record.to_json(), evidence_file.render_record(record, evidence.added_by(call.lab, call.thread, record))
+    )
 
 
 @command("evidence render", "Print the pack as Markdown", _OUT)

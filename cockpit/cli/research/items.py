@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from cockpit.cli.framework import SENDER, Answer, Argument, Call, arg, clipped, command, table, warn
 from cockpit.cli.views import effect_lines
+from cockpit.lab import hosts
 from cockpit.lab.names import split_names
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
 from cockpit.protocol.render import render_item
@@ -70,7 +71,12 @@ def define_reading(noun: str, section: Section) -> None:
     def list_items(call: Call) -> Answer:
         items = [item for item in call.state.artifact.section(section) if call.args.status in (None, state_of(item))]
         rows = (
-            [item.id, "killed" if item.killed else state_of(item), item.added.author, clipped(item.title)]
+            [
+                item.id,
+                "killed" if item.killed else state_of(item),
+                hosts.shown(call.lab, item.added.author, item.added.seq),
+                clipped(item.title),
+            ]
             for item in items
         )
         return Answer([item_json(call.thread, item) for item in items], table(rows, "None."))

@@ -18,6 +18,7 @@ from cockpit.cli.framework import (
     usage_error,
 )
 from cockpit.lab.files import read_text
+from cockpit.lab.hosts import titled
 from cockpit.threads.workgroups import reading, writing
 from cockpit.threads.workgroups.scene import acting_as
 from cockpit.workgroup import render
@@ -135,7 +136,13 @@ def list_entries(call: Call) -> Answer:
     filters = {name: getattr(call.args, name) for name in ("type", "author", "scope", "standing", "before", "limit")}
     data = reading.list_entries(call.lab, call.thread, member_of(call), words=" ".join(call.args.words), **filters)
     rows = (
-        [one["id"], one["type"], one["author"], render.ending(one) + clipped(one["text"])] for one in data["entries"]
+        [
+            one["id"],
+            one["type"],
+            titled(one["author"], one.get("operator", "")),
+            render.ending(one) + clipped(one["text"]),
+        ]
+        for one in data["entries"]
     )
     more = f"{data['earlier']} earlier: add --before {data['before']}\n" if data["earlier"] else ""
     return Answer(data, more + table(rows, "No entry is found. `cockpit workgroup post` adds one."))

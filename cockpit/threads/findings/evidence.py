@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cockpit.errors import CockpitError
+from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event, timestamp
 from cockpit.ledger.ledger import Fold
@@ -53,6 +54,8 @@ class Pack(Fold):
         self.created_at = self.updated_at = ""
         self.next_id = 1
         self.records: dict[str, Record] = {}
+        # By a record's id: the actor and `seq` of the event that added it.
+        self.added: dict[str, tuple[str, int]] = {}
 
     def apply(self, event: Event, body: PackOpened | EvidenceRecorded) -> None:
         self.updated_at = event.time
@@ -60,6 +63,7 @@ class Pack(Fold):
             self.created_at, self.next_id = body.created_at, body.next_id
         else:
             self.records[body.record.id] = body.record
+            self.added.setdefault(body.record.id, (event.actor, event.seq))
             self.next_id = max(self.next_id, int(body.record.id[3:]) + 1)
 
     def get(self, written: str) -> Record:
@@ -71,6 +75,10 @@ class Pack(Fold):
 
 def pack(lab: Lab, thread: str) -> Pack:
     return lab.ledger.fold(Pack, thread)
+
+
+def added_by(lab: Lab, thread: str, record: Record) -> str:
+    return hosts.shown(lab, *pack(lab, thread).added[record.id])
 
 
 def anchors(records: Iterable[Record]) -> set[str]:

@@ -69,7 +69,7 @@ def read_pack(path: Path) -> PackFile:
         raise CockpitError("BAD_EVIDENCE", f"{path}: {'.'.join(map(str, location)) or 'it'} {problem}.") from error
 
 
-def render_record(record: Record) -> str:
+def render_record(record: Record, added_by: str = "") -> str:
     facts = {
         "Type": record.type + (", verified" if record.verified else ", not verified"),
         "Source": record.source,
@@ -81,6 +81,7 @@ def render_record(record: Record) -> str:
         "Refutes": ", ".join(record.refutes or ()),
         "Informs": ", ".join(record.informs or ()),
         "Verification": record.verification_notes,
+        "Added by": added_by,
     }
     lines = [f"## {record.id}: {record.title}", *(f"- {label}: {text}" for label, text in facts.items() if text)]
     lines = [" ".join(line.split()) for line in lines]

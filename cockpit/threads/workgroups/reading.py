@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.threads.workgroups.scene import holding, view_of
@@ -57,9 +58,12 @@ def list_entries(
         and (not wanted or _holds_words(lab, view, entry, wanted))
     ]
     page = found[-max(limit, 1) :]
+    names = (hosts.operator_at(lab, entry.author, entry.seq) for entry in page)
     return {
         "view_version": view.version,
-        "entries": view.show(page),
+        "entries": [
+            one | {"operator": name} if name else one for one, name in zip(view.show(page), names, strict=True)
+        ],
         "earlier": len(found) - len(page),
         "before": page[0].id if len(found) > len(page) else None,
     }

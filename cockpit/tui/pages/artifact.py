@@ -47,7 +47,7 @@ def artifact(context: Context, point: str) -> Page:
     name = draft if not point else point if not point.isdecimal() else f"at event {point}"
     return Page(
         spans(("Artifact", "bold"), f" {name}"),
-        list(_sections(shown.artifact, notes)),
+        list(_sections(context, shown.artifact, notes)),
         "Nothing yet. It fills as the agents answer; {broadcast} prompts them.",
     )
 
@@ -79,7 +79,7 @@ def contribution(context: Context, name: str) -> Page:
         if item.added.author == name or written:
             kept = {key: value for key, value in item.fields.items() if key in written or key in _IN_HEADING}
             items[item.id] = Item(item.id, item.section, kept, item.added, item.sources)
-    lines = list(_sections(Artifact(items), {}, only_present=True)) if items else []
+    lines = list(_sections(context, Artifact(items), {}, only_present=True)) if items else []
     return Page(
         spans(("By ", "bold"), (name, "bold")),
         lines,
@@ -87,7 +87,9 @@ def contribution(context: Context, name: str) -> Page:
     )
 
 
-def _sections(shown: Artifact, notes: dict[str, list[Line]], *, only_present: bool = False) -> Iterator[Line]:
+def _sections(
+    context: Context, shown: Artifact, notes: dict[str, list[Line]], *, only_present: bool = False
+) -> Iterator[Line]:
     for number, section in enumerate(SECTIONS.values() if shown.items else (), 1):
         items = shown.section(section)
         yield Line(
@@ -96,12 +98,12 @@ def _sections(shown: Artifact, notes: dict[str, list[Line]], *, only_present: bo
         )
         yield from notes.get(section.name, ())
         for item in items:
-            yield from _item(item, only_present)
+            yield from _item(context, item, only_present)
             yield from notes.get(item.id, ())
             yield Line(item=item.id)
 
 
-def _item(item: Item, only_present: bool) -> Iterator[Line]:
+def _item(context: Context, item: Item, only_present: bool) -> Iterator[Line]:
     about: dict[str, Any] = {"item": item.id, "agent": item.added.author, "targets": (Ref("blame", item.id),)}
     state, score = "killed" if item.killed else state_of(item), total_score(item)
     heading = spans(
@@ -109,7 +111,7 @@ def _item(item: Item, only_present: bool) -> Iterator[Line]:
         (item.text("name"), "bold strike" if item.killed else "bold"),
         (f"  {spoken(state)}", glyphs.FUNNEL.get(state, "muted")) if state else None,
         (f"  {score}/12", "muted") if score is not None else None,
-        (f"  {item.added.author}", "muted"),
+        (f"  {hosts.shown(context.lab, item.added.author, item.added.seq)}", "muted"),
     )
     yield Line(heading, wrap=3, field="name" if "name" in item.section.fields else "", **about)
     for name in field_order(item):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cockpit.lab.hosts import titled
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.phrases import clip, minute_of, spoken
 from cockpit.threads.workgroups import reading
@@ -115,5 +116,6 @@ def _card(card: Json) -> Iterator[Line]:
 
 def _row(data: Json) -> Line:
     look = "muted" if (ending := render.ending(data)) else ""
-    head = (f"{data['id']} ", f"bold {look}".strip()), (f"{data['author']} {ending}", "muted")
+    author = titled(data["author"], data.get("operator", ""))
+    head = (f"{data['id']} ", f"bold {look}".strip()), (f"{author} {ending}", "muted")
     return _line(data["id"], *head, (_short(data["text"]), look), wrap=None)
