@@ -63,7 +63,9 @@ class Server:
 
     def start(self):
         settings = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": self.folder}
-        settings |= {"max_connections": 200} | ({} if self._durable else {"fsync": "off", "shared_buffers": "32MB"})
+        # Autovacuum would come at any moment, hold a snapshot and change the tables' files.
+        for_tests = {"fsync": "off", "shared_buffers": "32MB", "autovacuum": "off"}
+        settings |= {"max_connections": 200} | ({} if self._durable else for_tests)
         flags = [f"--{name}={value}" for name, value in settings.items()]
         with (self.folder / "log").open("a") as log:
             command = [programs() / "postgres", "-D", self.data, *flags]
@@ -105,7 +107,7 @@ class Server:
         self.sql(
             "postgres",
             f"ALTER DATABASE {old} ALLOW_CONNECTIONS false",
-            f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{old}'",
+            f"SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = '{old}'",
             f"ALTER DATABASE {old} RENAME TO {name}",
             f"ALTER DATABASE {name} ALLOW_CONNECTIONS true",
         )

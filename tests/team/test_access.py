@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from panes.terminal import is_alive
 from tests.ledger.helping import everything_in
 from tests.support import THREAD, wait_for
 from tests.team.server import PASSWORD
@@ -102,6 +103,7 @@ def test_a_password_reaches_the_supervisor_and_nothing_else(new_host, database, 
     ]
     assert "can't log in" in printed[1].out
     ada.json("down")
+    wait_for(lambda: not any(is_alive(int(pid)) for pid in pids))
     texts = {
         "seen": seen.read_bytes(),
         "printed": repr(printed).encode(),

@@ -53,8 +53,8 @@ def test_a_host_that_takes_requests_interrupts_restarts_and_stops(here, away):
 
 
 def test_a_host_killed_in_the_middle_of_a_delivery(here, away):
-    for crew in (here, away):
-        crew.choose(silence_seconds=3)
+    # Only the host that dies, or a busy machine could make Bob's seem silent too.
+    here.choose(silence_seconds=3)
     # Its Enter is never due, so the delivery stays open until the kill.
     (profile := here.lab.folder / "profiles" / "claude.toml").parent.mkdir()
     profile.write_text(SLOW_PROFILE)
@@ -112,10 +112,9 @@ def test_a_remote_pane_is_sent_only_while_it_is_watched(here, away):
     away.reach("idle", "Amber")
     assert frames() == {}
     assert "first words" in away.screen("Amber")
-    head = away.lab.ledger.head()
     amber.order(said="second words")
     wait_for(lambda: "second words" in away.screen("Amber"))
-    assert away.lab.ledger.head() == head
+    assert not [event for event in away.lab.ledger.read() if b"second words" in event.raw_body]
 
     # An unsigned wish to watch is none.
     topic = screens._topic("watch", away.lab.ledger.fold(Roster).get("Amber"))

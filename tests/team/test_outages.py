@@ -240,7 +240,8 @@ def test_an_active_gate_and_the_tools_outlive_an_outage(ada, server):
             assert wait_for(lambda: hook("ls")) == "ask"
             assert tools.error("send_message", to=["operator"], body_md="During.")["code"] == "STORE_AWAY"
             server.start()
-            assert hook("ls") is None and tools("send_message", to=["operator"], body_md="After.")
+            wait_for(lambda: hook("ls") is None)
+            assert tools("send_message", to=["operator"], body_md="After.")
     assert [one["body"] for one in ada.json("mail", "thread") if one["sender"] == "A"] == ["Before.", "After."]
 
 

@@ -39,13 +39,34 @@ def test_one_supervisor_opens_the_rounds_and_another_takes_over(here, away, data
     wait_for(lambda: openers() == ["ada", "bob"])
 
 
+def test_a_debate_goes_on_when_its_leading_supervisor_dies(here, away, database):
+    def called():
+        return [hosts.behind(away.lab, event.seq).name for event in away.events("debate.turn_opened")]
+
+    start(here.host, "--agent", "Red=external")
+    here.host.json("hypothesis", "create", "--name", "Cache", "--claim", "It is cold.", "--mechanism", "Evictions.")
+    here.add("Amber")
+    away.add("Birch")
+    away.reach("idle", "Amber", "Birch")
+    here.host.json("debate", "start", "H1", "--for", "Blue", "--against", "Red", "--judge", "Birch")
+    away.host.say("Blue", "POINT: The log shows no hits.")
+    wait_for(lambda: called() == ["ada", "ada"])
+
+    here.crash(here.supervisor_pid())
+    away.host.say("Red", "OBJECTION (serious): It is one log.")
+    assert called() == ["ada", "ada"]
+    expire_presence(database)
+    wait_for(lambda: called() == ["ada", "ada", "bob"])
+    assert len(away.host.json("critique", "list")) == 1
+
+
 def test_mail_reaches_the_inbox_on_its_readers_host_once_and_wakes_it(here, away):
     amber = here.add("Amber")
     away.add("Birch")
     away.reach("idle", "Amber")
     away.host.drop("Birch", "note.md", "---\nto: Amber\n---\nLook at the cache.")
     [woken] = wait_for(lambda: amber.prompts)
-    [name] = here.inbox("Amber")
+    [name] = wait_for(lambda: here.inbox("Amber"))
     assert "from Birch" in woken and str(here.lab.mail / "Amber" / "inbox") in woken
     assert away.inbox("Amber") == []
 
