@@ -65,6 +65,24 @@ def test_a_lab_moves_to_another_database_and_the_other_hosts_follow(ada, bob, se
     assert events(ada) == events(bob) and ada.json("store")["location"] == other.url
 
 
+def test_a_backup_is_restored_on_a_new_machine_with_the_agents_of_its_key(ada, bob, new_host, server, tmp_path):
+    ada.json("session", "start", "--thread-id", THREAD, "--question", "Why?", "--agent", "A=external:test_designer")
+    bob.json("agent", "add", "--name", "B", "--profile", "external")
+    new = new_host("new", url=None, init=False)
+    for host in (ada, new):
+        host.variables["COCKPIT_PASSPHRASE"] = "a long passphrase"
+    ada.json("export", tmp_path / "backup", "--encrypt", "--with-key")
+    new.json("import", tmp_path / "backup")
+    new.json("store", "migrate", "--to", (restored := server.new_database()).url)
+    assert events(new) == events(ada)
+    assert [(one["agent"], one["status"]) for one in new.json("send", "Hello.")] == [
+        ("A", "delivered"),
+        ("B", "queued"),
+    ]
+    bob.variables["COCKPIT_STORE"] = restored.url
+    assert bob.json("mail", "thread") and not new.json("queue", "list") and problems(bob) == []
+
+
 @pytest.mark.parametrize(
     ("owner", "method", "call"),
     [(PostgresStore, "insert", 4), (PostgresStore, "fence", 2), (PostgresStore, "fence", 3), (Lab, "settle", 1)],

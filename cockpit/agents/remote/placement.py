@@ -17,7 +17,7 @@ def is_local(lab: Lab, agent: Agent) -> bool:
     """An external agent that no host has added is reached on all of them."""
     home = agent.spec.home
     if not agent.spec.pane:
-        return not (lab.ledger.store.shared and home) or home.host == host.host_id(lab)
+        return not (lab.ledger.store.shared and home) or home.host == host.host_id(lab) or _is_inherited(lab, agent)
     if not lab.ledger.store.shared:
         return (not home and hosts.is_before_any_team(lab, agent.added)) or provenance.signed_here(lab, agent.added)
     if home and home.host == host.host_id(lab) and provenance.signed_here(lab, agent.added):
@@ -78,7 +78,12 @@ def own_transcripts(lab: Lab, conversation: Conversation) -> list[str]:
 
 def keep_through_migration(lab: Lab) -> None:
     """Before a lab of one's own moves to a shared store: its agents stay this host's, with no event needed."""
-    own = [agent for agent in local_agents(lab) if agent.spec.pane and is_runnable(lab, agent)]
+    own = [
+        agent
+        for agent in local_agents(lab)
+        # A copy in SQLite reaches every external agent, but only those that its own key added go with it.
+        if (is_runnable(lab, agent) if agent.spec.pane else provenance.signed_here(lab, agent.added))
+    ]
     host.remember(lab, _INHERITED, [_fingerprint(agent) for agent in own])
 
 

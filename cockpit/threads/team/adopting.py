@@ -17,7 +17,7 @@ from cockpit.threads import staffing, vetting
 def claim_inherited(lab: Lab) -> None:
     """So that the other hosts learn whose they are."""
     for agent in placement.local_agents(lab):
-        if agent.spec.pane and placement.host_of(agent) != host.host_id(lab):
+        if (agent.spec.pane or agent.spec.home) and placement.host_of(agent) != host.host_id(lab):
             _record(lab, agent, AgentAdopted(**agent.spec.model_dump()), COCKPIT)
 
 
