@@ -17,7 +17,7 @@ from cockpit.errors import CockpitError, Refused
 from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from panes.dialogs import Choice, Request, read_request
 from panes.rollouts import open_calls
 

@@ -7,7 +7,7 @@ from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import spelled
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 
 _MAX_CHARACTERS = 2000
 _COLOURS = ("Amber", "Coral", "Indigo", "Ivory", "Jade", "Olive", "Silver", "Violet")

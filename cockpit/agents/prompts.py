@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from cockpit.agents.roster import AgentRemoved
 from cockpit.ledger.events import Body, Event, epoch_seconds
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 
 Receipt = Literal["queued", "held", "delivered", "uncertain", "failed"]
 # Replies to these must hold deltas.

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from cockpit.errors import CockpitError
 from cockpit.lab.names import is_name, spelled
 from cockpit.ledger.events import Body, Event, epoch_seconds
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 
 MAX_AGENTS = 128
 

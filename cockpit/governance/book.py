@@ -12,8 +12,8 @@ from cockpit.governance import identity, wording
 from cockpit.governance.register import Register
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Event
+from cockpit.ledger.folds import Fold
 from cockpit.ledger.keys import KeyRevoked, LabCreated
-from cockpit.ledger.ledger import Fold
 
 Status = Literal["pending", "held", "re-elicit", "promoted", "rejected", "superseded", "recalled"]
 IN_QUEUE = ("pending", "held")

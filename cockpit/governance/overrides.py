@@ -9,7 +9,7 @@ from cockpit.governance.events import Kind, OverrideRecorded
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 
 
 class Override(NamedTuple):

@@ -7,7 +7,7 @@ from cockpit.lab import host, provenance
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR, is_name, spelled
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 
 # Set while this host does what another host's operator asked for.
 acting_for: ContextVar[str] = ContextVar("acting_for", default="")

@@ -9,6 +9,7 @@ from cockpit.lab import places
 from cockpit.lab.lab import Lab
 from cockpit.ledger.canonical import strict_loads
 from cockpit.ledger.events import Body, Event, Record, commitment
+from cockpit.ledger.folds import Fold, Redactions
 from cockpit.ledger.keys import (
     KEY_KINDS,
     LAB,
@@ -22,7 +23,6 @@ from cockpit.ledger.keys import (
     SigningKey,
     key_path,
 )
-from cockpit.ledger.ledger import Fold, Redactions
 
 _MOST_KEPT = 50_000
 

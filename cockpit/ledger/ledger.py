@@ -1,16 +1,13 @@
-"""Appending signed events, and folding them into state."""
+"""One connection to a ledger: appending signed events in transactions, and reading them."""
 
-import gc
 import math
 import os
 import secrets
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -24,7 +21,6 @@ from cockpit.ledger.events import (
     NO_PREVIOUS,
     SALT_BYTES,
     Body,
-    BodyRedacted,
     Event,
     Record,
     commitment,
@@ -32,39 +28,12 @@ from cockpit.ledger.events import (
     sha256_hex,
     timestamp,
 )
+from cockpit.ledger.folds import F, KeptFolds, Redactions, feed
 from cockpit.ledger.keys import KEY_KINDS, EnrolmentSet, KeyJoined, Keyring, LabCreated, SigningKey, key_path
 from cockpit.ledger.news import News
 from cockpit.ledger.redactions import NEVER_REDACTED, Redacted, StandIn
 from cockpit.ledger.store import Store
 
-
-class Fold(ABC):
-    """State that is a function of the events of some kinds, in one thread or in the whole lab."""
-
-    READS: ClassVar[tuple[type[Body], ...]] = ()
-
-    def __init__(self) -> None:
-        self.seen = -1
-
-    @abstractmethod
-    def apply(self, event: Event, body: Any) -> None: ...
-
-
-class Redactions(Fold):
-    READS = (Redacted,)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.records: list[tuple[Event, Redacted]] = []
-        # By the `seq` of each redacted event, that of its stand-in.
-        self.stand_ins: dict[int, int | None] = {}
-
-    def apply(self, event: Event, body: Redacted) -> None:
-        self.records.append((event, body))
-        self.stand_ins |= {seq: body.stand_ins.get(str(seq)) for seq in body.events}
-
-
-F = TypeVar("F", bound=Fold)
 _JOINED = nullcontext()
 
 
@@ -99,10 +68,9 @@ class Ledger:
         self._writing = False
         self._after_commit: list[Callable[[], None]] = []
         self._news = News(store)
-        # Each of these is kept with the head at which it was last brought up to date.
-        self._folds: dict[tuple[type[Fold], str | None], tuple[Any, int]] = {}
+        self._folds = KeptFolds()
+        # The head at which the signer was last found to be enrolled.
         self._signer_chosen_at = -1
-        self._redaction = (-1, -1)
         self._oldest_unsealed = -math.inf
 
     def begin(self, actor: str, *, open_enrolment: bool = True) -> bool:
@@ -138,11 +106,8 @@ class Ledger:
                 yield
         except BaseException:
             if head is not None:
-                # A fold may have seen events that were never committed.
-                self._folds = {key: (one, min(at, head)) for key, (one, at) in self._folds.items() if one.seen <= head}
-                if self._redaction[0] > head:
-                    self._folds = {}
-                self._news, self._signer_chosen_at, self._redaction = News(self.store), -1, (self._redaction[0], -1)
+                self._folds.roll_back(head)
+                self._news, self._signer_chosen_at = News(self.store), -1
             raise
         finally:
             self._writing, appended, self._appended = False, self._appended, ""
@@ -256,25 +221,14 @@ class Ledger:
 
     def fold(self, kind: type[F], thread: str | None = None, *, start: Callable[[], F] | None = None) -> F:
         """The up-to-date fold. It is kept, so asking again costs only the new events. `start` may give a saved one."""
-        news = self._news
         if not self._writing:
-            news.catch_up()
-        head, (known, checked_at) = news.head, self._redaction
-        if checked_at < head:
-            self._redaction = self.last_redaction() if news.may_have([Redacted.KIND], after=checked_at) else known, head
-            self._folds = self._folds if self._redaction[0] == known else {}
-        fold: F
-        fold, fed_at = self._folds.pop((kind, thread), None) or ((start or kind)(), -1)
-        if fed_at < head and news.may_have(_models(kind), after=fed_at):
-            # Not from `fold.seen`: a fold of rare events would go over all of a busy thread's others each time.
-            self._feed(fold, thread, max(fold.seen, fed_at), None)
-        self._folds[kind, thread] = fold, head
-        return fold
+            self._news.catch_up()
+        return self._folds.current(self, self._news, kind, thread, start)
 
     def fold_until(self, kind: type[F], thread: str | None, seq: int) -> F:
         """The fold as it stood just after event `seq`."""
         fold = kind()
-        self._feed(fold, thread, fold.seen, seq)
+        feed(fold, self, thread, fold.seen, seq)
         return fold
 
     def keyring(self) -> Keyring:
@@ -365,19 +319,6 @@ class Ledger:
                 event.redacted = True
         return event
 
-    def _feed(self, fold: Fold, thread: str | None, after: int, until: int | None) -> None:
-        models = _models(type(fold))
-        with _collector_paused():
-            for event in self.read(after=after, thread=thread, kinds=list(models)):
-                if until is not None and event.seq > until:
-                    break
-                try:
-                    body = event.body(models[event.kind])
-                except BodyRedacted:
-                    continue
-                fold.apply(event, body)
-                fold.seen = event.seq
-
     def _insert(self, key: SigningKey, body: Body, actor: str, thread: str | None, once: str | None) -> Event:
         for name in (actor, thread):
             if name is not None and not IDENTIFIER.fullmatch(name):
@@ -403,23 +344,6 @@ class Ledger:
         self.store.insert(Record(seq, body.KIND, thread, idem, envelope, key.sign(envelope), salt, content))
         self._newest, self._unused = (seq, envelope) if self._writing else None, None
         return Event(seq, now, actor, body.KIND, thread, content)
-
-
-@cache
-def _models(fold: type[Fold]) -> dict[str, type[Body]]:
-    return {model.KIND: model for model in fold.READS}
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A fold keeps nearly all that it makes, and the cycle collector would go over it again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _idem(once: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event, timestamp
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 
 _NAME = re.compile(r"[a-z0-9_-]{1,64}")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event, timestamp
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.mail.messages import Message, MessageSent
 
 

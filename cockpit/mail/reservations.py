@@ -13,7 +13,7 @@ from typing import Any
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event, timestamp
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.mail import globs
 
 DEFAULT_SECONDS = 3600

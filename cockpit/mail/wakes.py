@@ -4,7 +4,7 @@ from typing import ClassVar, NamedTuple
 
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import Body, Event, epoch_seconds
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.mail.mailboxes import MailAcknowledged, MailRead
 from cockpit.mail.messages import MessageSent
 

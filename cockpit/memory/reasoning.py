@@ -8,8 +8,8 @@ from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.lab import Lab
 from cockpit.ledger.canonical import strict_loads
 from cockpit.ledger.events import NO_PREVIOUS, Event, Record, commitment, sha256_hex
+from cockpit.ledger.folds import Redactions
 from cockpit.ledger.keys import Keyring
-from cockpit.ledger.ledger import Redactions
 from cockpit.memory.events import Checkpointed
 
 CHECKS = {

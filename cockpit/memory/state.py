@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from cockpit.errors import CockpitError
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.ledger.events import Event, timestamp
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.memory.events import (
     CHECKPOINT,
     Captured,

@@ -3,7 +3,7 @@
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 
 
 class OperatorCalled(Body):

@@ -10,7 +10,7 @@ from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_name, is_name, spelled
 from cockpit.ledger.events import Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.threads.events import PolicySet, ThreadClosed, ThreadOpened, ThreadReopened
 
 if TYPE_CHECKING:

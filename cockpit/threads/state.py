@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol import merge
 from cockpit.protocol.artifact import Artifact, Stamp
 from cockpit.protocol.deltas import BadDelta, Delta, Rejection, Repair

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cockpit.ledger.events import Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.workgroup import events as e
 from cockpit.workgroup.entry import Entry
 

@@ -1,3 +1,4 @@
+import gc
 import json
 import sqlite3
 import subprocess
@@ -12,8 +13,8 @@ from cockpit.lab.corpus.catalogue import Catalogue, FolderAdded
 from cockpit.lab.lab import Lab
 from cockpit.lab.record.audit import verify_lab
 from cockpit.ledger.canonical import canonical_json
+from cockpit.ledger.folds import Fold, Redactions
 from cockpit.ledger.keys import KeyEnrolled, KeyRevoked, SigningKey
-from cockpit.ledger.ledger import Fold, Redactions
 from tests.ledger.helping import Note, tamper
 
 
@@ -30,6 +31,18 @@ class Notes(Fold):
 
     def apply(self, event, body):
         self.texts.append(body.text)
+
+
+def test_the_collector_stays_on_when_another_threads_fold_ends_as_this_one_begins(lab, monkeypatch):
+    lab.ledger.append(Note(text="one"), actor="a")
+    gc.enable()
+    # It was paused when this thread looked, and is on again by the next line.
+    with monkeypatch.context() as patch:
+        patch.setattr(gc, "isenabled", lambda: False)
+        assert lab.ledger.fold(Notes).texts == ["one"]
+    on = gc.isenabled()
+    gc.enable()
+    assert on
 
 
 def test_canonical_json_has_one_spelling_and_one_line():

@@ -12,7 +12,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, check_operator
 from cockpit.lab.provenance import Origin
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 
 # Each deed, and the setting `remote_…` that admits it.
 DEEDS = {"answer": "approvals", "interrupt": "control", "clear": "control", "stop": "control", "restart": "control"}

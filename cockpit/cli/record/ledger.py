@@ -162,7 +162,7 @@ def continue_(call: Call) -> Answer:
 
 @command("ledger redactions", "List what was redacted, by whom and why")
 def redactions(call: Call) -> Answer:
-    from cockpit.ledger.ledger import Redactions
+    from cockpit.ledger.folds import Redactions
 
     found = call.lab.ledger.fold(Redactions).records
     data = [{"seq": e.seq, "time": e.time, "actor": e.actor} | body.model_dump(exclude={"v"}) for e, body in found]

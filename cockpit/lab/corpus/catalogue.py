@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from corpus.documents import Document
 from corpus.quote_bank import bank_entries
 

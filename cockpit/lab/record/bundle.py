@@ -14,8 +14,8 @@ from cockpit.ledger import merkle
 from cockpit.ledger.canonical import canonical_json, from_base64, strict_loads, to_base64
 from cockpit.ledger.events import Record
 from cockpit.ledger.export import MALFORMED, export_line, record_of
+from cockpit.ledger.folds import Redactions
 from cockpit.ledger.keys import KEY_KINDS
-from cockpit.ledger.ledger import Redactions
 from cockpit.ledger.notes import Note, SignedCheckpoint, VerifierKey
 from cockpit.ledger.verify import Verifier
 

@@ -11,7 +11,7 @@ from typing import Literal
 from cockpit.lab.files import MIB
 from cockpit.lab.lab import FOLDER
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 
 _HASHED_BYTES = 8 * MIB
 _LISTED_FOLDERS = 200

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.reflexes.pulse.loops import FAILURES, WINDOW, Step
 
 

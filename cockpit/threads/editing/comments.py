@@ -9,7 +9,7 @@ from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.ledger.canonical import canonical_json
 from cockpit.ledger.events import Body, Event, sha256_hex
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol.artifact import Item
 from cockpit.threads import sending
 from cockpit.threads.directory import open_state

@@ -11,7 +11,7 @@ from cockpit.errors import CockpitError
 from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event, timestamp
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol.anchors import evidence_cited
 from cockpit.protocol.schema import short_id
 from cockpit.threads.directory import open_state

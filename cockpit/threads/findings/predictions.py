@@ -6,7 +6,7 @@ from typing import Any, Literal
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event, sha256_hex, timestamp
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol.artifact import as_text
 from cockpit.protocol.schema import HYPOTHESES, TESTS
 from cockpit.threads.directory import open_state

@@ -10,7 +10,7 @@ from cockpit.instruments.confidence import Effect, Outlook
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_operator
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.schema import HYPOTHESES, TESTS
 from cockpit.threads.directory import open_state, state_of

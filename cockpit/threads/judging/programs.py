@@ -11,7 +11,7 @@ from cockpit.instruments.portfolio import Concern, Happening, Portfolio, portfol
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_operator, spelled
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.threads.directory import Directory, choose, state_of
 from cockpit.threads.judging.scoring import scorecard
 

@@ -13,7 +13,7 @@ from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import timestamp
-from cockpit.ledger.ledger import Redactions
+from cockpit.ledger.folds import Redactions
 from cockpit.mail import channels, mailboxes, messages
 from cockpit.mail.channels import Channels
 from cockpit.mail.mailboxes import Acknowledgements, AckWaived, Entry, Mailboxes, Owed

@@ -10,7 +10,7 @@ from cockpit.instruments.operators import Card, card_named, cards
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_operator
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol.artifact import Item
 from cockpit.threads import compose, sending
 from cockpit.threads.compose import Addressee

@@ -16,7 +16,7 @@ from cockpit.instruments.starters import Starter, starters
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR, check_operator
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.schema import TESTS, snake
 from cockpit.threads import rounds

@@ -11,7 +11,7 @@ from cockpit.instruments.operators import cards
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_operator
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.directory import open_state
 from cockpit.threads.editing import lifecycles

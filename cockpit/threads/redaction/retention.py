@@ -8,7 +8,7 @@ from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, spelled
 from cockpit.ledger.events import Body, Event, epoch_seconds
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.threads.redaction import shapes
 
 # What the research does not rest on once it has been read, delivered or summarised.

@@ -17,7 +17,7 @@ from cockpit.errors import Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
 from cockpit.ledger.events import Event, epoch_seconds
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.reflexes.decisions import ReflexDecided
 from cockpit.reflexes.gate import permits
 from cockpit.reflexes.gate.permits import DecisionAnswered, Holds

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from cockpit.agents.roster import Agent
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol.deltas import Delta
 from cockpit.reflexes import calls
 from cockpit.reflexes.pulse.loops import fingerprint

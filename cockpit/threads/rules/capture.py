@@ -15,7 +15,7 @@ from cockpit.governance.overrides import Override, Typed
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.ledger.events import Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol.artifact import as_text
 from cockpit.protocol.deltas import Delta
 from cockpit.reflexes.decisions import decision_at

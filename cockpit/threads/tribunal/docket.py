@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict
 from cockpit.errors import Refused
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 
 
 class Part(BaseModel):

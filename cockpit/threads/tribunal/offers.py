@@ -6,7 +6,7 @@ from cockpit.instruments import personas
 from cockpit.instruments.personas import Offer, Trigger
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.protocol.schema import HYPOTHESES, short_id
 from cockpit.threads.findings import predictions
 from cockpit.threads.findings.evidence import EvidenceRecorded

@@ -9,7 +9,7 @@ from cockpit.instruments.debates import TITLES
 from cockpit.instruments.speeches import Mark
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.threads.tribunal.docket import DebateClosed, DebateOpened, Part, Seat, Slot
 
 

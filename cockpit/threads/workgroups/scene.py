@@ -8,7 +8,7 @@ from cockpit.errors import Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR, check_name, spelled
 from cockpit.ledger.events import Event, timestamp
-from cockpit.ledger.ledger import Fold
+from cockpit.ledger.folds import Fold
 from cockpit.threads.blind import sealed_since
 from cockpit.threads.directory import open_state, state_of
 from cockpit.workgroup import members

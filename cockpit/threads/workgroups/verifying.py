@@ -17,7 +17,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.lab.record.audit import verify_lab
 from cockpit.ledger.events import BodyRedacted, Event, timestamp
-from cockpit.ledger.ledger import Redactions
+from cockpit.ledger.folds import Redactions
 from cockpit.threads.workgroups import handoffs
 from cockpit.threads.workgroups.scene import Seats, view_at
 from cockpit.workgroup import handoff, members
