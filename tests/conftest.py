@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from cockpit.lab import passwords
 from cockpit.lab.lab import Lab
 from tests.support import THREAD, Cockpit, isolated_environment, link_tools, stop_servers
 
@@ -44,6 +45,8 @@ def isolation(tmp_path, tool_folder, monkeypatch):
         monkeypatch.setenv(name, value)
     # Its hint arrives a moment after the first frame, which a snapshot would race. Its own tests turn it on.
     monkeypatch.setenv("COCKPIT_COACH_LEVEL", "off")
+    # A part of the environment that the cockpit holds back, and hands to any supervisor that it starts.
+    monkeypatch.setattr(passwords, "_withdrawn", {})
     monkeypatch.chdir(tmp_path)
     yield
     os.environ["PATH"] = str(tool_folder)

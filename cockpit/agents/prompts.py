@@ -66,6 +66,8 @@ class PromptReceipt(Body):
     id: str
     status: Receipt
     reason: str = ""
+    # The operator has looked into an uncertain prompt. That does not say whether it arrived.
+    set_aside: bool = False
 
 
 class WakesCapped(Body):
@@ -105,6 +107,7 @@ class Prompt:
     status: Receipt = "queued"
     reason: str = ""
     released: bool = False
+    set_aside: bool = False
     attempted_at: float | None = None
     turn: str = ""
     ended: bool = False
@@ -127,6 +130,10 @@ class Prompt:
     def in_flight(self) -> bool:
         return self.status in ("queued", "held") and self.attempted_at is not None
 
+    @property
+    def in_doubt(self) -> bool:
+        return self.status == "uncertain" and not self.set_aside
+
     def governed_by(self) -> dict[str, Any]:
         """The release and the rules that it carries. Until there is a release, a prompt has no such fields."""
         extra = self.queued.model_extra or {}
@@ -141,7 +148,7 @@ class Prompt:
 
     def to_json(self) -> dict[str, Any]:
         own = {"thread_id": self.thread, "time": self.time, "purpose": self.queued.purpose, "text": self.text}
-        own |= {"by": self.by, "operator": self.queued.operator}
+        own |= {"by": self.by, "operator": self.queued.operator, "set_aside": self.set_aside}
         return self.receipt_json() | own | self.governed_by()
 
 
@@ -171,7 +178,7 @@ class Conversation:
 
     def outstanding(self) -> list[Prompt]:
         """The uncertain prompts, then the queue in order."""
-        return [*(prompt for prompt in self.unseen if prompt.status == "uncertain"), *self.queue]
+        return [*(prompt for prompt in self.unseen if prompt.in_doubt), *self.queue]
 
     def lately_typed(self) -> str:
         """As much of the latest prompts as a screen could still show."""
@@ -232,6 +239,7 @@ class Prompts(Fold):
             typed = (other for other in conversation.sent if other.attempted_at)
             conversation.last_typed = max(typed, key=lambda other: other.attempted_at or 0, default=None)
         elif isinstance(body, PromptReceipt) and prompt.status != "delivered":
+            prompt.set_aside = body.set_aside
             self._settle(prompt, body.status, body.reason)
 
     def _settle(self, prompt: Prompt, status: Receipt, reason: str) -> None:

@@ -83,14 +83,14 @@ def edit(lab: Lab, prompt_id: str, text: str, actor: str, *, typed: bool = True)
 
 
 def cancel(lab: Lab, prompt_id: str, actor: str) -> Prompt:
-    """Also settles an uncertain prompt that the operator has looked into."""
+    """An uncertain prompt may have arrived, so it stays uncertain, and only stops calling for the operator."""
     with lab.ledger.transaction():
         prompt = find(lab, prompt_id)
-        reason = "was uncertain, and was set aside" if prompt.status == "uncertain" else "cancelled"
-        prompt = prompt if prompt.status == "uncertain" else _waiting(lab, prompt_id)
-        lab.ledger.append(
-            PromptReceipt(id=prompt.id, status="failed", reason=reason), actor=actor, thread=prompt.thread
-        )
+        if prompt.in_doubt:
+            receipt = PromptReceipt(id=prompt.id, status="uncertain", reason="set aside", set_aside=True)
+        else:
+            receipt = PromptReceipt(id=_waiting(lab, prompt_id).id, status="failed", reason="cancelled")
+        lab.ledger.append(receipt, actor=actor, thread=prompt.thread)
     return find(lab, prompt_id)
 
 
@@ -123,9 +123,8 @@ def resend(lab: Lab, prompt_id: str, actor: str) -> Prompt:
         details = old.queued.model_dump(include={"purpose", "round", "batch", "raw"}) | old.governed_by()
         agent = lab.ledger.fold(Roster).get(old.queued.agent, old.thread)
         new = enqueue(lab, old.thread, agent.name, old.text, actor, typed=old.typed, **details)
-        lab.ledger.append(
-            PromptReceipt(id=old.id, status="failed", reason=f"{_RESENT} {new}"), actor=actor, thread=old.thread
-        )
+        receipt = PromptReceipt(id=old.id, status=old.status, reason=f"{_RESENT} {new}", set_aside=True)
+        lab.ledger.append(receipt, actor=actor, thread=old.thread)
     return find(lab, new)
 
 

@@ -42,7 +42,7 @@ def _reports_due(conversation: Conversation, sighting: Sighting) -> float:
 def _leftover(agent: Agent, conversation: Conversation, tracker: Tracker) -> str | None:
     """With no input box to look into, a paste that had no Enter could be submitted by the next prompt's."""
     last = conversation.last_typed
-    if tracker.profile.input_box or last is None or last.status != "uncertain" or last.reason == UNCONFIRMED:
+    if tracker.profile.input_box or last is None or not last.in_doubt or last.reason == UNCONFIRMED:
         return None
     same_launch = (last.attempted_at or 0) >= agent.launched_at
     return f"may still hold the text of {last.id}; look, then cancel or resend that" if same_launch else None

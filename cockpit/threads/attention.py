@@ -39,7 +39,7 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
         return Need(state, sighting.note or "shows a screen that no rule knows")
     if sighting.stalled:
         return Need("stalled", "is stalled: it is working, but its screen shows no progress")
-    if uncertain := next((prompt for prompt in conversation.unseen if prompt.status == "uncertain"), None):
+    if uncertain := next((prompt for prompt in conversation.unseen if prompt.in_doubt), None):
         return Need("uncertain", f"may not have got {uncertain.id}: {uncertain.reason}")
     if standing := calls.about(name):
         return Need(f"reflex {standing[-1].decision}", standing[-1].reason)

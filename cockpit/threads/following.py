@@ -66,7 +66,7 @@ class Follower:
         """Its known files, and a new one if a prompt has gone where none of them shows it, as after `/new`."""
         conversation = self._lab.ledger.fold(Prompts, agent.thread).of(agent.name)
         paths = dict.fromkeys(placement.own_transcripts(self._lab, conversation))
-        unseen = [prompt for prompt in conversation.unseen if not prompt.queued.raw and prompt.status != "failed"]
+        unseen = [one for one in conversation.unseen if not (one.queued.raw or one.set_aside or one.status == "failed")]
         if unseen and agent.launched:
             since = min(prompt.attempted_at or 0 for prompt in unseen) - 2
             ids = [prompt.id for prompt in unseen]

@@ -119,3 +119,16 @@ def test_tail_follows_a_pane(crew):
         following.kill()
         following.communicate()
     wait_for(lambda: crew.cockpit.json("agent", "tail", "Ann", "-n", "1")["lines"] == ["  ? for shortcuts"])
+
+
+def test_an_uncertain_prompt_that_is_set_aside_is_not_said_to_have_failed(crew):
+    agent = crew.add("Ann", show="working")
+    crew.reach("working", "Ann")
+    prompt = queue.find(crew.lab, crew.send("Ann", "once")["prompt_id"])
+    queue.give_receipt(crew.lab, prompt.thread, prompt.id, "uncertain", "nothing confirmed it")
+    crew.need("Ann", prompt.id)
+    crew.cockpit.json("queue", "cancel", prompt.id)
+    shown = crew.cockpit.json("queue", "show", prompt.id)
+    assert (shown["status"], shown["set_aside"], crew.cockpit.json("queue", "list")) == ("uncertain", True, [])
+    assert crew.cockpit.error("queue", "cancel", prompt.id, status=1)["code"] == "NOT_WAITING"
+    assert (crew.status("Ann")["needs_you"], agent.received) == (None, b"")

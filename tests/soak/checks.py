@@ -70,8 +70,9 @@ def receipts(operator, journals):
         if operator.kinds[agent] != "outbox":
             text = f"Cockpit prompt {prompt['prompt_id']}:\n{text}\nEnd of prompt."
         # Only a prompt that never arrived is resent. One that was set aside makes no claim either way.
-        status = "set aside" if "was uncertain" in prompt["reason"] else status
-        tally["resent" if prompt["reason"].startswith("resent") else status] += 1
+        if prompt["set_aside"] and status != "delivered":
+            status = "resent" if prompt["reason"].startswith("resent") else "set aside"
+        tally[status] += 1
         least[agent, text] += status == "delivered"
         most[agent, text] += status in ("delivered", "set aside")
         if status in ("queued", "held", "uncertain"):

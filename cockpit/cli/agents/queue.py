@@ -55,7 +55,8 @@ def edit(call: Call) -> Answer:
 
 @command("queue cancel", "Cancel a waiting prompt, or set an uncertain one aside", _ID)
 def cancel(call: Call) -> Answer:
-    return _done(call, queue.cancel(call.lab, call.args.id, call.actor), "cancelled")
+    prompt = queue.cancel(call.lab, call.args.id, call.actor)
+    return _done(call, prompt, prompt.reason)
 
 
 @command("queue release", "Let a prompt through a rate limit or an unknown screen; never through a dialog", _ID)

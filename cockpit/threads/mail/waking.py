@@ -91,7 +91,7 @@ def _news(lab: Lab, agent: Agent, asker: str) -> list[News]:
 def _may_be_woken(lab: Lab, agent: Agent, conversation: Conversation) -> bool:
     """Not before its last turn is accounted for: that may yet call for a repair, or for the operator."""
     reports = profile_of(lab, agent).replies.source != "outbox"
-    if (reports and turns.unanswered(conversation)) or any(one.status == "uncertain" for one in conversation.unseen):
+    if (reports and turns.unanswered(conversation)) or any(one.in_doubt for one in conversation.unseen):
         return False
     return agent.thread in lab.ledger.fold(Directory).open() and not _is_shell(lab, agent)
 
