@@ -16,6 +16,7 @@ from cockpit.cli.framework import (
     table,
     usage_error,
 )
+from cockpit.lab import hosts
 from cockpit.lab.files import MIB, read_text, write_whole
 from cockpit.memory import operations, transfer
 from cockpit.memory.events import PRIORITIES, TASK_STATUSES, TYPES
@@ -89,7 +90,9 @@ _LISTING = (*_FILTERS, arg("--status", "only those with this status", choices=ST
 @command("list-recent", "List the memories that hold, newest first", *_LISTING, flag("--all", "those that don't too"))
 def list_memories(call: Call) -> Answer:
     found = _filtered(call, status=call.args.status, everything=call.args.all)
-    return _listing(first(found, call.args.limit, "newest"), "No memories. Keep one with `cockpit memory add TEXT`.")
+    return _listing(
+        call, first(found, call.args.limit, "newest"), "No memories. Keep one with `cockpit memory add TEXT`."
+    )
 
 
 _QUERY = (arg("words", "any words", nargs="?", metavar="QUERY"), arg("--text", "the same, as a flag"), *_FILTERS, LIMIT)
@@ -101,7 +104,7 @@ def search(call: Call) -> Answer:
     if not (query := call.args.words or call.args.text or "").strip():
         raise usage_error("Give some words to search for.")
     found = recall.search(call.lab, call.caller, query, limit=call.args.limit, among=_filtered(call))
-    return _listing(found, "No memory matches.")
+    return _listing(call, found, "No memory matches.")
 
 
 @command("memory show", "Show one, with its provenance and its history", ID)
@@ -210,6 +213,10 @@ def _filtered(call: Call, *, status: str | None = None, everything: bool = False
     return access.recent(call.lab, call.caller, **wanted, everything=everything)
 
 
-def _listing(found: Sequence[Memory], empty: str) -> Answer:
-    rows = ([one.id, one.standing(), one.label, one.author, one.time[:10], clipped(one.text)] for one in found)
-    return Answer([one.to_json() for one in found], table(rows, empty))
+def _listing(call: Call, found: Sequence[Memory], empty: str) -> Answer:
+    named = [(one, "" if one.origin else hosts.operator_at(call.lab, one.author, one.seq)) for one in found]
+    rows = (
+        [one.id, one.standing(), one.label, hosts.titled(one.author, name), one.time[:10], clipped(one.text)]
+        for one, name in named
+    )
+    return Answer([one.to_json() | ({"operator": name} if name else {}) for one, name in named], table(rows, empty))

@@ -68,6 +68,10 @@ def test_an_operator_is_named_on_a_hosts_very_first_deed_and_after_a_change_of_n
     assert "Added by: operator (Bob)" in ada("evidence", "show", "EV-001").out
     ada.json("hypothesis", "create", "--name", "Cache", "--claim", "It is cold.", "--mechanism", "Evictions.")
     assert "operator (Ada)" in bob("hypothesis", "list").out
+    bob.json("comment", "add", "H1", "Which cache?")
+    bob.json("capture", "The cache is shared.")
+    assert "operator (Robert)" in ada("comment", "list").out
+    assert "operator (Robert)" in ada("list-recent").out
 
 
 def test_a_lab_of_ones_own_names_nobody_unless_asked(cockpit, lab, thread, monkeypatch):

@@ -2,6 +2,7 @@
 
 from cockpit.cli.framework import Answer, Call, arg, clipped, command, names, positive, table
 from cockpit.cli.views import receipts_answer
+from cockpit.lab import hosts
 from cockpit.threads.editing import comments
 
 
@@ -24,13 +25,15 @@ def list_comments(call: Call) -> Answer:
         [
             one.added.id,
             one.place,
+            hosts.shown(call.lab, *one.by),
             "sent" if one.sent else "not sent",
             "changed since" * one.is_outdated(state),
             clipped(one.added.text),
         ]
         for one in found
     )
-    return Answer([one.to_json(state) for one in found], table(rows, "No comments. Run `cockpit comment add H1 TEXT`."))
+    data = [one.to_json(state) | {"operator": hosts.operator_at(call.lab, *one.by)} for one in found]
+    return Answer(data, table(rows, "No comments. Run `cockpit comment add H1 TEXT`."))
 
 
 @command("comment remove", "Delete a comment", arg("number", "its number", type=positive))

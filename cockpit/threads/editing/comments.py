@@ -48,6 +48,8 @@ class CommentsSent(Body):
 @dataclass
 class Comment:
     added: CommentAdded
+    # The actor and `seq` of the event that added it.
+    by: tuple[str, int]
     sent: bool = False
 
     @property
@@ -71,7 +73,7 @@ class Comments(Fold):
 
     def apply(self, event: Event, body: CommentAdded | CommentRemoved | CommentsSent) -> None:
         if isinstance(body, CommentAdded):
-            self.all[body.id], self.count = Comment(body), body.id
+            self.all[body.id], self.count = Comment(body, (event.actor, event.seq)), body.id
         elif isinstance(body, CommentRemoved):
             del self.all[body.id]
         else:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cockpit.lab import hosts
 from cockpit.mail import messages
 from cockpit.protocol.phrases import counted
 from cockpit.threads.citing import sources
@@ -62,6 +63,7 @@ def comments(context: Context, _: str) -> Page:
         }
         heading = spans(
             (comment.place, "bold"),
+            (f" by {name}", "muted") if (name := hosts.operator_at(context.lab, *comment.by)) else None,
             (f" for {added.addressee}", "muted") if added.addressee else None,
             ("  ✓ sent", "good") if comment.sent else ("  not sent", "warn"),
             ("  changed since", "warn") if comment.is_outdated(context.state) else None,
