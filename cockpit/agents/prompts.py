@@ -148,8 +148,8 @@ class Prompt:
 
     def to_json(self) -> dict[str, Any]:
         own = {"thread_id": self.thread, "time": self.time, "purpose": self.queued.purpose, "text": self.text}
-        own |= {"by": self.by, "operator": self.queued.operator, "set_aside": self.set_aside}
-        return self.receipt_json() | own | self.governed_by()
+        own |= {"by": self.by, "operator": self.queued.operator}
+        return self.receipt_json() | own | {"set_aside": self.set_aside} | self.governed_by()
 
 
 @dataclass

@@ -125,7 +125,9 @@ def test_an_uncertain_prompt_that_is_set_aside_is_not_said_to_have_failed(crew):
     agent = crew.add("Ann", show="working")
     crew.reach("working", "Ann")
     prompt = queue.find(crew.lab, crew.send("Ann", "once")["prompt_id"])
-    queue.give_receipt(crew.lab, prompt.thread, prompt.id, "uncertain", "nothing confirmed it")
+    with crew.lab.ledger.transaction():
+        crew.lab.ledger.append(PromptAttempted(id=prompt.id), actor="cockpit", thread=prompt.thread)
+        queue.give_receipt(crew.lab, prompt.thread, prompt.id, "uncertain", "nothing confirmed it")
     crew.need("Ann", prompt.id)
     crew.cockpit.json("queue", "cancel", prompt.id)
     shown = crew.cockpit.json("queue", "show", prompt.id)
