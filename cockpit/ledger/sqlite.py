@@ -15,7 +15,7 @@ from cockpit.ledger.store import moved_away
 
 SCHEMA_VERSION = 1
 _BUSY_SECONDS = 30
-_RETRY_SECONDS = 0.002
+_EAGER_FOR, _EAGER_RETRY, _PATIENT_RETRY = 0.006, 0.0002, 0.04
 _FENCED = "fenced"
 
 # Bodies have a table of their own, so that a large one costs nothing until it is read
@@ -191,7 +191,11 @@ class SqliteStore:
         self._db.close()
 
     def _begin(self) -> None:
-        """SQLite's own wait soon sleeps 100 ms at a time, and leaves the lock idle while writers queue for it."""
+        """SQLite's own wait leaves the lock idle while writers queue for it.
+
+        Here a newcomer tries often for as long as a usual commit takes, and so gets the lock as it comes free.
+        Those further back try rarely, which leaves the processor to the few that are writing.
+        """
         self._db.execute("PRAGMA busy_timeout = 0")
         try:
             began = time.monotonic()
@@ -203,7 +207,7 @@ class SqliteStore:
                     waited = time.monotonic() - began
                     if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited >= _BUSY_SECONDS:
                         raise
-                time.sleep(_RETRY_SECONDS + min(waited, 1) / 20)
+                time.sleep(_EAGER_RETRY if waited < _EAGER_FOR else _PATIENT_RETRY)
         finally:
             self._db.execute(f"PRAGMA busy_timeout = {int(_BUSY_SECONDS * 1000)}")
 
