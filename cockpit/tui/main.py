@@ -263,7 +263,7 @@ class MainScreen(Navigator, inherit_bindings=False):
             ),
             ground="surface",
         )
-        self._bars["roster"].show(bars.roster(snapshot, self.workspace.pointing.agent, width))
+        self._bars["roster"].show(*bars.roster(snapshot, self.workspace.pointing.agent, width))
         self._bars["next-test"].set_class(not snapshot.next_test, "-hidden")
         if not self.actions:
             return

@@ -56,7 +56,15 @@ def header(snapshot: Snapshot, busy: Sequence[str], ledger: Spans) -> tuple[list
     return [(spans((f" {snapshot.thread}", "bold")), "threads")], [*right, (ledger, "ledger")]
 
 
-def roster(snapshot: Snapshot, selected: str, width: int) -> list[Piece]:
+def roster(snapshot: Snapshot, selected: str, width: int) -> tuple[list[Piece], list[Piece]]:
+    """A pane's title says that its agent is scripted, but not every layout has the panes."""
+    scripted = sum(agent.kind == "scripted" for agent in snapshot.agents)
+    label = " scripted " if scripted == len(snapshot.agents) else f" {scripted} scripted "
+    note = spans((label, "muted") if scripted else None)
+    return _agents(snapshot, selected, width - width_of(note)), [(note, "agents")]
+
+
+def _agents(snapshot: Snapshot, selected: str, width: int) -> list[Piece]:
     """Each agent and its state. With too many for the line, those around the selected one."""
     pieces: list[Piece] = []
     for detail in (2, 1, 0):
