@@ -32,4 +32,4 @@ def run():
     yield "`session status`, with 8 live agents", timed(15, *status, expected="54 applied"), 300, "ms"
     cockpit.json("down")
     assert not is_running(Lab(cockpit.root))
-    yield "  with them stopped, and so no supervisor", timed(7, *status, expected="54 applied"), None, "ms"
+    yield "  with them stopped, and so no supervisor", timed(7, *status, expected="54 applied"), 300, "ms"
