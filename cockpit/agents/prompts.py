@@ -147,9 +147,17 @@ class Prompt:
         return {"agent": self.queued.agent, "status": self.status, "reason": self.reason, "prompt_id": self.id}
 
     def to_json(self) -> dict[str, Any]:
-        own = {"thread_id": self.thread, "time": self.time, "purpose": self.queued.purpose, "text": self.text}
-        own |= {"by": self.by, "operator": self.queued.operator}
-        return self.receipt_json() | own | {"set_aside": self.set_aside} | self.governed_by()
+        return {
+            **self.receipt_json(),
+            "thread_id": self.thread,
+            "time": self.time,
+            "purpose": self.queued.purpose,
+            "text": self.text,
+            "by": self.by,
+            "operator": self.queued.operator,
+            "set_aside": self.set_aside,
+            **self.governed_by(),
+        }
 
 
 @dataclass
