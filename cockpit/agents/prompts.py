@@ -1,109 +1,70 @@
 """A thread's prompts, their receipts, and the turns that answer them."""
 
+from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Literal
+from sys import intern
+from typing import Any, NamedTuple, Self
 
+from cockpit.agents.prompt_events import (
+    PromptAttempted,
+    PromptEdited,
+    PromptQueued,
+    PromptReceipt,
+    PromptReleased,
+    PromptWithdrawn,
+    Receipt,
+    TurnEnded,
+    TurnStarted,
+    WakesCapped,
+)
 from cockpit.agents.roster import AgentRemoved
 from cockpit.ledger.events import Body, Event, epoch_seconds
-from cockpit.ledger.folds import Fold
+from cockpit.ledger.folds import Events, Rereading
 
-Receipt = Literal["queued", "held", "delivered", "uncertain", "failed"]
 # Replies to these must hold deltas.
 ASKS_FOR_DELTAS = ("kickoff", "round", "operator", "repair", "warning")
 # The purpose of a prompt that only tells of new mail. It is no part of a round.
 ABOUT_MAIL = "mail"
 NO_REPLY = "no reply was captured"
 _SCREENFUL = 4000
+# How many of an agent's settled prompts keep their text in memory; and a text too short to be worth letting go.
+_LATEST, _SHORT = 8, 100
+_NO_MORE: Mapping[str, Any] = {}
 
 
-class PromptQueued(Body):
-    KIND = "prompt.queued"
+class Queued(NamedTuple):
+    """What a `PromptQueued` says besides its text. `more` holds the fields that other features add."""
+
     id: str
     agent: str
-    text: str
-    # kickoff, round, operator, debate, repair, warning, recovery, brief, recall, mail or message
-    purpose: str = "message"
-    round: int = 0
-    # Shared by the prompts of one broadcast.
-    batch: str = ""
-    typed: bool = False
-    raw: bool = False
-    first: bool = False
-    # The name of the operator who sent it, if they have one.
-    operator: str = ""
+    purpose: str
+    round: int
+    batch: str
+    typed: bool
+    raw: bool
+    operator: str
+    more: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, body: PromptQueued) -> Self:
+        agent, purpose, operator = intern(body.agent), intern(body.purpose), intern(body.operator)
+        more = body.model_extra or _NO_MORE
+        return cls(body.id, agent, purpose, body.round, body.batch, body.typed, body.raw, operator, more)
 
 
-class PromptEdited(Body):
-    KIND = "prompt.edited"
-    id: str
-    text: str
-    # Whether the operator typed the new text.
-    typed: bool = True
-
-
-class PromptReleased(Body):
-    KIND = "prompt.released"
-    id: str
-
-
-class PromptAttempted(Body):
-    """Written before the paste. With no receipt after it, the prompt may or may not have arrived."""
-
-    KIND = "prompt.attempted"
-    id: str
-
-
-class PromptWithdrawn(Body):
-    """tmux refused the paste, because the pane had just changed. Nothing was typed, so the prompt waits again."""
-
-    KIND = "prompt.withdrawn"
-    id: str
-
-
-class PromptReceipt(Body):
-    KIND = "prompt.receipt"
-    id: str
-    status: Receipt
-    reason: str = ""
-    # The operator has looked into an uncertain prompt. That does not say whether it arrived.
-    set_aside: bool = False
-
-
-class WakesCapped(Body):
-    """Whether mail is waiting for an agent that mail has woken as often as it may."""
-
-    KIND = "prompt.wakes_capped"
-    agent: str
-    capped: bool
-
-
-class TurnStarted(Body):
-    """The actor is the agent."""
-
-    KIND = "turn.started"
-    turn: str
-    prompt: str = ""
-    session_id: str = ""
-    transcript: str = ""
-
-
-class TurnEnded(Body):
-    """`problem` says why there is no reply."""
-
-    KIND = "turn.ended"
-    turn: str
-    prompt: str = ""
-    message: int | None = None
-    problem: str = ""
-
-
-@dataclass
+@dataclass(slots=True)
 class Prompt:
-    queued: PromptQueued
+    """Once it is settled and old, its text is read from the ledger when asked for. So don't go through them all."""
+
+    queued: Queued
     thread: str
     time: str
-    text: str
+    _events: Events
+    # The event that gave it its present text.
+    _worded_at: int
+    _text: str | None
     status: Receipt = "queued"
     reason: str = ""
     released: bool = False
@@ -115,11 +76,37 @@ class Prompt:
     typed: bool = False
     by: str = ""
     # The events that had a say in its text, or in its being typed. The first queued it.
-    sources: list[int] = field(default_factory=list)
+    sources: tuple[int, ...] = ()
+    # The digests of the deltas that its text shows, once someone has worked them out.
+    examples: tuple[str, ...] | None = None
 
     @property
     def id(self) -> str:
         return self.queued.id
+
+    @property
+    def text(self) -> str:
+        return self._read(self._worded_at) if self._text is None else self._text
+
+    @property
+    def edited(self) -> bool:
+        return self._worded_at != self.sources[0]
+
+    @property
+    def first_text(self) -> str:
+        return self._read(self.sources[0]) if self.edited else self.text
+
+    def reword(self, seq: int, text: str) -> None:
+        self._worded_at, self._text, self.examples = seq, text, None
+
+    def let_text_go(self) -> None:
+        if self._text and len(self._text) > _SHORT:
+            self._text = None
+
+    def _read(self, seq: int) -> str:
+        if (event := self._events.get(seq)) is None or event.redacted:
+            return ""
+        return (event.body(PromptQueued) if seq == self.sources[0] else event.body(PromptEdited)).text
 
     @property
     def waiting(self) -> bool:
@@ -136,12 +123,13 @@ class Prompt:
 
     def governed_by(self) -> dict[str, Any]:
         """The release and the rules that it carries. Until there is a release, a prompt has no such fields."""
-        extra = self.queued.model_extra or {}
+        extra = self.queued.more
         if "rules" not in extra:
             return {}
         fields = {name: extra[name] for name in ("release", "shadow_rules") if name in extra}
         # An edit or a recall may have taken one out.
-        return fields | {"rules": [one for one in extra["rules"] if one in self.text]}
+        text = self.text
+        return fields | {"rules": [one for one in extra["rules"] if one in text]}
 
     def receipt_json(self) -> dict[str, Any]:
         return {"agent": self.queued.agent, "status": self.status, "reason": self.reason, "prompt_id": self.id}
@@ -169,6 +157,7 @@ class Conversation:
     # Typed, but not yet seen in a turn.
     unseen: list[Prompt] = field(default_factory=list)
     last_typed: Prompt | None = None
+    lately_settled: deque[Prompt] = field(default_factory=deque)
     turn: TurnStarted | None = None
     turn_seq: int = -1
     turn_open: bool = False
@@ -194,7 +183,7 @@ class Conversation:
         return "\n".join(islice(typed, 5))
 
 
-class Prompts(Fold):
+class Prompts(Rereading):
     READS = (
         *(PromptQueued, PromptEdited, PromptReleased, PromptAttempted, PromptWithdrawn, PromptReceipt),
         *(TurnStarted, TurnEnded, AgentRemoved, WakesCapped),
@@ -212,8 +201,9 @@ class Prompts(Fold):
         if isinstance(body, PromptQueued):
             if body.id in self.all:
                 return
-            prompt = self.all[body.id] = Prompt(body, event.thread or "", event.time, body.text, typed=body.typed)
-            prompt.by, prompt.sources = event.actor, [event.seq]
+            prompt = Prompt(Queued.of(body), intern(event.thread or ""), event.time, self.events, event.seq, body.text)
+            prompt.typed, prompt.by, prompt.sources = body.typed, intern(event.actor), (event.seq,)
+            self.all[prompt.id] = prompt
             conversation = self.of(body.agent)
             conversation.sent.append(prompt)
             conversation.queue.insert(0 if body.first else len(conversation.queue), prompt)
@@ -232,9 +222,10 @@ class Prompts(Fold):
     def _change(self, prompt: Prompt, event: Event, body: Body) -> None:
         conversation = self.of(prompt.queued.agent)
         if isinstance(body, PromptEdited | PromptReleased | PromptWithdrawn):
-            prompt.sources.append(event.seq)
+            prompt.sources += (event.seq,)
         if isinstance(body, PromptEdited):
-            prompt.text, prompt.typed = body.text, prompt.typed and body.typed
+            prompt.reword(event.seq, body.text)
+            prompt.typed = prompt.typed and body.typed
         elif isinstance(body, PromptReleased):
             prompt.released = True
         elif isinstance(body, PromptAttempted):
@@ -254,9 +245,12 @@ class Prompts(Fold):
         prompt.status, prompt.reason = status, reason
         # A release is for the screen that the operator saw, not for whatever holds the prompt next.
         prompt.released = prompt.released and status != "held"
-        if status not in ("queued", "held"):
-            conversation = self.of(prompt.queued.agent)
+        conversation = self.of(prompt.queued.agent)
+        if status not in ("queued", "held") and any(other is prompt for other in conversation.queue):
             conversation.queue = [other for other in conversation.queue if other is not prompt]
+            conversation.lately_settled.append(prompt)
+            if len(conversation.lately_settled) > _LATEST:
+                conversation.lately_settled.popleft().let_text_go()
 
     def _start_turn(self, conversation: Conversation, seq: int, body: TurnStarted) -> None:
         conversation.turn_seq = seq
@@ -283,6 +277,6 @@ class Prompts(Fold):
     def _answering(self, conversation: Conversation, turn: str, prompt_id: str) -> None:
         """The CLI's own word is the best receipt there is, even after an `uncertain`."""
         if prompt := self.all.get(prompt_id):
-            prompt.turn, conversation.prompt_of[turn] = turn, prompt_id
+            prompt.turn, conversation.prompt_of[turn] = turn, prompt.id
             conversation.unseen = [other for other in conversation.unseen if other is not prompt]
             self._settle(prompt, "delivered", "")

@@ -5,7 +5,8 @@ import secrets
 from collections.abc import Iterable
 from typing import Any
 
-from cockpit.agents.prompts import Prompt, PromptEdited, PromptQueued, PromptReceipt, PromptReleased, Prompts, Receipt
+from cockpit.agents.prompt_events import PromptEdited, PromptQueued, PromptReceipt, PromptReleased, Receipt
+from cockpit.agents.prompts import Prompt, Prompts
 from cockpit.agents.roster import Roster
 from cockpit.agents.sightings import observe
 from cockpit.errors import CockpitError, Refused
@@ -120,7 +121,7 @@ def resend(lab: Lab, prompt_id: str, actor: str) -> Prompt:
             raise Refused("NOT_RESENDABLE", f"{old.id} is {old.status}. Only an uncertain or failed prompt is resent.")
         if old.reason.startswith(_RESENT):
             raise Refused("NOT_RESENDABLE", f"{old.id} was already {old.reason}. Send a new prompt to repeat it.")
-        details = old.queued.model_dump(include={"purpose", "round", "batch", "raw"}) | old.governed_by()
+        details = {name: getattr(old.queued, name) for name in ("purpose", "round", "batch", "raw")} | old.governed_by()
         agent = lab.ledger.fold(Roster).get(old.queued.agent, old.thread)
         new = enqueue(lab, old.thread, agent.name, old.text, actor, typed=old.typed, **details)
         receipt = PromptReceipt(id=old.id, status=old.status, reason=f"{_RESENT} {new}", set_aside=True)

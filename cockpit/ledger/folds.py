@@ -24,6 +24,12 @@ class Fold(ABC):
     def apply(self, event: Event, body: Any) -> None: ...
 
 
+class Rereading(Fold):
+    """A fold that lets go of old texts, and reads one again when it is wanted. It can't outlive its ledger."""
+
+    events: "Events"
+
+
 class Redactions(Fold):
     READS = (Redacted,)
 
@@ -45,6 +51,8 @@ class Events(Protocol):
     """What folds need of a ledger."""
 
     def read(self, *, after: int, thread: str | None, kinds: list[str]) -> Iterator[Event]: ...
+
+    def get(self, seq: int) -> Event | None: ...
 
     def last_redaction(self) -> int: ...
 
@@ -82,6 +90,8 @@ class KeptFolds:
 
 def feed(fold: Fold, events: Events, thread: str | None, after: int, until: int | None = None) -> None:
     models = _models(type(fold))
+    if isinstance(fold, Rereading):
+        fold.events = events
     with _collector_paused():
         for event in events.read(after=after, thread=thread, kinds=list(models)):
             if until is not None and event.seq > until:

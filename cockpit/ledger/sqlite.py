@@ -59,6 +59,8 @@ class SqliteStore:
             if version > SCHEMA_VERSION:
                 raise NewerFormat(str(path), version, SCHEMA_VERSION)
             self._db.execute("PRAGMA synchronous = FULL")
+            # In KiB. The cockpit has a connection for each of its threads, and the system caches the file anyway.
+            self._db.execute("PRAGMA cache_size = -256")
             # Only macOS heeds this. Without it, a commit there can be lost from the drive's cache.
             self._db.execute("PRAGMA fullfsync = ON")
             if version == 0:

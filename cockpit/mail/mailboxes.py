@@ -1,14 +1,20 @@
 """Who was sent what, and what they have read and acknowledged."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from functools import lru_cache
+from sys import intern
+from types import MappingProxyType
+from typing import Any, Self
 
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event, timestamp
 from cockpit.ledger.folds import Fold
-from cockpit.mail.messages import Message, MessageSent
+from cockpit.mail.attachments import Attachment
+from cockpit.mail.messages import Addressed, Message, MessageSent
+
+_NO_MARKS: Mapping[str, str] = MappingProxyType({})
 
 
 class MailRead(Body):
@@ -38,6 +44,50 @@ class AckWaived(Body):
     to: list[str]
 
 
+@dataclass(slots=True)
+class Heading(Addressed):
+    """What a list shows of a message. The cockpit keeps one of each all day, so it is small."""
+
+    to: tuple[str, ...]
+    cc: tuple[str, ...]
+    bcc: tuple[str, ...]
+    subject: str
+    importance: str
+    topic: str
+    channel: str
+    operator: str
+    reply_to: int | None
+    attachments: tuple[Attachment, ...]
+    ack_required: bool
+    off_roster: bool
+    withheld: bool
+    copies_a_prompt: bool
+
+    @classmethod
+    def of(cls, sent: MessageSent) -> Self:
+        return cls(
+            _shared(*sent.to),
+            tuple(sent.cc),
+            tuple(sent.bcc),
+            sent.subject,
+            sent.importance,
+            sent.topic,
+            sent.channel,
+            sent.operator,
+            sent.reply_to,
+            tuple(sent.attachments),
+            sent.ack_required,
+            sent.off_roster,
+            sent.withheld,
+            copies_a_prompt=sent.source == "cockpit" and bool(sent.prompt),
+        )
+
+
+@lru_cache(maxsize=256)
+def _shared(*names: str) -> tuple[str, ...]:
+    return names
+
+
 @dataclass(slots=True, eq=False)
 class Entry:
     """A message without its body, and its recipients' marks: by name, the time."""
@@ -46,10 +96,10 @@ class Entry:
     time: str
     sender: str
     thread: str
-    sent: MessageSent
-    read: dict[str, str] = field(default_factory=dict)
-    acknowledged: dict[str, str] = field(default_factory=dict)
-    replies: list[int] = field(default_factory=list)
+    sent: Heading
+    read: Mapping[str, str]
+    acknowledged: Mapping[str, str]
+    replies: tuple[int, ...] = ()
 
 
 class Mailboxes(Fold):
@@ -65,19 +115,19 @@ class Mailboxes(Fold):
 
     def apply(self, event: Event, body: MessageSent | MailRead | MailAcknowledged) -> None:
         if isinstance(body, MessageSent):
-            body.body = ""
-            entry = Entry(event.seq, body.written or event.time, event.actor, event.thread or "", body)
+            about = event.seq, body.written or event.time, intern(event.actor), intern(event.thread or "")
+            entry = Entry(*about, Heading.of(body), _NO_MARKS, _NO_MARKS)
             self.entries[entry.id] = entry
             for name in body.recipients:
                 self.inboxes.setdefault(name, []).append(entry)
             if body.reply_to in self.entries:
-                self.entries[body.reply_to].replies.append(entry.id)
+                self.entries[body.reply_to].replies += (entry.id,)
             return
         for number in body.messages if isinstance(body, MailRead) else [body.message]:
             if marked := self.entries.get(number):
-                marked.read.setdefault(event.actor, event.time)
+                marked.read = {event.actor: event.time, **marked.read}
                 if isinstance(body, MailAcknowledged):
-                    marked.acknowledged.setdefault(event.actor, event.time)
+                    marked.acknowledged = {event.actor: event.time, **marked.acknowledged}
 
 
 @dataclass

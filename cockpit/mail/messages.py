@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field
 
@@ -31,7 +31,27 @@ Shown = Callable[[str, str], str]
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class MessageSent(Body):
+class Addressed:
+    """Who a message is for."""
+
+    __slots__ = ()
+    if TYPE_CHECKING:
+        to: Sequence[str]
+        cc: Sequence[str]
+        bcc: Sequence[str]
+
+    @property
+    def recipients(self) -> list[str]:
+        return [*self.to, *self.cc, *self.bcc]
+
+    def kind_for(self, name: str) -> str | None:
+        return "to" if name in self.to else "cc" if name in self.cc else "bcc" if name in self.bcc else None
+
+    def bcc_seen_by(self, reader: str, sender: str) -> list[str]:
+        return [name for name in self.bcc if reader in (name, sender, OPERATOR)]
+
+
+class MessageSent(Body, Addressed):
     """The event's actor is the sender, and its `seq` is the message's id. `body` is verbatim."""
 
     KIND = "mail.sent"
@@ -58,16 +78,6 @@ class MessageSent(Body):
     written: str = ""
     # Which operator sent it, if they have a name.
     operator: str = ""
-
-    @property
-    def recipients(self) -> list[str]:
-        return [*self.to, *self.cc, *self.bcc]
-
-    def kind_for(self, name: str) -> str | None:
-        return "to" if name in self.to else "cc" if name in self.cc else "bcc" if name in self.bcc else None
-
-    def bcc_seen_by(self, reader: str, sender: str) -> list[str]:
-        return [name for name in self.bcc if reader in (name, sender, OPERATOR)]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cockpit.agents import controls, queue
-from cockpit.agents.prompts import Conversation, Prompt, PromptAttempted, Prompts, PromptWithdrawn, Receipt
+from cockpit.agents.prompt_events import PromptAttempted, PromptWithdrawn, Receipt
+from cockpit.agents.prompts import Conversation, Prompt, Prompts
 from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import Sighting
 from cockpit.lab.lab import Lab
@@ -69,7 +70,7 @@ class Courier:
         if not (waiting := [prompt for prompt in conversation.queue if prompt.waiting]):
             return None
         # As it is now, which is what was admitted. It may be edited before it is typed.
-        first = replace(waiting[0], sources=[*waiting[0].sources])
+        first = replace(waiting[0])
         if tracker is None or tracker.frame is None:
             reason: str | None = sighting.note or "is starting"
         else:

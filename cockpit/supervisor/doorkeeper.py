@@ -16,11 +16,11 @@ class Doorkeeper:
     def __init__(self, lab: Lab) -> None:
         self._lab, self.forgeries = lab, Forgeries(lab)
         # By agent: the sources of its waiting prompts, when they were last found fit.
-        self._admitted: dict[str, list[list[int]]] = {}
+        self._admitted: dict[str, list[tuple[int, ...]]] = {}
 
     def admits(self, agent: Agent, conversation: Conversation, pane: Pane | None, *, idle: bool) -> bool:
         """Whether every waiting prompt may be typed. One that never may gets a receipt. False asks for a new look."""
-        waiting = [replace(one, sources=[*one.sources]) for one in conversation.queue if one.waiting]
+        waiting = [replace(one) for one in conversation.queue if one.waiting]
         sources = [one.sources for one in waiting]
         # What the pane runs can change, so the prompt that is about to be typed is looked at again.
         for prompt in waiting[:idle] if sources == self._admitted.get(agent.name) else waiting:

@@ -189,13 +189,19 @@ def _examples(lab: Lab, state: ThreadState, message: Message) -> set[str]:
     if "section" not in (lower := message.sent.body.lower()) and "target" not in lower:
         return set()
     prompts = lab.ledger.fold(Prompts, message.thread).of(message.sender).sent
-    shown = (compose.built_in("format"), state.opened.excerpt, *(prompt.text for prompt in prompts))
-    return state.examples.union(*map(_digests_in, shown))
+    standing = map(_digests_in, (compose.built_in("format"), state.opened.excerpt))
+    return state.examples.union(*standing, *map(_examples_in, prompts))
 
 
-@lru_cache(maxsize=4096)
-def _digests_in(prompt: str) -> set[str]:
-    return reading.digests_in(prompt)
+def _examples_in(prompt: Prompt) -> tuple[str, ...]:
+    if prompt.examples is None:
+        prompt.examples = _digests_in(prompt.text)
+    return prompt.examples
+
+
+@lru_cache(maxsize=32)
+def _digests_in(text: str) -> tuple[str, ...]:
+    return tuple(reading.digests_in(text))
 
 
 def _open_turn(lab: Lab, thread: str, sender: str) -> str:

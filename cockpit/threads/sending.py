@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from cockpit.agents import queue, supervision, tool_server
-from cockpit.agents.prompts import Prompt, PromptEdited, Prompts, Receipt
+from cockpit.agents.prompt_events import PromptEdited, Receipt
+from cockpit.agents.prompts import Prompt, Prompts
 from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import observe, profile_of
@@ -149,8 +150,11 @@ def await_receipts(lab: Lab, thread: str, prompt_ids: Sequence[str], seconds: fl
 
 @dataclass
 class Broadcast:
-    text: str
     prompts: list[Prompt]
+
+    @property
+    def text(self) -> str:
+        return self.prompts[0].first_text
 
     @property
     def operator(self) -> str:
@@ -162,7 +166,7 @@ def history(lab: Lab, thread: str) -> list[Broadcast]:
     batches: dict[str, Broadcast] = {}
     for one in lab.ledger.fold(Prompts, thread).all.values():
         if one.queued.batch:
-            batches.setdefault(one.queued.batch, Broadcast(one.queued.text, [])).prompts.append(one)
+            batches.setdefault(one.queued.batch, Broadcast([])).prompts.append(one)
     return list(batches.values())
 
 

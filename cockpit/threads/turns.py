@@ -1,6 +1,7 @@
 """Records what a CLI reports about a turn: that a prompt arrived, and what the reply was."""
 
-from cockpit.agents.prompts import NO_REPLY, Conversation, Prompt, Prompts, TurnEnded, TurnStarted
+from cockpit.agents.prompt_events import TurnEnded, TurnStarted
+from cockpit.agents.prompts import NO_REPLY, Conversation, Prompt, Prompts
 from cockpit.agents.roster import Agent
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab

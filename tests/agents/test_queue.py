@@ -3,7 +3,8 @@
 import pytest
 
 from cockpit.agents import queue
-from cockpit.agents.prompts import PromptAttempted, PromptReleased, Prompts, PromptWithdrawn
+from cockpit.agents.prompt_events import PromptAttempted, PromptReleased, PromptWithdrawn
+from cockpit.agents.prompts import Prompts
 from tests.support import wait_for
 
 

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from cockpit.agents.prompts import Prompts, TurnStarted
+from cockpit.agents.prompt_events import TurnStarted
+from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import AgentAdded
 from tests.limits.capped import MIB, TO_ACCEPT, TO_REFUSE, Capped, write
 from tests.support import fence

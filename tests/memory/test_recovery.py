@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from cockpit.agents.prompts import TurnStarted
+from cockpit.agents.prompt_events import TurnStarted
 from cockpit.agents.roster import AgentAdded
 from cockpit.memory import operations, reasoning
 from tests.crew import Crew

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from cockpit import hook
-from cockpit.agents.prompts import PromptAttempted, PromptQueued, Prompts
+from cockpit.agents.prompt_events import PromptAttempted, PromptQueued
+from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import AgentAdded, AgentLaunched
 from panes import hook_settings, transcripts
 from panes.errors import PaneError

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from cockpit.agents import supervision
-from cockpit.agents.prompts import PromptAttempted
+from cockpit.agents.prompt_events import PromptAttempted
 from panes.terminal import is_alive
 from tests.support import fence, wait_for
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from cockpit.agents.prompts import PromptEdited, PromptQueued, Prompts, TurnStarted
+from cockpit.agents.prompt_events import PromptEdited, PromptQueued, TurnStarted
+from cockpit.agents.prompts import Prompts
 from cockpit.agents.remote.requests import HostAsked, Requests
 from cockpit.agents.roster import AgentAdded, Roster
 from cockpit.lab import provenance

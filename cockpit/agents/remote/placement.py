@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from cockpit.agents.prompts import Conversation, TurnStarted
+from cockpit.agents.prompt_events import TurnStarted
+from cockpit.agents.prompts import Conversation
 from cockpit.agents.roster import Agent, Roster
 from cockpit.errors import Refused
 from cockpit.lab import host, hosts, provenance

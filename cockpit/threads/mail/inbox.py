@@ -50,13 +50,22 @@ class Item:
 
     def to_json(self) -> dict[str, Any]:
         entry, sent = self.entry, self.entry.sent
-        listed = {"subject", "to", "cc", "importance", "ack_required", "reply_to", "topic", "channel"}
         return {
             "id": entry.id,
             "time": entry.time,
             "sender": entry.sender,
             "thread_id": entry.thread,
-            **sent.model_dump(include=listed | {"attachments", "off_roster", "operator"}),
+            "to": list(sent.to),
+            "subject": sent.subject,
+            "ack_required": sent.ack_required,
+            "off_roster": sent.off_roster,
+            "cc": list(sent.cc),
+            "importance": sent.importance,
+            "reply_to": sent.reply_to,
+            "topic": sent.topic,
+            "channel": sent.channel,
+            "attachments": [one.model_dump() for one in sent.attachments],
+            "operator": sent.operator,
             "bcc": sent.bcc_seen_by(self.reader, entry.sender),
             "kind": sent.kind_for(self.reader),
             "unread": self.unread,
@@ -105,9 +114,8 @@ class Reader:
 
     def is_unread(self, entry: Entry) -> bool:
         """The copy of a prompt that was typed into the reader's pane is not news to it."""
-        sent = entry.sent
-        typed = self._has_pane and sent.source == "cockpit" and bool(sent.prompt)
-        return not typed and self.name not in entry.read and sent.kind_for(self.name) is not None
+        typed = self._has_pane and entry.sent.copies_a_prompt
+        return not typed and self.name not in entry.read and entry.sent.kind_for(self.name) is not None
 
     def item(self, entry: Entry, *, body: bool = False) -> Item:
         text = messages.by_id(self._lab, entry.id).sent.body if body else None

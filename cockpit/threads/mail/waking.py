@@ -6,7 +6,8 @@ The prompt names senders and ids and quotes nothing: it is typed in the operator
 from collections import Counter
 
 from cockpit.agents import queue
-from cockpit.agents.prompts import ABOUT_MAIL, Conversation, PromptQueued, WakesCapped
+from cockpit.agents.prompt_events import PromptQueued, WakesCapped
+from cockpit.agents.prompts import ABOUT_MAIL, Conversation
 from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import Sighting, profile_of

@@ -44,6 +44,6 @@ def _is_wanted_whole(call: ToolCall) -> bool:
 def _task(scene: Scene) -> str:
     lab, agent = scene.lab, scene.agent
     prompt = lab.ledger.fold(Prompts, agent.thread).of(agent.name).last_task()
-    by_hand = prompt.queued.text[:2000] if prompt and prompt.queued.purpose == "message" else ""
+    by_hand = prompt.first_text[:2000] if prompt and prompt.queued.purpose == "message" else ""
     said = (scene.call.input.get(key) for key in ("description", "prompt", "query"))
     return " ".join([*map(str, filter(None, said)), by_hand or state_of(lab, agent.thread).opened.question])

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from cockpit.agents.launch import folder_of
-from cockpit.agents.prompts import Prompt, Receipt
+from cockpit.agents.prompt_events import Receipt
+from cockpit.agents.prompts import Prompt
 from cockpit.agents.roster import Agent, Roster
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab, find_root, is_lab

@@ -1,6 +1,7 @@
 """The reflexes that look at a prompt before it is typed: Steer, Select and Sanitize."""
 
-from cockpit.agents.prompts import Prompt, PromptEdited, Prompts
+from cockpit.agents.prompt_events import PromptEdited
+from cockpit.agents.prompts import Prompt, Prompts
 from cockpit.agents.roster import Roster
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT

@@ -124,7 +124,7 @@ def _sanitize(trial: Trial) -> Iterator[Again]:
     for event, decided in trial.made_by("sanitize"):
         with suppress(BodyRedacted):
             if prompt := trial.prompt_of(event, decided):
-                screened = screen(prompt.queued.text, trusted=sanitizing.operators_words(lab, prompt.thread, prompt))
+                screened = screen(prompt.first_text, trusted=sanitizing.operators_words(lab, prompt.thread, prompt))
             elif "output" in decided.inputs and "readers" not in decided.inputs:
                 screened = screen(keeping.whole(lab, decided.inputs["output"], OPERATOR).text)
             else:

@@ -228,5 +228,5 @@ def _own_mail(lab: Lab, number: object) -> tuple[str, ...]:
 def operators_words(lab: Lab, thread: str, prompt: Prompt | None) -> Collection[str]:
     opened = state_of(lab, thread).opened
     # A round's note stands before its first heading.
-    note, heading, _ = (prompt.queued.text if prompt and prompt.queued.purpose == "round" else "").partition("\n# ")
+    note, heading, _ = (prompt.first_text if prompt and prompt.queued.purpose == "round" else "").partition("\n# ")
     return opened.question, opened.context, note if heading else ""

@@ -1,7 +1,6 @@
 """Select: what a prompt's agent is pointed to, and what it gets when it asks for more."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 from cockpit.agents import launch
@@ -37,7 +36,7 @@ def catalogue(lab: Lab, agent: Agent | None) -> list[Capability]:
 
 def for_prompt(lab: Lab, agent: Agent, prompt: Prompt, *, may_judge: bool) -> str:
     """What to add to a prompt. Nothing, if the same was picked for the agent's last one."""
-    if not (task := _task(lab, agent, prompt)):
+    if not (task := _task(lab, agent, prompt, prompt.text)):
         return ""
     available, judgment = catalogue(lab, agent), None
     chosen = choose(task, available)
@@ -51,8 +50,9 @@ def for_prompt(lab: Lab, agent: Agent, prompt: Prompt, *, may_judge: bool) -> st
     if not chosen:
         return ""
     reflex, lines = Reflex(lab, "select", POLICY, agent.name, prompt.thread), "\n".join(map(_line, chosen))
-    earlier = [one for one in lab.ledger.fold(Prompts, prompt.thread).of(agent.name).sent if HEADING in one.text]
-    fresh = prompt.queued.purpose == "brief" or not earlier or lines not in earlier[-1].text
+    # Picks are added by an edit.
+    edited = (one.text for one in reversed(lab.ledger.fold(Prompts, prompt.thread).of(agent.name).sent) if one.edited)
+    fresh = prompt.queued.purpose == "brief" or lines not in next((text for text in edited if HEADING in text), "")
     reasons, inputs = [f"{one.id}: {why}" for one, why in chosen.items()], {"source": f"prompt {prompt.id}"}
     reflex.record("select", reasons, inputs, applied=fresh, judgment=judgment, once=f"select:{prompt.id}")
     ask = "the ask_for tool" if any(one.kind == TOOL for one in available) else "`cockpit reflex select WORDS`"
@@ -61,7 +61,7 @@ def for_prompt(lab: Lab, agent: Agent, prompt: Prompt, *, may_judge: bool) -> st
 
 def chosen_again(lab: Lab, agent: Agent, prompt: Prompt) -> list[str]:
     """The reasons that a past prompt would get from today's catalogue."""
-    task = _task(lab, agent, replace(prompt, text=without_picks(prompt.text)))
+    task = _task(lab, agent, prompt, without_picks(prompt.text))
     return [f"{one.id}: {why}" for one, why in choose(task, catalogue(lab, agent)).items()]
 
 
@@ -86,18 +86,18 @@ def ask_for(lab: Lab, name: str, need: str) -> list[dict[str, Any]]:
     ]
 
 
-def _task(lab: Lab, agent: Agent, prompt: Prompt) -> str:
+def _task(lab: Lab, agent: Agent, prompt: Prompt, text: str) -> str:
     """The words that say what a prompt is for. None, where added words could be taken for a command."""
     purpose, profile = prompt.queued.purpose, profile_of(lab, agent)
     reads_prose = not agent.spec.pane or profile.typing.framed or agent.roles.get(prompt.thread)
     if prompt.queued.raw or not reads_prose or is_shell(agent.spec.command or profile.launch.command):
         return ""
     if purpose == "message":
-        return "" if prompt.text.lstrip().startswith(("/", "!")) else prompt.text
+        return "" if text.lstrip().startswith(("/", "!")) else text
     if purpose not in ("kickoff", "brief", "round"):
         return ""
     opened = state_of(lab, prompt.thread).opened
-    return "\n".join([opened.question, *_FINDING.findall(prompt.text), opened.context])
+    return "\n".join([opened.question, *_FINDING.findall(text), opened.context])
 
 
 def _line(one: Capability) -> str:

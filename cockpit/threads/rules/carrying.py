@@ -26,7 +26,7 @@ class Given(NamedTuple):
 
 
 def carried(prompt: Prompt) -> list[str]:
-    return list((prompt.queued.model_extra or {}).get("rules", ()))
+    return list(prompt.queued.more.get("rules", ()))
 
 
 def attach(lab: Lab, thread: str, agent: Agent, text: str, actor: str) -> tuple[str, dict[str, Any]]:
@@ -89,7 +89,7 @@ def cut_key(prompt: Prompt, rule_id: str) -> str:
 
 
 def _is_governed(prompt: Prompt) -> bool:
-    return "rules" in (prompt.queued.model_extra or {})
+    return "rules" in prompt.queued.more
 
 
 def _for(lab: Lab, lock: Lock | None, thread: str | None, agent: Agent | None) -> list[Active]:

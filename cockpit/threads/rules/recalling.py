@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from cockpit.agents.prompts import PromptEdited, Prompts
+from cockpit.agents.prompt_events import PromptEdited
+from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Roster
 from cockpit.governance import active, wording
 from cockpit.governance.book import Rule, rulebook

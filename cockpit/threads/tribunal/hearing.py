@@ -51,7 +51,7 @@ def _answers(prompts: Prompts, state: ThreadState, turn: Turn, message: Message)
     if message.sender != turn.seat.agent or message.id < turn.seq or prompt is None:
         return False
     # One that was sent again has a new id.
-    copies = [one for one in prompts.of(message.sender).sent if one.text == prompt.text and one.time >= prompt.time]
+    copies = [one for one in prompts.of(message.sender).sent if one.time >= prompt.time and one.text == prompt.text]
     if sent.source in ("hook", "transcript"):
         return any(one.id == sent.prompt for one in copies)
     written = epoch_seconds(message.time)

@@ -60,8 +60,8 @@ class Paint:
     def __init__(self, theme: Theme, *, colourless: bool = False) -> None:
         self.colours, self._dark, self._colourless = theme.colours, theme.dark, colourless
         self._style = lru_cache(maxsize=2048)(self._make_style)
-        # A few screenfuls: each strip carries caches of its own, of some kilobytes.
-        self.strip = lru_cache(maxsize=768)(self._make_strip)
+        # Two or three screenfuls: each strip carries caches of its own, of some kilobytes.
+        self.strip = lru_cache(maxsize=384)(self._make_strip)
 
     def for_textual(self, name: str) -> TextualTheme:
         colours = self.colours

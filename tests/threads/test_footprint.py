@@ -1,0 +1,58 @@
+"""What the folds that a cockpit holds all day keep of each event, and that nothing is lost by it."""
+
+import tracemalloc
+
+from cockpit.agents import queue
+from cockpit.agents.prompt_events import PromptEdited
+from cockpit.agents.prompts import Prompts
+from cockpit.mail.mailboxes import Mailboxes
+from cockpit.mail.messages import MessageSent
+from cockpit.threads import sending
+
+THREAD = "RS-long"
+
+
+def long_text(number):
+    return f"Prompt {number}. " + "Why “é”? " * 500
+
+
+def bytes_for_each(lab, fold, count):
+    lab.ledger.fold(fold, THREAD)
+    tracemalloc.start()
+    try:
+        kept = lab.ledger.fold_until(fold, THREAD, lab.ledger.head())
+        assert kept.seen == lab.ledger.head()
+        return tracemalloc.get_traced_memory()[0] / count
+    finally:
+        tracemalloc.stop()
+
+
+def deliver(lab, numbers):
+    with lab.ledger.transaction():
+        ids = [queue.enqueue(lab, THREAD, "Ann", long_text(one), "operator", batch=f"b{one}") for one in numbers]
+        for prompt_id in ids:
+            queue.give_receipt(lab, THREAD, prompt_id, "delivered")
+    return ids
+
+
+def test_a_settled_prompt_keeps_under_a_kilobyte_whatever_its_length(lab):
+    deliver(lab, range(400))
+    assert bytes_for_each(lab, Prompts, 400) < 1024
+
+
+def test_a_listed_message_keeps_under_a_kilobyte_whatever_its_length(lab):
+    with lab.ledger.transaction():
+        for number in range(400):
+            sent = MessageSent(to=["Ann"], subject=f"Note {number}", body=long_text(number), source="file")
+            lab.ledger.append(sent, actor="Bob", thread=THREAD)
+    assert bytes_for_each(lab, Mailboxes, 400) < 1024
+
+
+def test_an_old_prompt_still_gives_its_first_and_its_edited_text(lab):
+    edited = queue.enqueue(lab, THREAD, "Ann", long_text("as sent"), "operator", batch="b")
+    lab.ledger.append(PromptEdited(id=edited, text=long_text("as edited")), actor="operator", thread=THREAD)
+    queue.give_receipt(lab, THREAD, edited, "delivered")
+    deliver(lab, range(20))
+    texts = [one.text for one in lab.ledger.fold(Prompts, THREAD).of("Ann").sent]
+    assert texts == [long_text(one) for one in ("as edited", *range(20))]
+    assert [one.text for one in sending.history(lab, THREAD)] == [long_text(one) for one in ("as sent", *range(20))]
