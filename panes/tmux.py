@@ -114,27 +114,29 @@ class Tmux:
         """The screen and up to `lines` of scrollback, with colour."""
         return self.run(*capture(pane.id), "-p", "-S", f"-{lines}").text.rstrip("\n")
 
-    def act(self, pane: Pane, commands: str, *, provided: str = "1", data: bytes | None = None) -> bool:
-        """Run commands on a pane only if, inside tmux, it is alive and is still the same launch.
+    def _act(self, pane: Pane, command: str, provided: str, first: dict[str, str], data: bytes | None = None) -> bool:
+        """Run a command on a pane only if, inside tmux, it is alive and is still the same launch.
 
         `data` is loaded first into a buffer named after the launch. Pasting into a dead pane crashes tmux 3.3.
+        `first` holds further commands, by the format that calls for each. tmux never frees a command that an `if`
+        has run (600 bytes, in 3.3a and 3.6a), so none is run without need.
         """
         alive = f"#{{&&:#{{&&:#{{!=:#{{pane_dead}},1}},{is_launch(pane)}}},{provided}}}"
         load = () if data is None else ("load-buffer", "-b", pane.launch, "-", ";")
         refuse = "display -p refused" + ("" if data is None else f" ; delete-buffer -b {pane.launch}")
-        output = self.run(
-            *load, "if", "-F", "-t", pane.id, alive, f"{commands} ; display -p done", refuse, data=data or b""
-        )
+        when = ("if", "-F", "-t", pane.id)
+        before = [word for fact, cure in first.items() for word in (*when, f"#{{&&:{alive},#{{{fact}}}}}", cure, ";")]
+        output = self.run(*load, *before, *when, alive, command, refuse, ";", "display", "-p", "done", data=data or b"")
         if output.error and not _NO_SERVER.search(output.error) and "can't find" not in output.error:
             raise self._failed(output.error)
-        return output.text.strip() == "done"
+        return output.text.strip() == "done" and not output.error
 
     def press(self, pane: Pane, *keys: str, provided: str = "1") -> bool:
         """Send named keys, to this pane alone and past copy mode, which would swallow them."""
         if not all(re.fullmatch(r"[\w-]+", key, re.ASCII) for key in keys):
             raise PaneError("BAD_KEY", f"{keys} are not tmux key names. Use names such as Escape or C-c.")
-        alone = f"copy-mode -q -t {pane.id} ; set -p -t {pane.id} synchronize-panes off"
-        return self.act(pane, f"{alone} ; send-keys -t {pane.id} {' '.join(keys)}", provided=provided)
+        alone = _past_copy_mode(pane) | {"pane_synchronized": f"set -p -t {pane.id} synchronize-panes off"}
+        return self._act(pane, f"send-keys -t {pane.id} {' '.join(keys)}", provided, alone)
 
     def paste(
         self, pane: Pane, text: str, *, bracketed: bool = True, line_feeds: bool = False, provided: str = "1"
@@ -144,7 +146,7 @@ class Tmux:
         Like a terminal, it turns each line feed into a carriage return, unless `line_feeds` keeps them.
         """
         paste = f"paste-buffer -d{'p' * bracketed}{'r' * line_feeds} -b {pane.launch} -t {pane.id}"
-        return self.act(pane, f"copy-mode -q -t {pane.id} ; {paste}", provided=provided, data=text.encode())
+        return self._act(pane, paste, provided, _past_copy_mode(pane), text.encode())
 
     def _checked(self, output: Output) -> str:
         if output.error and not _NO_SERVER.search(output.error):
@@ -158,6 +160,10 @@ class Tmux:
         cause = f"tmux did not answer within {self.timeout:g} s."
         fix = f"Its server (socket {self.socket}) is stopped or overloaded: continue it, or wait and try again."
         return PaneError("TMUX_STUCK", f"{cause} {fix}")
+
+
+def _past_copy_mode(pane: Pane) -> dict[str, str]:
+    return {"pane_in_mode": f"copy-mode -q -t {pane.id}"}
 
 
 def capture(pane_id: str) -> tuple[str, ...]:

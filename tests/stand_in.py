@@ -55,6 +55,8 @@ PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
 
 
 class StandIn:
+    LINE_START = ""
+
     def __init__(self, folder, settings):
         self.folder, self.settings = folder, SETTINGS | settings
         self.unread, self.pasting, self.input_at = "", False, 0.0
@@ -168,6 +170,7 @@ class StandIn:
             row, column = len(lines) - 2 * claude, 3 + (0 if settings["cursor_at_start"] else len(shown))
             if blank_lines and not claude:
                 row, column = row + blank_lines, 3
+        lines = [self.LINE_START + line for line in lines]
         write("\x1b[H" + "\x1b[K\r\n".join(lines) + f"\x1b[K\x1b[J\x1b[{row};{column}H")
 
     def log(self, name, value):

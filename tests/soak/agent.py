@@ -22,6 +22,9 @@ ANSWERS = "12"
 
 
 class Agent(StandIn):
+    # A row that is only ever written over, and never erased or scrolled, grows in tmux, whoever watches the pane.
+    LINE_START = "\x1b[2K"
+
     def __init__(self, folder, seed, kind, peers):
         super().__init__(folder, {"look": "plain" if kind == "outbox" else "claude", "hooks": kind == "hook"})
         self.kind, self.peers, self.name = kind, peers, os.environ["COCKPIT_AGENT"]
