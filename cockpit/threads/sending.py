@@ -27,6 +27,7 @@ from corpus.decoding import unix_lines, without_colours
 BRIEF_WAIT_SECONDS = 5
 _SUBJECT_CHARACTERS = 120
 _LOOK_SECONDS = 0.02
+_RECALLED = 200
 # The purposes of the prompts that set an agent to work, or brief it anew.
 _CARRY_RULES = ("kickoff", "round", "brief", "recovery", "operator", "debate")
 
@@ -168,6 +169,12 @@ def history(lab: Lab, thread: str) -> list[Broadcast]:
         if one.queued.batch:
             batches.setdefault(one.queued.batch, Broadcast([])).prompts.append(one)
     return list(batches.values())
+
+
+def lately_typed(lab: Lab, thread: str) -> list[str]:
+    """The texts that the prompt box offers again, oldest first."""
+    typed = [one for one in history(lab, thread) if one.prompts[0].queued.typed]
+    return [one.text for one in typed[-_RECALLED:]]
 
 
 def snippet(lab: Lab, name: str) -> str:

@@ -113,8 +113,6 @@ class PromptBox:
         from cockpit.threads import sending
 
         thread = self._main.thread
-        texts = await self._main.attempt(
-            lambda lab: [one.text for one in sending.history(lab, thread) if one.prompts[0].queued.typed]
-        )
+        texts = await self._main.attempt(lambda lab: sending.lately_typed(lab, thread))
         if self.composer:
             self.composer.recall(texts or [])
