@@ -4,6 +4,7 @@ import json
 import os
 import sys
 
+from cockpit import collector
 from cockpit.cli.framework import Answer, Call, arg, clipped, command, flag, some_text, table, usage_error
 from cockpit.errors import Refused
 from cockpit.lab.names import spelled
@@ -25,11 +26,13 @@ def serve(call: Call) -> int:
     agent, caller = _agent(call), None
     if agent or not call.args.pane_only:
         caller = Caller(call.lab.root, agent, call.args.thread_id or os.environ.get("COCKPIT_THREAD", ""))
+    collector.pause()
     from cockpit.mcp import sdk
 
     sdk.load()
     from cockpit.mcp import server
 
+    collector.resume()
     server.serve(caller)
     return 0
 

@@ -1,27 +1,24 @@
 """`python -m cockpit.supervisor LAB`. It is started on demand, in a window of the lab's tmux server."""
 
 import asyncio
-import gc
 import logging
 import logging.handlers
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-from cockpit import leave_ascii
+from cockpit import collector, leave_ascii
 
 
 def main(root: Path) -> None:
-    # Imports make many objects and no garbage, so collecting would only delay the first prompt.
-    gc.disable()
+    collector.pause()
     from cockpit.agents import supervision
     from cockpit.lab.files import LockBusy
     from cockpit.lab.lab import Lab, is_lab
     from cockpit.supervisor import status_socket
     from cockpit.supervisor.loop import Supervisor
 
-    gc.freeze()
-    gc.enable()
+    collector.resume()
     lab = Lab(root)
     log = logging.handlers.RotatingFileHandler(lab.run / "supervisor.log", maxBytes=2**20, backupCount=1, delay=True)
     logging.basicConfig(handlers=[log], format="%(asctime)s %(message)s")

@@ -4,14 +4,14 @@ import signal
 from collections.abc import Callable
 from pathlib import Path
 
-from cockpit.tui import loading
+from cockpit import collector
 
 # Runs on a thread of its own beside the app, and is given a function that shows the operator a line.
 Guide = Callable[[Callable[[str], None]], None]
 
 
 def run(root: Path, thread: str | None, *, guide: Guide | None = None) -> int:
-    loading.pause_collector()
+    collector.pause()
     from cockpit.tui.app import CockpitApp
 
     app = CockpitApp(root, thread, guide=guide)

@@ -14,6 +14,7 @@ from textual import events
 from textual.app import App
 from textual.filter import LineFilter
 
+from cockpit import collector
 from cockpit.errors import CockpitError
 from cockpit.tui import Guide, loading, opening
 from cockpit.tui.looks.glyphs import AsciiOnly
@@ -143,7 +144,7 @@ class CockpitApp(App[None], inherit_bindings=False):
             elif self.main is None:
                 self.exit()
 
-        loading.resume_collector()
+        collector.resume()
         self.push_screen(StartForm(self.paint, self.root), started)
 
     def use_theme(self, name: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import importlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,17 +22,6 @@ class Loaded(NamedTuple):
     # The thread to open with, if there is any; and whether it was only the newest of several.
     thread: str | None
     several: bool
-
-
-def pause_collector() -> None:
-    """Start-up makes many objects and no garbage, so collecting would only slow it."""
-    gc.disable()
-
-
-def resume_collector() -> None:
-    if not gc.isenabled():
-        gc.freeze()
-        gc.enable()
 
 
 def load(root: Path, named: str | None) -> Loaded:

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.app import ComposeResult
 
-from cockpit.tui import keyboard, loading
+from cockpit import collector
+from cockpit.tui import keyboard
 from cockpit.tui.drafts import Drafts
 from cockpit.tui.hints import hints
 from cockpit.tui.model import Model
@@ -104,7 +105,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         await self.model.has_read.wait()
         await asyncio.sleep(_WARM_UP_SECONDS)
         importlib.import_module("cockpit.tui.widgets.dialogs")
-        loading.resume_collector()
+        collector.resume()
         self.prompt_box.prepare()
         from cockpit.tui.method.coaching import Coach
 

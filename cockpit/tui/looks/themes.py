@@ -1,6 +1,6 @@
 """Themes: a few named colours, from which every style on screen is made."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -8,6 +8,8 @@ from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
 from rich.terminal_theme import TerminalTheme
+from textual.color import Color as TextualColor
+from textual.filter import LineFilter
 from textual.strip import Strip
 from textual.theme import Theme as TextualTheme
 
@@ -54,6 +56,15 @@ class Edge(NamedTuple):
     padding: int
 
 
+class _Row(Strip):
+    __slots__ = ()
+
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        """Asked for its whole, a strip would cache itself, and then outlive its use until a full collection."""
+        inside = [cut for cut in cuts if cut <= self.cell_length]
+        return [self] if inside == [self.cell_length] else super().divide(inside)
+
+
 class Paint:
     """Turns spans into strips, in one theme."""
 
@@ -84,14 +95,16 @@ class Paint:
         palette = [_rgb(f"#{digits}") for digits in _ANSI.split()]
         return TerminalTheme(_rgb(self.colours.background), _rgb(self.colours.text), palette[:8], palette[8:])
 
-    def _make_strip(self, line: Spans, width: int, ground: str, edge: Edge | None = None) -> Strip:
+    def _make_strip(self, line: Spans, width: int, ground: str, edge: Edge | None, *filters: LineFilter) -> Strip:
         side = [Segment(edge.mark, self._style(edge.look, "background"))] if edge else []
         gap = [Segment(" " * edge.padding, self._style("", ground))] if edge and edge.padding else []
         inside = max(0, width - 2 * (1 + edge.padding)) if edge else width
         text = Strip([Segment(text, self._style(look, ground)) for text, look in line])
-        return Strip([*side, *gap, *text.adjust_cell_length(inside, self._style("", ground)), *gap, *side]).crop(
-            0, width
-        )
+        whole = Strip([*side, *gap, *text.adjust_cell_length(inside, self._style("", ground)), *gap, *side])
+        segments = list(whole.crop(0, width))
+        for line_filter in filters:
+            segments = line_filter.apply(segments, TextualColor.parse(self.colours.background))
+        return _Row(segments)
 
     def _make_style(self, look: str | Pen, ground: str) -> Style:
         colours = self.colours

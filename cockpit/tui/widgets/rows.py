@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from textual.color import Color
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -62,23 +61,21 @@ class Rows(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         width, height = self.outer_size
-        strips = [self._strip(y, width, height) for y in crop.line_range]
-        background = Color.parse(self._paint.colours.background)
-        for line_filter in self.get_line_filters():
-            strips = [strip.apply_filter(line_filter, background) for strip in strips]
+        rows, filters = (self._row(y, width, height) for y in crop.line_range), self.get_line_filters()
+        strips = [self._paint.strip(line, width, ground, edge, *filters) for line, ground, edge in rows]
         return strips if crop.column_span == (0, width) else [strip.crop(*crop.column_span) for strip in strips]
 
-    def _strip(self, y: int, width: int, height: int) -> Strip:
+    def _row(self, y: int, width: int, height: int) -> tuple[Spans, str, Edge | None]:
         frame = self._frame
         if frame is None:
             line, ground = self._drawn[y] if y < len(self._drawn) else ((), self._ground)
-            return self._paint.strip(line, width, ground)
+            return line, ground, None
         top_left, top_right, bottom_left, bottom_right, across, down = _DOUBLE if frame.double else _SINGLE
         if 0 < y < height - 1:
             line, ground = self._drawn[y - 1] if y <= len(self._drawn) else ((), self._ground)
-            return self._paint.strip(line, width, ground, Edge(down, frame.look, frame.padding))
+            return line, ground, Edge(down, frame.look, frame.padding)
         label = clipped(frame.subtitle if y else frame.title, max(0, width - 6))
         label = (*spans(" "), *label, *spans(" ")) if label else ()
         rule = across * (width - 3 - width_of(label))
         left, right = (bottom_left + rule, across + bottom_right) if y else (top_left + across, rule + top_right)
-        return self._paint.strip((*spans((left, frame.look)), *label, *spans((right, frame.look))), width, "background")
+        return (*spans((left, frame.look)), *label, *spans((right, frame.look))), "background", None

@@ -1,0 +1,19 @@
+"""Python's cycle collector, in the processes that run all day."""
+
+import gc
+
+
+def pause() -> None:
+    """Start-up makes many objects and no garbage, so collecting would only slow it."""
+    gc.disable()
+
+
+def resume() -> None:
+    """What start-up made is never searched again, so full collections are cheap enough to come often.
+
+    At a command's thresholds the first would come after two million objects, and garbage would pile up until then.
+    """
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
+        gc.set_threshold(5_000, 1, 1)
