@@ -45,7 +45,7 @@ def parse(capture: str) -> list[Row]:
     return rows
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _parse_line(line: str, pen: Pen) -> tuple[Row, Pen]:
     runs, start = [], 0
     for escape in _ESCAPE.finditer(line):

@@ -1,6 +1,7 @@
 """State that is worked out from events, and kept up to date at the cost of only the new ones."""
 
 import gc
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -91,7 +92,8 @@ class KeptFolds:
 def feed(fold: Fold, events: Events, thread: str | None, after: int, until: int | None = None) -> None:
     models = _models(type(fold))
     if isinstance(fold, Rereading):
-        fold.events = events
+        # Weakly, so that a ledger that is let go still closes at once.
+        fold.events = weakref.proxy(events)
     with _collector_paused():
         for event in events.read(after=after, thread=thread, kinds=list(models)):
             if until is not None and event.seq > until:

@@ -2,19 +2,19 @@
 
 import asyncio
 import logging
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from cockpit.agents.prompts import Prompt
 from cockpit.agents.roster import Agent
 from cockpit.lab.lab import Lab
 from cockpit.lab.places import settings_files
+from cockpit.lab.pool import LabPool
 from cockpit.lab.settings import Mode, Settings
 
 
 class PromptReflexes:
     def __init__(self, lab: Lab) -> None:
-        self._lab, self._own = lab, threading.local()
+        self._lab, self._labs = lab, LabPool(lab.root, spare=5)
         self._acting, self._shadowing = ThreadPoolExecutor(4, "prompt"), ThreadPoolExecutor(1, "prompt-shadow")
         # By agent: the prompt and text that are ready for its present launch.
         self._ready: dict[str, tuple[str, str, str]] = {}
@@ -49,10 +49,9 @@ class PromptReflexes:
         from cockpit.threads.reflexes.outgoing import review
 
         try:
-            if not hasattr(self._own, "lab"):
-                self._own.lab = Lab(self._lab.root)
-            self._own.lab.settings = settings
-            return review(self._own.lab, prompt.thread, prompt.id, mode)
+            with self._labs.borrowed() as lab:
+                lab.settings = settings
+                return review(lab, prompt.thread, prompt.id, mode)
         except Exception:
             logging.exception("The reflexes failed on %s.", prompt.id)
             return prompt.text

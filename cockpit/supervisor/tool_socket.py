@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import profile_of
@@ -20,6 +21,7 @@ from cockpit.errors import CockpitError
 from cockpit.lab.files import MIB, write_whole
 from cockpit.lab.lab import Lab
 from cockpit.lab.places import settings_files
+from cockpit.lab.pool import LabPool
 from cockpit.lab.settings import HOOKED, Mode
 from cockpit.threads.reflexes.handlers import react
 from panes.tool_hooks import answer, read_call
@@ -29,15 +31,16 @@ _REQUEST_BYTES = 64 * MIB
 _READ_SECONDS = 5
 # How long a hook waits for the supervisor, beside the time that the judge may take.
 _PATIENCE_SECONDS = 5
-_WAITING_CALLS = 1000
+_AT_ONCE, _WAITING_CALLS = 16, 1000
 
 
 class ToolSocket:
     def __init__(self, lab: Lab) -> None:
         self._root, self._path = lab.root, lab.runtime / "reflexes"
-        self._own = threading.local()
+        self._labs = LabPool(lab.root, spare=_AT_ONCE + 1)
+        self._stamps: WeakKeyDictionary[Lab, list[str]] = WeakKeyDictionary()
         self._noted, self._settings = "", lab.settings
-        self._answering = ThreadPoolExecutor(16, "answer")
+        self._answering = ThreadPoolExecutor(_AT_ONCE, "answer")
         self._shadowing = ThreadPoolExecutor(1, "shadow")
         self._room = threading.Semaphore(_WAITING_CALLS)
         self._closed = False
@@ -47,7 +50,8 @@ class ToolSocket:
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(str(self._path))
         self._listener.listen(256)
-        self._answering.submit(self._lab).result()
+        with self._labs.borrowed() as first:
+            self._freshen(first)
         threading.Thread(target=self._accept, daemon=True).start()
 
     def close(self) -> None:
@@ -62,31 +66,32 @@ class ToolSocket:
     def later(self, work: Callable[[Lab], object]) -> None:
         """Run this when no agent waits for it. Past a long backlog it is dropped."""
         if self._room.acquire(blocking=False):
-            self._shadowing.submit(self._logged, lambda: work(self._lab())).add_done_callback(
-                lambda _: self._room.release()
-            )
+            self._shadowing.submit(self._run, work).add_done_callback(lambda _: self._room.release())
 
     def at_dialog(self, agent: str) -> None:
         from cockpit.threads.reflexes.approving import attend
 
-        self._answering.submit(self._logged, lambda: attend(self._lab(), agent))
+        self._answering.submit(self._run, attend, agent)
 
     def _accept(self) -> None:
         with self._listener, suppress(RuntimeError):
             while not self._closed:
                 with suppress(OSError):
                     connection = self._listener.accept()[0]
-                    self._answering.submit(self._logged, self._serve, connection)
+                    self._answering.submit(self._run, self._serve, connection)
 
-    def _logged(self, work: Callable[..., object], *arguments: object) -> None:
+    def _run(self, work: Callable[..., object], *arguments: object) -> None:
+        """`work` gets a lab, and then the arguments."""
         try:
-            work(*arguments)
+            with self._labs.borrowed() as lab:
+                self._freshen(lab)
+                work(lab, *arguments)
         except (ValueError, RecursionError) as error:
             logging.warning("A tool hook's payload was not understood: %s", error)
         except Exception:
             logging.exception("A tool hook was not answered.")
 
-    def _serve(self, connection: socket.socket) -> None:
+    def _serve(self, lab: Lab, connection: socket.socket) -> None:
         with connection, connection.makefile("rb") as stream:
             connection.settimeout(_READ_SECONDS)
             if not (first := stream.readline(1024)):
@@ -95,7 +100,7 @@ class ToolSocket:
             if int(version) != FORMAT or moment not in HOOKED:
                 raise ValueError("the hook is of another release; restart the supervisor")
             payload = json.loads(stream.read(_REQUEST_BYTES).decode("utf-8-sig", errors="replace"))
-            agent = self._agent(lab := self._lab(), name)
+            agent = self._agent(lab, name)
             if agent is None or agent.launch != launch:
                 return
             tools = profile_of(lab, agent).tools
@@ -126,20 +131,16 @@ class ToolSocket:
         except CockpitError:
             return next((agent for agent in self.agents if agent.name == name), None)
 
-    def _lab(self) -> Lab:
-        """This thread's, with the settings as they are now."""
-        if not hasattr(self._own, "lab"):
-            self._own.lab, self._own.stamps = Lab(self._root), None
-        lab: Lab = self._own.lab
-        if (stamps := [f"{_stamp(path)} {path}" for path in settings_files(self._root)]) != self._own.stamps:
-            self._own.stamps = stamps
+    def _freshen(self, lab: Lab) -> None:
+        """Give it the settings as they are now."""
+        if (stamps := [f"{_stamp(path)} {path}" for path in settings_files(self._root)]) != self._stamps.get(lab):
+            self._stamps[lab] = stamps
             if lab.reload_settings():
                 # Broken settings must not turn an active Gate into the default, nor leave it approving.
                 careful = self._settings.reflexes.model_copy(update={"auto_approve": False})
                 lab.settings = self._settings.model_copy(update={"reflexes": careful})
             self._settings = lab.settings
             self._leave_note(lab, stamps)
-        return lab
 
     def _leave_note(self, lab: Lab, stamps: list[str]) -> None:
         """Tells the hook where to ask, and when to wait for an answer, for as long as the settings are unchanged."""

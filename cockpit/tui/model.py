@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from cockpit.errors import CockpitError, StoreAway
 from cockpit.lab.files import LockBusy
 from cockpit.lab.lab import Lab
+from cockpit.lab.pool import LabPool
 from cockpit.tui.ledger_state import LedgerState, Outage
 from cockpit.tui.page import Ref
 from cockpit.tui.snapshot import Snapshot, outline
@@ -69,7 +70,7 @@ class Model:
         self._reading, self._taking, self._working = ThreadPoolExecutor(1), ThreadPoolExecutor(1), ThreadPoolExecutor(4)
         self._stale, self._mail, self._caught_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self.has_read = asyncio.Event()
-        self._local = threading.local()
+        self._labs = LabPool(root, spare=1)
         # Clear while a reading is due. Work that nobody waits for gives way to it.
         self._calm = threading.Event()
         self.ledger = LedgerState(self.lab.root, changed, self._calm)
@@ -100,11 +101,10 @@ class Model:
         """Run an operation on a lab of the worker's own."""
 
         def work() -> R:
-            if not hasattr(self._local, "lab"):
-                self._local.lab = Lab(self.lab.root)
-            self._local.lab.reload_settings()
-            self._local.lab.profiles.reload_changed()
-            return operation(self._local.lab)
+            with self._labs.borrowed() as lab:
+                lab.reload_settings()
+                lab.profiles.reload_changed()
+                return operation(lab)
 
         try:
             return await asyncio.get_running_loop().run_in_executor(self._working, work)

@@ -1,10 +1,16 @@
 """What the folds that a cockpit holds all day keep of each event, and that nothing is lost by it."""
 
 import tracemalloc
+import weakref
+
+import pytest
 
 from cockpit.agents import queue
 from cockpit.agents.prompt_events import PromptEdited
 from cockpit.agents.prompts import Prompts
+from cockpit.errors import CockpitError
+from cockpit.lab.lab import Lab
+from cockpit.lab.pool import LabPool
 from cockpit.mail.mailboxes import Mailboxes
 from cockpit.mail.messages import MessageSent
 from cockpit.threads import sending
@@ -56,3 +62,23 @@ def test_an_old_prompt_still_gives_its_first_and_its_edited_text(lab):
     texts = [one.text for one in lab.ledger.fold(Prompts, THREAD).of("Ann").sent]
     assert texts == [long_text(one) for one in ("as edited", *range(20))]
     assert [one.text for one in sending.history(lab, THREAD)] == [long_text(one) for one in ("as sent", *range(20))]
+
+
+def test_a_lab_that_holds_prompts_is_freed_as_soon_as_it_is_let_go(lab):
+    deliver(lab, range(1))
+    other = Lab(lab.root)
+    assert len(other.ledger.fold(Prompts, THREAD).all) == 1
+    ledger = weakref.ref(other.ledger)
+    del other
+    assert ledger() is None
+
+
+def test_workers_reuse_one_lab_and_close_those_that_a_rush_needed(lab):
+    pool = LabPool(lab.root, spare=1)
+    with pool.borrowed() as slow, pool.borrowed() as quick:
+        assert slow is not quick
+        stores = slow.ledger.store, quick.ledger.store
+    with pool.borrowed() as again:
+        assert again.ledger.store is stores[1]
+    with pytest.raises(CockpitError, match="closed"):
+        stores[0].head()

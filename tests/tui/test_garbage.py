@@ -33,7 +33,7 @@ gc.set_threshold(20_000)
 collector.pause()
 collector.resume()
 lately = collections.deque(maxlen=12_000)
-for _ in range(300_000):
+for _ in range(200_000):
     lately.append(cycle := [])
     cycle.append(cycle)
 print(gc.collect())

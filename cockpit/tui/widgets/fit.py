@@ -27,7 +27,7 @@ def visible_rows(screen: Screen, width: int, height: int, *, cursor: bool = Fals
     return shown[-height:] if height > 0 else []
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def row_spans(row: Row) -> Spans:
     line = [Span(showable(text), pen) for text, pen in row]
     while line and isinstance(pen := line[-1].look, Pen) and pen.background is None and "reverse" not in pen.attributes:
@@ -37,7 +37,7 @@ def row_spans(row: Row) -> Spans:
     return tuple(line)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _fitted(line: Spans, width: int) -> tuple[Spans, ...]:
     excess, parts = width_of(line) - width, list(line)
     while excess > 0:
