@@ -4,7 +4,9 @@ import json
 import os
 import re
 import sys
+import threading
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,17 +85,40 @@ class Server:
             json.dump({"argv": list(process.argv), "cwd": str(process.cwd), "env": dict(process.env)}, file)
         rest = ["-d", "-P", "-F", "#{pane_id} #{pane_pid}", "-n", window, "-c", "/", "--"]
         rest += [sys.executable, "-I", "-S", launcher.__file__, str(spec), *finish]
+        try:
+            return self._new_window(session, rest)
+        except PaneError:
+            # Without it, a window that a stuck server opens later starts nothing.
+            spec.unlink(missing_ok=True)
+            raise
+
+    def _new_window(self, session: str, rest: list[str]) -> list[str]:
         # Another process may make or end the session, or the server, between two attempts.
         for _ in range(3):
             for start in (["new-window", "-t", f"={session}:"], ["new-session", "-s", session, *self._size]):
                 # The server may have been started without our settings, by `cockpit tmux`.
-                result = self._server.cmd("source-file", "-q", str(self._config), ";", *start, *rest)
+                result = self._ask("source-file", "-q", str(self._config), ";", *start, *rest)
                 if result.stdout:
                     return result.stdout[0].split()
-        spec.unlink(missing_ok=True)
         raise PaneError(
             "TMUX_FAILED", f"tmux could not open a window: {' '.join(result.stderr)}. Run `cockpit doctor`."
         )
+
+    def _ask(self, *arguments: str) -> "libtmux.common.tmux_cmd":
+        """libtmux has no time-out, so it waits on a thread that can be left behind."""
+        answer: Future[libtmux.common.tmux_cmd] = Future()
+
+        def ask() -> None:
+            try:
+                answer.set_result(self._server.cmd(*arguments))
+            except Exception as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=ask, daemon=True).start()
+        try:
+            return answer.result(self._tmux.timeout)
+        except TimeoutError:
+            raise self._tmux.stuck() from None
 
     def _settings(self) -> str:
         follow = 'run -C "#{W:set -w -t #{window_id} window-size largest ; }"'

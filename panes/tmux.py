@@ -76,7 +76,7 @@ class Tmux:
                 self.argv(*arguments), input=data, capture_output=True, timeout=self.timeout, env=self.environment()
             )
         except subprocess.TimeoutExpired:
-            raise self._stuck() from None
+            raise self.stuck() from None
         except OSError as error:
             cause = f"{self.program} can't be run: {error.strerror}."
             raise PaneError("NO_TMUX", f"{cause} Install it again: {install_command()}") from error
@@ -156,7 +156,7 @@ class Tmux:
     def _failed(self, error: str) -> PaneError:
         return PaneError("TMUX_FAILED", f"tmux failed: {error}. Run `cockpit doctor`.")
 
-    def _stuck(self) -> PaneError:
+    def stuck(self) -> PaneError:
         cause = f"tmux did not answer within {self.timeout:g} s."
         fix = f"Its server (socket {self.socket}) is stopped or overloaded: continue it, or wait and try again."
         return PaneError("TMUX_STUCK", f"{cause} {fix}")
