@@ -154,3 +154,14 @@ def test_an_export_replaces_an_earlier_archive_and_no_other_file(cockpit, passph
         assert (cockpit.error("export", name, status=1)["code"], Path(name).read_bytes()) == ("EXISTS", before)
     for words in ((), ("--encrypt",), ()):
         cockpit.json("export", "archive", *words)
+
+
+def test_a_reformatted_archive_is_named_as_one(cockpit, lines):
+    text, entries = b"".join(lines).decode(), [json.loads(line) for line in lines]
+    texts = [json.dumps(entries, indent=2), text.replace("\n", "\r\n"), text.replace("\n", "\n\n")]
+    for options in ({}, {"indent": 2}, {"indent": 4, "sort_keys": True}):
+        texts.append("".join(json.dumps(entry, **options) + "\n" for entry in entries))
+    for spoiled in (*map(str.encode, texts), text.encode("utf-8-sig"), text.encode("utf-16")):
+        Path("bad").write_bytes(spoiled)
+        for error in (refused("bad"), cockpit.error("verify", "bad")):
+            assert "was reformatted" in error["message"] and "export again" in error["message"]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
@@ -29,6 +30,7 @@ from cockpit.ledger.verify import Verifier
 
 NAME = "brenner-cockpit lab archive"
 _FORMAT = 1
+_NAMED = re.compile(rb'\W*(?:"created"\s*:\s*"[^"]*",\s*)?"format"\s*:\s*"%b"' % NAME.encode())
 # Above the largest body: a corpus file of 256 MiB, with its escapes.
 _LONGEST_LINE = 1024 * MIB
 # A recovery key is encrypted just as an archive is. Only its size tells it from one.
@@ -179,8 +181,9 @@ class Receiver:
     def key(self, key: SigningKey) -> None: ...
 
 
-def is_archive(first_line: bytes) -> bool:
-    return first_line.startswith(_line(format=NAME)[:-2])
+def is_archive(start: bytes) -> bool:
+    """Even one that was reformatted or saved as UTF-16, so that `read` can say so."""
+    return bool(_NAMED.match(start[:512].replace(b"\0", b"")))
 
 
 def read(source: IO[bytes], name: str, trust: Trust, receiver: Receiver) -> tuple[Report, Verifier]:
@@ -201,6 +204,12 @@ def read(source: IO[bytes], name: str, trust: Trust, receiver: Receiver) -> tupl
     return report, verifier
 
 
+def _is_reformatted(line: bytes, number: int) -> bool:
+    if number == 1 and not line.startswith(_line(format=NAME)[:-2]):
+        return True
+    return line.endswith(b"\r\n") or line.isspace()
+
+
 class _Reading:
     def __init__(self, source: IO[bytes], name: str, receiver: Receiver) -> None:
         self._source, self._name, self._receiver = source, name, receiver
@@ -212,6 +221,12 @@ class _Reading:
         number = 0
         while verifier.ok:
             line, number = self._source.readline(_LONGEST_LINE), number + 1
+            if _is_reformatted(line, number):
+                cause = f"{self._name} is an archive that was reformatted, as an editor or a JSON printer does."
+                fix = (
+                    "Its signature covers its exact bytes: use the file as `cockpit export` wrote it, or export again."
+                )
+                raise CockpitError("BAD_ARCHIVE", f"{cause} {fix}")
             if not line.endswith(b"\n"):
                 raise self._unsound("is cut short")
             try:
