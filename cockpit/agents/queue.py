@@ -38,9 +38,7 @@ def enqueue(lab: Lab, thread: str, agent: str, text: str, actor: str, **details:
     check_text(text)
     queued = PromptQueued(id=f"p-{secrets.token_hex(4)}", agent=agent, text=text, **details)
     queued.operator = hosts.operator_now(lab, actor)
-    with lab.ledger.transaction():
-        hosts.introduce(lab, actor)
-        lab.ledger.append(queued, actor=actor, thread=thread)
+    lab.ledger.append(queued, actor=actor, thread=thread)
     return queued.id
 
 

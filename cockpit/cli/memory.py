@@ -111,8 +111,11 @@ def search(call: Call) -> Answer:
 def show(call: Call) -> Answer:
     call.take_in()
     memory = access.get(call.lab, call.caller, call.args.id)
-    facts = table([f"{label}:", value] for label, value in memory.facts())
-    return Answer(memory.to_json(), f"{memory.id}, {memory.standing()}\n\n{facts}\n\n{memory.text}")
+    facts = table([f"{label}:", value] for label, value in access.facts(call.lab, memory))
+    return Answer(
+        _named(memory, access.operator_of(call.lab, memory)),
+        f"{memory.id}, {memory.standing()}\n\n{facts}\n\n{memory.text}",
+    )
 
 
 def _define_review(decision: operations.Decision, summary: str) -> None:
@@ -214,9 +217,13 @@ def _filtered(call: Call, *, status: str | None = None, everything: bool = False
 
 
 def _listing(call: Call, found: Sequence[Memory], empty: str) -> Answer:
-    named = [(one, "" if one.origin else hosts.operator_at(call.lab, one.author, one.seq)) for one in found]
+    named = [(one, access.operator_of(call.lab, one)) for one in found]
     rows = (
         [one.id, one.standing(), one.label, hosts.titled(one.author, name), one.time[:10], clipped(one.text)]
         for one, name in named
     )
-    return Answer([one.to_json() | ({"operator": name} if name else {}) for one, name in named], table(rows, empty))
+    return Answer([_named(one, name) for one, name in named], table(rows, empty))
+
+
+def _named(memory: Memory, operator: str) -> dict[str, object]:
+    return memory.to_json() | ({"operator": operator} if operator else {})

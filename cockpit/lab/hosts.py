@@ -71,7 +71,7 @@ def key_of(lab: Lab, host_id: str) -> str:
 
 
 def introduce(lab: Lab, actor: str) -> None:
-    """Call it in the transaction of an event that must be attributed. It records only news."""
+    """Records who this host and its operator are, if that is news. The ledger calls it before an attributed event."""
     operator, hosts = host.operator_name(lab), lab.ledger.fold(Hosts)
     if not (operator or hosts.by_key):
         return

@@ -57,6 +57,7 @@ class Lab:
         self.mail = self.folder / "mail"
         self.cache = self.folder / "cache"
         self.run = self.folder / "run"
+        self.supervisor_log = self.run / "supervisor.log"
         self.instance, self.home = self._read_marker()
         passwords.withdraw(shared=bool(self.home.url))
 
@@ -109,7 +110,7 @@ class Lab:
 
         # Weakly, so that the connection still closes as soon as its lab is let go.
         held, store = weakref.ref(self), self.open_store()
-        seal, announce = partial(_seal_hourly, held), partial(_name_operator, held) if store.shared else None
+        seal, announce = partial(_seal_hourly, held), partial(_attribute, held)
         return Ledger(store, places.user_keys(), seal, partial(stores.host_name, self.root), announce)
 
     def open_store(self) -> Store:
@@ -196,9 +197,9 @@ class Lab:
             raise CockpitError("BAD_LAB", f"{path} is damaged. {fix}") from error
 
 
-def _name_operator(held: weakref.ref[Lab], actor: str) -> None:
-    """In a team, whatever an operator does in a thread carries their name, whichever feature writes it."""
-    if actor == OPERATOR and (lab := held()):
+def _attribute(held: weakref.ref[Lab], actor: str) -> None:
+    """Whichever feature writes an event, it carries its operator's name and, in a team, its host's."""
+    if (lab := held()) and (actor == OPERATOR or lab.ledger.store.shared):
         from cockpit.lab import hosts
 
         hosts.introduce(lab, actor)

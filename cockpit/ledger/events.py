@@ -26,6 +26,8 @@ class Body(BaseModel):
 
     KIND: ClassVar[str]
     VERSION: ClassVar[int] = 1
+    # Whether its operator's name is recorded even when it belongs to no thread.
+    ATTRIBUTED: ClassVar[bool] = False
 
     v: int = 1
 

@@ -42,7 +42,7 @@ class Ledger:
 
     `overdue` is called after a commit that finds an event which has gone an hour without a seal. `host_name` says
     what this host's key is called when it enrols, if not after the machine. `announce` is told the actor before each
-    event of a thread, in its transaction.
+    event that is a thread's or `ATTRIBUTED`, in its transaction.
     """
 
     def __init__(
@@ -146,7 +146,7 @@ class Ledger:
         with self.transaction():
             if once is not None and once != self._unused and (earlier := self.find(once)):
                 return earlier
-            if thread and self._announce:
+            if (thread or body.ATTRIBUTED) and self._announce:
                 self._announce(actor)
             assert self._signer is not None
             event = self._insert(self._signer, body, actor, thread, once)

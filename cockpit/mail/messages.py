@@ -124,7 +124,6 @@ def record(lab: Lab, thread: str, sender: str, sent: MessageSent, *, once: str |
     if len(sent.body) > MAX_MESSAGE_BYTES // 4 and len(sent.body.encode(errors="replace")) > MAX_MESSAGE_BYTES:
         raise CockpitError("TOO_LARGE", "The message is over the limit of 4 MiB. Split it.")
     with lab.ledger.transaction():
-        hosts.introduce(lab, sender)
         if sent.source != "import" and (name := hosts.operator_now(lab, sender)):
             sent.operator = name
         event = lab.ledger.append(sent, actor=sender, thread=thread, once=once)

@@ -67,6 +67,7 @@ class Lesson(Part):
 
 class Captured(Body):
     KIND = "memory.captured"
+    ATTRIBUTED = True
     # The same in every lab that it is carried to.
     uid: str
     note: Note
@@ -108,6 +109,7 @@ class Reviewed(Body):
     """A rejected memory was wrong, so what it replaced stands again. A retired one has merely stopped holding."""
 
     KIND = "memory.reviewed"
+    ATTRIBUTED = True
     memory: str
     decision: Literal["promote", "reject", "retire"]
     reason: str = ""
@@ -115,6 +117,7 @@ class Reviewed(Body):
 
 class TaskMoved(Body):
     KIND = "memory.task_moved"
+    ATTRIBUTED = True
     memory: str
     status: TaskStatus
     note: str = ""

@@ -4,7 +4,6 @@ import uuid
 from typing import Any, Literal
 
 from cockpit.errors import CockpitError, Refused
-from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR, check_name
 from cockpit.memory.drafts import one_of
@@ -57,8 +56,6 @@ def capture(
             "replaces": [old.id for old in older if lesson or _may_withdraw(author, old)],
         }
         body = Checkpointed(**fields, **next_link(lab, author)) if note.type == CHECKPOINT else Captured(**fields)
-        if author == OPERATOR:
-            hosts.introduce(lab, author)
         event = lab.ledger.append(body, actor=author, thread=thread, once=once)
         return memories(lab).get(f"M{event.seq}")
 

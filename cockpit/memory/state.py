@@ -1,6 +1,7 @@
 """Every memory of the lab, as a fold over its events."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -134,12 +135,13 @@ class Memory:
         kind = self.lesson.kind if self.lesson else self.type.removeprefix("reasoning_").removeprefix("session_")
         return f"{kind}, {self.task_status.replace('_', ' ')}" if self.task_status else kind
 
-    def facts(self) -> list[tuple[str, str]]:
-        """All but its text and standing, labelled for a person."""
+    def facts(self, operator: str, shown: Callable[[str, int], str]) -> list[tuple[str, str]]:
+        """All but its text and standing, labelled for a person. `shown` names the actor of an event."""
         note, source, origin = self.note, self.body.source, self.origin
         facts = {
             "Type": self.label,
             "Source": self.provenance,
+            "Operator": operator,
             "Came by": source.via + ("" if source.seq is None else f", from event {source.seq}"),
             "There": origin and f"{origin.id}, {'verified' if origin.promoted_by else 'unverified'}",
             "Name": note.name,
@@ -154,7 +156,10 @@ class Memory:
             "Supersedes": ", ".join(note.supersedes),
             "Task": note.task_id,
         }
-        acts = [(act.time[:16], f"{act.by}: {act.what}" + (act.note and f", {act.note}")) for act in self.history]
+        acts = [
+            (act.time[:16], f"{shown(act.by, act.seq)}: {act.what}" + (act.note and f", {act.note}"))
+            for act in self.history
+        ]
         return [*((label, str(value)) for label, value in facts.items() if value), *acts]
 
     def to_json(self, now: str | None = None) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from datetime import date
 from itertools import count
 
 from cockpit.errors import CockpitError
-from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import check_name
 from cockpit.protocol.deltas import Delta
@@ -26,7 +25,6 @@ def open_thread(
             first_round = state_of(lab, thread).round.number
         else:
             check_unused(lab, thread)
-        hosts.introduce(lab, actor)
         lab.ledger.append(opened, actor=actor, thread=thread)
         if policy and policy != RoundPolicy():
             lab.ledger.append(PolicySet(policy=policy), actor=actor, thread=thread)
@@ -40,7 +38,6 @@ def open_thread(
 def open_round(lab: Lab, thread: str, number: int, actor: str) -> None:
     policy = state_of(lab, thread).policy
     deadline = time.time() + policy.deadline_seconds if policy.deadline_seconds else None
-    hosts.introduce(lab, actor)
     lab.ledger.append(RoundOpened(round=number, blind=policy.blind, deadline=deadline), actor=actor, thread=thread)
 
 

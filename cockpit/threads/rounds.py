@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Agent, Roster
 from cockpit.errors import CockpitError, Refused, RoundBlind
-from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.mail import messages
@@ -171,7 +170,6 @@ def reveal(lab: Lab, state: ThreadState, why: str) -> None:
     for message in messages.in_thread(lab, state.id, after=state.round.seq):
         if message.sent.withheld:
             filing.deliver(lab, message, message.sent.recipients)
-    hosts.introduce(lab, COCKPIT)
     lab.ledger.append(RoundRevealed(reason=why), actor=COCKPIT, thread=state.id)
 
 

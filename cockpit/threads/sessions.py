@@ -7,7 +7,6 @@ from pathlib import Path
 
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused
-from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.mail import messages
@@ -87,7 +86,6 @@ def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence
         previous = published_text(lab, state.versions[-1]) if state.versions else None
         text, path = review.markdown(state_of(lab, thread), version=version), lab.artifacts(thread) / "artifact.md"
         text = proofs.naming(checkpoint, text)
-        hosts.introduce(lab, actor)
         published = lab.ledger.append(
             ArtifactPublished(version=version, markdown=text, errors=len(errors)), actor=actor, thread=thread
         )
@@ -134,7 +132,6 @@ def close(lab: Lab, thread: str, actor: str, reason: str) -> list[str]:
         finished = not state.unpublished
         if state.round.sealed:
             rounds.reveal(lab, state, "the thread was closed")
-        hosts.introduce(lab, actor)
         event = lab.ledger.append(ThreadClosed(), actor=actor, thread=thread)
         if reason or not finished:
             why = reason or "Closed with unpublished work."

@@ -8,7 +8,6 @@ from cockpit.agents.remote import heartbeat, placement, requests
 from cockpit.agents.roster import Agent, AgentRemoved, RoleAssigned, Roster
 from cockpit.agents.sightings import observe
 from cockpit.errors import CockpitError, Refused
-from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.mail import mailboxes, messages, reservations
 from cockpit.threads import compose, sending
@@ -34,7 +33,6 @@ def enrol(lab: Lab, thread: str, hires: Sequence[Hire], actor: str) -> None:
     """Record the agents, and queue a kickoff for each that has a role."""
     with lab.ledger.transaction():
         check_names(lab, thread, hires)
-        hosts.introduce(lab, actor)
         for hire in hires:
             launch.keep_environment(lab, hire.spec.name, hire.env)
             messages.make_folders(lab, hire.spec.name)

@@ -147,3 +147,16 @@ def test_search_finds_what_holds_within_the_filters(cockpit):
     assert [
         one["id"] for one in cockpit.json("memory", "query", "--text", "cache", "--type", "decision", "--limit", 1)
     ] == [decided]
+
+
+def test_a_named_operator_is_shown_whichever_feature_wrote_the_event(cockpit, thread, monkeypatch):
+    monkeypatch.setenv("COCKPIT_TEAM_OPERATOR", "Ada")
+    kept = cockpit.json("capture", "The cache is shared.")["id"]
+    monkeypatch.setenv("COCKPIT_TEAM_OPERATOR", "Bob")
+    cockpit.json("memory", "promote", kept)
+    assert cockpit.json("memory", "show", kept)["operator"] == "Ada"
+    shown = cockpit("memory", "show", kept).out
+    assert "Ada" in shown and "operator (Bob): promote" in shown
+    monkeypatch.setenv("COCKPIT_TEAM_OPERATOR", "Cy")
+    cockpit.json("comment", "add", "RT", "Which build?")
+    assert "operator (Cy)" in cockpit("comment", "list").out

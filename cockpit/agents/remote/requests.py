@@ -7,7 +7,7 @@ from typing import Any
 from cockpit.agents.remote import heartbeat, placement
 from cockpit.agents.roster import Agent
 from cockpit.errors import CockpitError, Refused
-from cockpit.lab import host, hosts, provenance
+from cockpit.lab import host, provenance
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, check_operator
 from cockpit.lab.provenance import Origin
@@ -78,10 +78,8 @@ def ask(lab: Lab, agent: Agent, deed: str, actor: str, **details: str) -> Any:
     heartbeat.check_clock(lab, host_id)
     if not heartbeat.is_running(lab, host_id):
         raise _unanswered(agent, where)
-    with lab.ledger.transaction():
-        hosts.introduce(lab, actor)
-        asked = HostAsked(host=host_id, agent=agent.name, launch=agent.launch, deed=deed, details=details)
-        request = lab.ledger.append(asked, actor=actor, thread=agent.thread).seq
+    asked = HostAsked(host=host_id, agent=agent.name, launch=agent.launch, deed=deed, details=details)
+    request = lab.ledger.append(asked, actor=actor, thread=agent.thread).seq
     try:
         _await_end(lab, request)
     finally:

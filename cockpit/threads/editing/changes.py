@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused
-from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.deltas import BadDelta, Delta, Rejection
@@ -151,7 +150,6 @@ def _commit(lab: Lab, thread: str, author: Author, reading: Reading, routine: bo
     if not reading.deltas:
         raise Refused("NO_CHANGE", "There is no delta to apply.")
     before = state_of(lab, thread).artifact.scratch()
-    hosts.introduce(lab, author.name)
     event = lab.ledger.append(ArtifactChanged(deltas=reading.deltas), actor=author.name, thread=thread)
     if not routine and lab.ledger.fold(Roster).find(author.name) is None:
         operations = {one.operation for one in reading.deltas}

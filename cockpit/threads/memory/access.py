@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, RoundBlind
+from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import timestamp
 from cockpit.memory import operations
@@ -37,6 +39,15 @@ def get(lab: Lab, reader: str, memory_id: str) -> Memory:
     if (shown := Blinds(lab, reader).shown(memory)) is None:
         raise RoundBlind(f"{memory.id} was made in this blind round.")
     return shown
+
+
+def operator_of(lab: Lab, memory: Memory) -> str:
+    """The name of the operator who wrote it. Whoever imported one is not its author."""
+    return "" if memory.origin else hosts.operator_at(lab, memory.author, memory.seq)
+
+
+def facts(lab: Lab, memory: Memory) -> list[tuple[str, str]]:
+    return memory.facts(operator_of(lab, memory), partial(hosts.shown, lab))
 
 
 def recent(

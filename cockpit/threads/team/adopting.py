@@ -7,7 +7,7 @@ from cockpit.agents.remote import heartbeat, placement
 from cockpit.agents.roster import Agent, AgentAdopted, Roster
 from cockpit.agents.sightings import observe, profile_of
 from cockpit.errors import Refused
-from cockpit.lab import host, hosts
+from cockpit.lab import host
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, check_operator
 from cockpit.mail import messages
@@ -50,7 +50,6 @@ def adopt(lab: Lab, approved: AgentAdopted, actor: str) -> dict[str, str]:
 
 def _record(lab: Lab, agent: Agent, spec: AgentAdopted, actor: str) -> None:
     with lab.ledger.transaction():
-        hosts.introduce(lab, actor)
         messages.make_folders(lab, agent.name)
         spec.home = vetting.home_here(lab, profile_of(lab, agent))
         lab.ledger.append(spec, actor=actor, thread=agent.thread)

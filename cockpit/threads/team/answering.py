@@ -34,7 +34,6 @@ def answer(lab: Lab, approval_id: str, wanted: str, actor: str) -> tuple[Approva
     try:
         if agent and not placement.is_local(lab, agent):
             return _answer_remotely(lab, agent, approval_id, wanted, actor)
-        hosts.introduce(lab, actor)
         return approving.answer(lab, approval_id, wanted, actor)
     except Refused as error:
         if error.code == "APPROVAL_STALE" and agent and (first := _first_answer(lab, agent, approval_id)):

@@ -60,7 +60,8 @@ def remembered(context: Context, memory_id: str) -> Page:
     if not memory_id:
         return Page(spans(("Memory", "bold")), empty="The memory under the cursor is shown here.")
     memory = access.get(context.lab, OPERATOR, memory_id)
-    facts = [line for label, value in memory.facts() for line in prose(value, (f"{label}: ", "muted"), indent=2)]
+    labelled = access.facts(context.lab, memory)
+    facts = [line for label, value in labelled for line in prose(value, (f"{label}: ", "muted"), indent=2)]
     successor = memory.superseded_by(timestamp())
     related = [*memory.note.supersedes, *([successor.id] if successor else [])]
     links = [Line(spans((f"→ {other}", "accent")), (Ref("remembered", other),)) for other in related]
