@@ -56,8 +56,28 @@ def ensure_running(lab: Lab) -> None:
     argv = [sys.executable, "-P", "-m", "cockpit.supervisor", str(lab.root)]
     with locked(lab.run / "supervisor-start.lock", seconds=30):
         if not _is_starting(lab) and not is_running(lab):
+            # A supervisor removes its mark once it is at work, so one that is still here tells of a failed start.
+            write_whole(_failures(lab), str(_failed_starts(lab) + 1 if starting_mark(lab).exists() else 0))
             pid = server(lab).start_service("supervisor", Process(argv, lab.root, env))
             write_whole(starting_mark(lab), str(pid))
+
+
+def problem(lab: Lab) -> str:
+    """Empty unless it keeps failing as it starts. Once may have been a kill."""
+    if _failed_starts(lab) < 2 or not starting_mark(lab).exists():
+        return ""
+    return f"the supervisor keeps failing as it starts, so no prompt is delivered: see {lab.supervisor_log}"
+
+
+def _failures(lab: Lab) -> Path:
+    return lab.runtime / "supervisor-failures"
+
+
+def _failed_starts(lab: Lab) -> int:
+    try:
+        return int(_failures(lab).read_text())
+    except (OSError, ValueError):
+        return 0
 
 
 def _is_starting(lab: Lab) -> bool:

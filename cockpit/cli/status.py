@@ -30,6 +30,7 @@ def status(call: Call) -> Answer:
 
 def watch_until_done(call: Call, thread: str, timeout: float | None) -> bool:
     """Progress goes to stderr. False if the time ran out, or if only the operator can get the round further."""
+    from cockpit.agents import supervision
     from cockpit.threads import rounds
     from cockpit.threads.directory import state_of
     from cockpit.threads.status import agent_statuses
@@ -37,6 +38,7 @@ def watch_until_done(call: Call, thread: str, timeout: float | None) -> bool:
     start, shown = time.monotonic(), ""
     while not rounds.is_done(call.lab, state := state_of(call.lab, thread)):
         needs = [f"{agent.name} {agent.need.reason}" for agent in agent_statuses(call.lab, thread) if agent.need]
+        needs += filter(None, [supervision.problem(call.lab)])
         line = "; ".join(
             [f"round {state.round.number}: waiting for {', '.join(rounds.waiting_for(call.lab, state))}", *needs]
         )

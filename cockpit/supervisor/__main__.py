@@ -12,17 +12,19 @@ from cockpit import collector, leave_ascii
 
 def main(root: Path) -> None:
     collector.pause()
-    from cockpit.agents import supervision
     from cockpit.lab.files import LockBusy
     from cockpit.lab.lab import Lab, is_lab
-    from cockpit.supervisor import status_socket
-    from cockpit.supervisor.loop import Supervisor
 
-    collector.resume()
     lab = Lab(root)
-    log = logging.handlers.RotatingFileHandler(lab.run / "supervisor.log", maxBytes=2**20, backupCount=1, delay=True)
+    log = logging.handlers.RotatingFileHandler(lab.supervisor_log, maxBytes=2**20, backupCount=1, delay=True)
     logging.basicConfig(handlers=[log], format="%(asctime)s %(message)s")
     try:
+        # Here, so that a broken installation is logged too.
+        from cockpit.agents import supervision
+        from cockpit.supervisor import status_socket
+        from cockpit.supervisor.loop import Supervisor
+
+        collector.resume()
         while True:
             with supervision.supervisor_lock(lab), status_socket.answering(lab):
                 asyncio.run(Supervisor(lab).run())
