@@ -1,5 +1,6 @@
 """What the tests and benchmarks share."""
 
+import asyncio
 import contextlib
 import io
 import json
@@ -69,6 +70,20 @@ def wait_for(condition, seconds=30):
         assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
         # A costly condition, such as a whole command, must leave the processor to what it is waiting for.
         time.sleep(min(0.25, 0.03 + 4 * (time.thread_time() - asked)))
+
+
+async def until(condition, seconds=30):
+    """`wait_for`, for a test that must leave its event loop free."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
+        await asyncio.sleep(0.01)
+    return value
+
+
+def write_profile(lab, name, text):
+    (lab.folder / "profiles").mkdir(exist_ok=True)
+    (lab.folder / "profiles" / f"{name}.toml").write_text(text)
 
 
 def fence(operation, section, target_id=None, /, **payload):

@@ -37,10 +37,14 @@ def problems(cockpit, *words):
     return [(problem["seq"], problem["message"]) for problem in report["problems"]]
 
 
-def tamper(lab, statement):
+def tamper(lab, statement, *values):
     database = sqlite3.connect(lab.folder / "ledger.db")
     triggers = "DROP TRIGGER IF EXISTS events_never_change; DROP TRIGGER IF EXISTS events_never_leave"
-    database.executescript(f"{triggers}; {statement}")
+    if values:
+        with database:
+            assert database.executescript(triggers).execute(statement, values).rowcount == 1
+    else:
+        database.executescript(f"{triggers}; {statement}")
     database.close()
 
 

@@ -1,8 +1,6 @@
 """Checkpoints: getting one back after a restart or a compaction, and checking their chain."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -10,19 +8,13 @@ from cockpit.agents.prompt_events import TurnStarted
 from cockpit.agents.roster import AgentAdded
 from cockpit.memory import operations, reasoning
 from tests.crew import Crew
+from tests.ledger.helping import tamper
 from tests.memory.keeping import context, keep, kill_the_cache, prompts
 from tests.support import fence, wait_for
 
 
 def checkpoint(cockpit, text, *flags, by="BlueLake"):
     return keep(cockpit, text, "--type", "reasoning_checkpoint", *flags, by=by)
-
-
-def tamper(lab, statement, *values):
-    with closing(sqlite3.connect(lab.folder / "ledger.db")) as database, database:
-        for (trigger,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
-            database.execute(f"DROP TRIGGER {trigger}")
-        assert database.execute(statement, values).rowcount == 1
 
 
 def test_what_an_agent_calls_verified_is_shown_as_its_claim(cockpit, thread):

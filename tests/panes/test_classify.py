@@ -11,6 +11,7 @@ from cockpit.lab.profiles import Profiles
 from panes.classify import Clues, classify, obstacle
 from panes.dialogs import read_request
 from panes.screen import Screen
+from tests.support import write_profile
 
 SCREENS = Path(__file__).with_name("screens")
 INDEX = json.loads((SCREENS / "index.json").read_bytes())
@@ -180,11 +181,6 @@ def test_a_report_is_matched_to_its_own_dialog_only(cli):
         False,
         False,
     ]
-
-
-def write_profile(lab, name, text):
-    (lab.folder / "profiles").mkdir(exist_ok=True)
-    (lab.folder / "profiles" / f"{name}.toml").write_text(text)
 
 
 def test_one_file_adds_a_cli(cockpit, lab, tmp_path):

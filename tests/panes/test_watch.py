@@ -12,11 +12,12 @@ from dataclasses import dataclass, field
 import pytest
 
 from cockpit.agents.supervision import server
-from panes.server import Process
+from panes.errors import PaneError
+from panes.server import Process, Server
 from panes.terminal import is_alive
 from panes.tmux import Tmux
 from panes.watch import PollingWatcher, watch
-from tests.support import REPOSITORY, wait_for
+from tests.support import REPOSITORY, until, wait_for
 
 both = pytest.mark.parametrize("backend", ["control", "poll"])
 
@@ -67,12 +68,6 @@ async def watching(tmux, backend, **options):
     finally:
         task.cancel()
         await asyncio.wait([task])
-
-
-async def until(condition):
-    async with asyncio.timeout(30):
-        while not condition():
-            await asyncio.sleep(0.01)
 
 
 def text_of(watcher, name):
@@ -204,3 +199,16 @@ async def test_pitfall_a_fork_storm_after_a_stall(lab, backend):
         await until(lambda: not watcher.problem and text_of(watcher, "Ann").endswith("back"))
         assert tmux.marks.count("begin") - count <= 3 + (time.monotonic() - resumed) * 2
     assert "begin begin" not in " ".join(tmux.marks)
+
+
+def test_a_stopped_server_does_not_hang_the_opening_of_a_window(lab):
+    spawn(lab, "Ann", "exec cat")
+    hasty = Tmux(lab.tmux.socket, timeout=0.1)
+    vars(hasty)["version"] = lab.tmux.version
+    os.kill(pid := int(lab.tmux.run("display", "-p", "#{pid}").text), signal.SIGSTOP)
+    try:
+        with pytest.raises(PaneError, match="stopped or overloaded"):
+            Server(hasty, (80, 24)).start_service("late", Process(["cat"], lab.root, {}))
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    assert not list(lab.runtime.glob("launch-late-*"))

@@ -9,14 +9,9 @@ import sys
 from cockpit.agents import supervision
 from cockpit.agents.prompt_events import PromptAttempted
 from panes.terminal import is_alive
-from tests.support import fence, wait_for
+from tests.support import fence, wait_for, write_profile
 
 SLOW_PROFILE = 'extends = "claude"\n[typing]\nenter_delay = 600\n'
-
-
-def write_profile(crew, text):
-    (folder := crew.lab.folder / "profiles").mkdir(exist_ok=True)
-    (folder / "claude.toml").write_text(text)
 
 
 def test_pitfall_one_message_is_typed_twice_by_racing_deliverers(crew):
@@ -38,13 +33,13 @@ def test_pitfall_one_message_is_typed_twice_by_racing_deliverers(crew):
 
 
 def test_pitfall_one_message_is_typed_twice_after_a_kill_between_paste_and_enter(crew):
-    write_profile(crew, SLOW_PROFILE)
+    write_profile(crew.lab, "claude", SLOW_PROFILE)
     agent = crew.add("Ann")
     crew.reach("idle", "Ann")
     receipt = crew.send("Ann", "once", "--wait", "0")
     wait_for(lambda: b"once" in agent.received)
     assert crew.cockpit.error("queue", "cancel", receipt["prompt_id"], status=1)["code"] == "NOT_WAITING"
-    write_profile(crew, 'extends = "claude"\n')
+    write_profile(crew.lab, "claude", 'extends = "claude"\n')
     crew.kill_supervisor()
     crew.need("Ann", receipt["prompt_id"])
     assert "supervisor stopped" in crew.settle(receipt, "uncertain")["reason"]
@@ -118,7 +113,7 @@ def test_a_broken_config_or_profile_is_named_and_the_rest_keeps_running(crew):
     boxed, plain = crew.add("Boxed"), crew.add("Plain", look="plain")
     crew.reach("idle", "Boxed", "Plain")
     (crew.lab.root / "cockpit.toml").write_text("[panes]\nwidth = wide\n")
-    write_profile(crew, 'extends = "claude"\n\n[[rule]]\nname = "x"\nstate = "sleepy"\n')
+    write_profile(crew.lab, "claude", 'extends = "claude"\n\n[[rule]]\nname = "x"\nstate = "sleepy"\n')
     crew.kill_supervisor()
     supervision.ensure_running(crew.lab)
     assert "claude.toml, line 5" in wait_for(lambda: crew.cockpit("agent", "list").out.partition("! Boxed")[2])
@@ -149,3 +144,18 @@ def test_deleting_the_lab_ends_its_agents(crew):
     pids = [crew.add("Ann").start["pid"], crew.supervisor_pid()]
     crew.deliver("Ann", "hello")
     wait_for(lambda: shutil.rmtree(crew.lab.root, ignore_errors=True) or not any(map(is_alive, pids)))
+
+
+def test_a_watch_says_that_the_supervisor_keeps_failing_and_where_its_log_is(crew, tmp_path, monkeypatch):
+    (broken := tmp_path / "broken").mkdir()
+    (broken / "pydantic.py").write_text("raise ImportError('half installed')")
+    monkeypatch.setenv("PYTHONPATH", str(broken))
+    crew.cockpit.json(
+        "session", "start", "--thread-id", "T", "--question", "Why?", "--agent", "A=external:test_designer"
+    )
+    crew.add("Ann")
+    watch = ("session", "status", "--watch", "--timeout", "0.1")
+    said = wait_for(lambda: "keeps failing" in (err := crew.cockpit(*watch).err) and err)
+    assert str(crew.lab.supervisor_log) in said and "half installed" in crew.lab.supervisor_log.read_text()
+    monkeypatch.delenv("PYTHONPATH")
+    wait_for(lambda: supervision.ensure_running(crew.lab) or not supervision.problem(crew.lab))

@@ -1,25 +1,15 @@
 """Drives the app: headless through Textual's pilot, or in a real tmux."""
 
-import asyncio
 import contextlib
 import os
 import subprocess
-import time
 from pathlib import Path
 
 from textual import events
 
 from cockpit.tui.app import CockpitApp
 from cockpit.tui.widgets.dialogs import Dialog
-from tests.support import COCKPIT, THREAD, fence, wait_for
-
-
-async def until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
-        await asyncio.sleep(0.01)
-    return value
+from tests.support import COCKPIT, THREAD, fence, until, wait_for
 
 
 class Driver:

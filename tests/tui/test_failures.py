@@ -1,6 +1,7 @@
 from cockpit.errors import Refused
 from cockpit.threads import staffing
-from tests.tui.driving import running, until
+from tests.support import until
+from tests.tui.driving import running
 
 
 async def test_a_failure_to_stop_the_agents_is_not_replaced_by_a_count(cockpit, thread, monkeypatch):

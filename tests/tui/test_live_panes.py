@@ -5,7 +5,8 @@ import subprocess
 from cockpit.tui.text import plain
 from cockpit.tui.widgets.fit import visible_rows
 from panes.screen import Screen
-from tests.tui.driving import add_asker, add_pane, running, until, wait_idle
+from tests.support import until
+from tests.tui.driving import add_asker, add_pane, running, wait_idle
 
 
 def pane_sizes(cockpit):

@@ -2,7 +2,8 @@
 
 from cockpit.mail.letters import Letter
 from cockpit.threads.mail import inbox, posting, reserving
-from tests.tui.driving import running, until
+from tests.support import until
+from tests.tui.driving import running
 
 
 def unread(lab, name="operator"):

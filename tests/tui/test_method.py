@@ -3,8 +3,9 @@
 import pytest
 from textual.geometry import Region
 
+from tests.support import until
 from tests.threads.acting import everyone, inbox, items, rivals_and_a_test
-from tests.tui.driving import running, until
+from tests.tui.driving import running
 
 
 @pytest.fixture

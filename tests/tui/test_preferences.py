@@ -8,7 +8,8 @@ from cockpit.lab import places
 from cockpit.tui.actions import ACTIONS
 from cockpit.tui.looks.preferences import Preferences
 from cockpit.tui.page import PANELS, Ref
-from tests.tui.driving import investigate, running, until
+from tests.support import until
+from tests.tui.driving import investigate, running
 
 
 def configure(relative, text, encoding="utf-8"):

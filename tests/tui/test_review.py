@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support import fence
-from tests.tui.driving import investigate, running, until
+from tests.support import fence, until
+from tests.tui.driving import investigate, running
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ from cockpit.lab import places
 from cockpit.tui import opening
 from cockpit.tui.app import CockpitApp
 from cockpit.tui.looks.preferences import Preferences
-from tests.tui.driving import add_pane, running, until
+from tests.support import until
+from tests.tui.driving import add_pane, running
 
 _LIST = "import sys, cockpit.cli.dispatch, cockpit.cli.setup, cockpit.tui.app; print(*sys.modules)"
 
