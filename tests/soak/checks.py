@@ -115,15 +115,16 @@ def flatness(samples):
     memory, files, shown = Check("memory"), Check("open files"), []
     for name in ("supervisor", "TUI", "tmux"):
         series, quarter = samples[name], len(samples[name]) // 4
-        if not quarter or len({pid for pid, _, _ in series}) > 1:
+        if not quarter or len({pid for pid, *_ in series}) > 1:
             memory.problems.append(f"the {name} did not live through the calm")
             continue
         parts = series[quarter : 2 * quarter], series[-quarter:]
-        early, late = (median(mib for _, mib, _ in part) for part in parts)
+        resident = median(mib for _, mib, _, _ in parts[0])
+        early, late = (median(own for _, _, own, _ in part) for part in parts)
         # The least, since each call to tmux has a few open for a moment.
-        few, more = (min(count for _, _, count in part) for part in parts)
+        few, more = (min(count for *_, count in part) for part in parts)
         shown.append((f"{name} {early:.1f} → {late:.1f}", f"{name} {few} → {more}"))
-        if late - early > max(_MEMORY_SLACK * early, _MEMORY_SLACK_MIB):
+        if late - early > max(_MEMORY_SLACK * resident, _MEMORY_SLACK_MIB):
             memory.problems.append(f"the {name} grew by {late - early:.1f} MiB")
         if more - few > _FILE_SLACK:
             files.problems.append(f"the {name} has {more - few} more open")

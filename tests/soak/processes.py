@@ -47,8 +47,12 @@ def long_lived(operator):
 
 
 def sample(process):
-    """Its id, its resident MiB and its open files."""
-    return process.pid, process.memory_info().rss / 2**20, process.num_fds()
+    """Its id, its resident MiB, how many of those are its own, and its open files.
+
+    The rest are pages of files, which the system takes and gives back as it likes, and which could so hide a leak.
+    """
+    memory = process.memory_info()
+    return process.pid, memory.rss / 2**20, (memory.rss - getattr(memory, "shared", 0)) / 2**20, process.num_fds()
 
 
 def described(process):
