@@ -10,6 +10,8 @@ from panes import ansi
 # A pane's identity lives in these options: names and titles change, and ids start again with each server.
 AGENT, THREAD, LAUNCH = "@cockpit_agent", "@cockpit_thread", "@cockpit_launch"
 _ACTIVE_AT = "?pane_dead_time,#{pane_dead_time},#{window_activity}"
+# From 3.8, tmux gives no process id for a dead pane.
+_PID = "?pane_pid,#{pane_pid},0"
 _FIELDS = (
     *("pane_id", "session_id", AGENT, THREAD, LAUNCH, "pane_dead", "pane_dead_status", "pane_dead_signal"),
     *(
@@ -17,7 +19,7 @@ _FIELDS = (
         "pane_height",
         "cursor_x",
         "cursor_y",
-        "pane_pid",
+        _PID,
         _ACTIVE_AT,
         "pid",
         "pane_tty",
@@ -41,6 +43,7 @@ class Pane:
     width: int
     height: int
     cursor: tuple[int, int]
+    # 0 if it is dead and tmux no longer says.
     pid: int
     tty: str
     title: str

@@ -100,7 +100,8 @@ def remind_server(pane: Pane) -> bool:
     """
     if pane.dead and pane.ending == "exited" and pane.server_pid:
         with suppress(OSError):
-            os.kill(pane.pid, 0)
+            if pane.pid:
+                os.kill(pane.pid, 0)
             os.kill(pane.server_pid, signal.SIGCHLD)
             return True
     return False

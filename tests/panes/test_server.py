@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from cockpit.agents.supervision import server
+from panes.screen import PANE_FORMAT
 from panes.terminal import is_alive
-from panes.tmux import Tmux
+from panes.tmux import Tmux, parse_panes
 from tests.crew import terminal
 from tests.support import COCKPIT, REPOSITORY, wait_for
 
@@ -196,3 +197,11 @@ def test_down_leaves_no_process_even_one_that_ignores_the_hang_up(crew):
     assert crew.cockpit.json("down") == {"stopped": ["Stubborn"]}
     wait_for(lambda: not any(map(is_alive, pids)))
     assert crew.cockpit.json("down") == {"stopped": []}
+
+
+def test_a_dead_pane_is_still_an_agents_when_tmux_gives_no_process_id(crew):
+    """As 3.8 does. On an older one, a field that it has never heard of is as empty."""
+    crew.run("Gone", "true")
+    wait_for(lambda: [pane for pane in crew.lab.tmux.panes() if pane.dead])
+    lines = crew.tmux("list-panes", "-a", "-F", PANE_FORMAT.replace("pane_pid", "pane_gone")).split("\n")
+    assert [(pane.agent, pane.dead, pane.pid) for pane in parse_panes(lines)] == [("Gone", True, 0)]
