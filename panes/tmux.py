@@ -27,6 +27,7 @@ _INSTALLERS = {
 _NO_SERVER = re.compile(
     r"no server running|error connecting to|server exited|no current (?:target|session)|lost server"
 )
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def install_command() -> str:
@@ -145,7 +146,9 @@ class Tmux:
 
         Like a terminal, it turns each line feed into a carriage return, unless `line_feeds` keeps them.
         """
-        paste = f"paste-buffer -d{'p' * bracketed}{'r' * line_feeds} -b {pane.launch} -t {pane.id}"
+        # From 3.7, tmux spells a control out unless told not to, and a long line needs its end-of-file keys.
+        as_it_is = bool(_CONTROL.search(text)) and self.version >= (3, 7)
+        paste = f"paste-buffer -d{'p' * bracketed}{'r' * line_feeds}{'S' * as_it_is} -b {pane.launch} -t {pane.id}"
         return self._act(pane, paste, provided, _past_copy_mode(pane), text.encode())
 
     def _checked(self, output: Output) -> str:
