@@ -4,6 +4,7 @@ Rich has a decoder, but the supervisor reads screens too, and does without the U
 """
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -63,9 +64,19 @@ def _without_tabs(runs: list[Run]) -> list[Run]:
     """From 3.6, tmux captures a tab as a tab."""
     expanded, column = [], 0
     for text, pen in runs:
-        expanded.append(Run((" " * column + text).expandtabs()[column:], pen))
-        column += len(expanded[-1].text)
+        pieces = text.split("\t")
+        for place, piece in enumerate(pieces):
+            column += sum(map(_cells, piece))
+            gap = 8 - column % 8 if place < len(pieces) - 1 else 0
+            pieces[place], column = piece + " " * gap, column + gap
+        expanded.append(Run("".join(pieces), pen))
     return expanded
+
+
+def _cells(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
 
 
 @lru_cache(maxsize=1024)

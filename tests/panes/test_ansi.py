@@ -30,6 +30,11 @@ def test_pitfall_file_paths_vanish_from_the_preview(capture, text):
     assert Screen(capture).text == text
 
 
+@pytest.mark.parametrize(("before", "gap"), [("ab", 6), ("日本", 4), ("e\u0301", 7), ("12345678", 8)])
+def test_a_tab_reaches_the_next_stop_by_cells_and_not_by_characters(before, gap):
+    assert Screen(f"{before}\x1b[1m\tx\ty").text == f"{before}{' ' * gap}x{' ' * 7}y"
+
+
 def test_pitfall_file_paths_vanish_from_a_real_pane(crew):
     (crew.lab.root / "output").write_text("".join(f"{written}\n" for written, _ in ESCAPES.values()) + "\x1b[31mend")
     crew.run("Ann", "sh", "-c", "cat output; exec cat")
