@@ -24,8 +24,8 @@ with redirect_stdout(sys.__stdout__):
 LEAVE_KEY = "C-]"
 _SERVICES = "_cockpit"
 _HANG_UP_SECONDS = 3
-# macOS allows 103, and a relay's socket beside this one has a longer name.
-_SOCKET_PATH_BYTES = 100
+# macOS allows 103, and the other sockets beside this one have names of up to eight letters to its four.
+_SOCKET_PATH_BYTES = 99
 _HUMAN = "#{!=:#{client_control_mode},1}"
 _ROOMY = "#{&&:#{e|>=:#{client_width},50},#{e|>=:#{client_height},14}}"
 _RESIZE_HOOKS = ("client-attached", "client-resized", "client-session-changed", "session-window-changed")
