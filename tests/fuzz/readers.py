@@ -5,11 +5,14 @@ import os
 import shlex
 import shutil
 import subprocess
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from cockpit.agents import worktrees
 from cockpit.errors import CockpitError
+from cockpit.lab.lab import Lab
+from cockpit.threads.rules import harness
 from cockpit.tui.looks.preferences import Preferences
 from panes import hook_settings
 from panes.errors import PaneError
@@ -99,6 +102,11 @@ def _worktree_files(path):
         return str(error)
 
 
+def _instructions(path):
+    with closing(Lab(Path.cwd())) as lab:
+        return harness.instructions(lab)
+
+
 def _shipped(name):
     return (REPOSITORY / name).read_text()
 
@@ -137,6 +145,8 @@ READERS = {
     "transcript": _reader("a.md", INTERVIEW, "corpus add --transcript {}", "excerpt build --sections 1,2"),
     "quote-bank": _reader("a.md", BANK, "corpus add {}", "excerpt build --tags root-cause"),
     "web-page": _reader("a.html", samples.PAGE, *_SEARCH),
+    "pdf": _reader("a.pdf", Path("paper.pdf"), *_SEARCH),
+    "attachment": _reader("a.txt", _PROSE, "mail send --sender BlueLake --body See --attach {}", *_SHOW),
     "query": _reader(
         "a.txt", '"first kiln" flu* -glaze OR §2 café', "corpus search -- {text}", "mail search -- {text}"
     ),
@@ -154,6 +164,9 @@ READERS = {
     "roster-toml": _reader("a.toml", _ROSTER, _START, "agent list"),
     "roster-json": _reader("a.json", _ENTRIES, _START, "agent list"),
     "settings": _reader("cockpit.toml", _SETTINGS, "lint", _GATE, "send --to BlueLake --snippet attack"),
+    "own-settings": _reader(
+        f"{_CONFIG}/cockpit.toml", '[store]\npassword = "naïve"\n[lint]\nmax_hypotheses = 2\n', "lint"
+    ),
     "policy": _reader("gate.toml", _POLICY, _GATE),
     "profile": _reader(
         ".cockpit/profiles/own.toml",
@@ -170,6 +183,7 @@ READERS = {
         "reflex select 'warm the cold cache'",
     ),
     "gemini-settings": _reader(".gemini/settings.json", json.dumps(_GEMINI, ensure_ascii=False), _hooks_in_and_out),
+    "instructions": _reader("AGENTS.md", _PROSE, _instructions),
     "worktree-list": _reader(".worktreeinclude", "# Secrets\n.env\ncaf*.key\n", _worktree_files),
     "export": _reader("a.jsonl", Path("export.jsonl"), "verify {}"),
     "bundle": _reader("a.jsonl", Path("bundle.jsonl"), "verify {}"),
@@ -181,6 +195,7 @@ READERS = {
     "checkpoint": _reader("a.txt", Path("checkpoint"), "verify --checkpoint {}", "verify {}"),
     "verifier-key": _reader("a.txt", Path("key"), "verify ../../proof --key {}"),
     "time-stamp": _reader("a.bin", Path("reply"), "anchor record rfc3161 --file {} --ca ../../root.pem", "anchor list"),
+    "opentimestamps": _reader("a.bin", Path("stamped.ots"), "anchor record opentimestamps --file {}", "anchor list"),
     "certificates": _reader("a.txt", Path("root.pem"), "anchor record rfc3161 --file ../../reply --ca {}"),
 }
 

@@ -1,12 +1,15 @@
 """Sound samples of each format, and the small lab that they belong to."""
 
+import hashlib
 import json
 from functools import cache
 from pathlib import Path
 
 from cryptography import x509
 
+from cockpit.lab.record.anchors import _OTS_OPENING
 from tests.corpus.sources import INTERVIEW
+from tests.corpus.test_formats import pdf
 from tests.ledger import test_anchors as authority
 from tests.protocol.building import sound_reply
 from tests.support import THREAD, Cockpit
@@ -99,10 +102,13 @@ def make_lab(root):
     )
     cockpit.json("anchor", "digest", "--request", "query")
     authority.stamp()
+    cockpit.json("anchor", "digest", *_to("stamped"))
+    Path("stamped.ots").write_bytes(_OTS_OPENING + hashlib.sha256(Path("stamped").read_bytes()).digest())
     cockpit.json("export", "archive.jsonl")
     cockpit.json("export", "locked", "--encrypt", "--passphrase-file", "passphrase")
     Path("artifact.md").write_text((root / "artifacts" / THREAD / "artifact.md").read_text())
     Path("artifact.json").write_text(json.dumps(cockpit.json("session", "compile")["artifact"]))
+    Path("paper.pdf").write_bytes(pdf(["The flue is blocked, and the kiln is cold."], ["Slow cooling prevents it."]))
     Path("proof").write_text(proof := cockpit("prove", "1").out)
     Path("checkpoint").write_text(proof.partition("\n\n")[2])
     Path("key").write_text(cockpit("key", "show").out)
