@@ -8,6 +8,7 @@ import logging
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -29,6 +30,7 @@ from panes.tool_hooks import answer, read_call
 FORMAT = 1
 _REQUEST_BYTES = 64 * MIB
 _READ_SECONDS = 5
+_RETRY_SECONDS = 0.05
 # How long a hook waits for the supervisor, beside the time that the judge may take.
 _PATIENCE_SECONDS = 5
 _AT_ONCE, _WAITING_CALLS = 16, 1000
@@ -76,8 +78,12 @@ class ToolSocket:
     def _accept(self) -> None:
         with self._listener, suppress(RuntimeError):
             while not self._closed:
-                with suppress(OSError):
+                try:
                     connection = self._listener.accept()[0]
+                except OSError:
+                    # Out of descriptors, it fails at once for as long as a caller waits.
+                    time.sleep(_RETRY_SECONDS)
+                else:
                     self._answering.submit(self._run, self._serve, connection)
 
     def _run(self, work: Callable[..., object], *arguments: object) -> None:
