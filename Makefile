@@ -7,7 +7,7 @@ demo: tmux $(BIN)/cockpit
 	$(BIN)/cockpit demo
 
 test: tmux $(BIN)/cockpit
-	$(BIN)/pytest -n 4 $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 check: $(BIN)/cockpit
 	$(BIN)/ruff check .

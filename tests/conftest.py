@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from cockpit.agents import supervision
 from cockpit.lab import passwords
 from cockpit.lab.lab import Lab
 from tests.support import THREAD, Cockpit, isolated_environment, link_tools, stop_servers
@@ -59,6 +60,12 @@ def lab(tmp_path, isolation):
     lab = Lab.create(tmp_path / "lab")
     yield lab
     lab.close()
+
+
+@pytest.fixture
+def unsupervised(monkeypatch):
+    """For a test of panes that sends no prompt. A supervisor's start would be most of its cost."""
+    monkeypatch.setattr(supervision, "ensure_running", lambda lab: None)
 
 
 @pytest.fixture

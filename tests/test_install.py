@@ -3,14 +3,21 @@
 import json
 import os
 
-import pytest
-
 from tests.installing import install, run
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_installed_demo_kills_a_hypothesis_with_no_lint_error(tmp_path, source):
-    venv, site = install(tmp_path, source)
+def contents(site):
+    files = (path for path in site.rglob("*") if path.is_file())
+    # The rest of the metadata says where it came from.
+    kept = (
+        path for path in files if path.parent.suffix != ".dist-info" or path.name in ("METADATA", "entry_points.txt")
+    )
+    return {path.relative_to(site): path.read_bytes() for path in kept}
+
+
+def test_a_wheel_and_git_install_the_same_and_its_demo_kills_a_hypothesis_with_no_lint_error(tmp_path):
+    venv, site = install(tmp_path / "wheel", "wheel")
+    assert contents(install(tmp_path / "git", "git")[1]) == contents(site)
     status = json.loads(
         run(venv / "bin/cockpit", "demo", "--no-ui", "--json", env=os.environ | {"TMPDIR": str(tmp_path)})
     )

@@ -7,6 +7,8 @@ import pytest
 
 from cockpit.lab.lab import Lab
 
+pytestmark = pytest.mark.usefixtures("unsupervised")
+
 
 def git(folder, *words):
     who = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")

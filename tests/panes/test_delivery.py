@@ -3,8 +3,6 @@
 import os
 import subprocess
 
-import pytest
-
 from panes import deliver
 from panes.deliver import Delivery
 from tests.crew import terminal
@@ -16,18 +14,14 @@ START, END = b"\x1b[200~", b"\x1b[201~"
 def test_pitfall_codex_takes_enter_as_a_newline(crew):
     agents = [crew.add(f"Deaf{ms}", deaf_ms=ms) for ms in (0, 120, 800)]
     agents += [crew.add(f"Plain{ms}", deaf_ms=ms, look="plain") for ms in (0, 120, 800)]
-    never = [crew.add("Never", deaf_ms=10**9), crew.add("PlainNever", deaf_ms=10**9, look="plain")]
+    # In these two Enter moves the cursor, which confirms nothing.
+    late, moving = (crew.add(f"Moves{ms}", deaf_ms=ms, look="plain", newline=True) for ms in (800, 10**9))
+    never = [moving, crew.add("Never", deaf_ms=10**9), crew.add("PlainNever", deaf_ms=10**9, look="plain")]
     receipts = crew.cockpit.json("send", "--wait", "60", "go on", status=1)
-    assert [receipt["status"] for receipt in receipts] == ["delivered"] * 6 + ["uncertain"] * 2
-    assert [agent.prompts for agent in agents + never] == [["go on"]] * 6 + [[]] * 2
-    assert [agent.received.count(b"go on") for agent in agents + never] == [1] * 8
-
-
-def test_pitfall_codex_takes_enter_as_a_newline_and_a_moved_cursor_confirms_nothing(crew):
-    late, never = (crew.add(f"Deaf{ms}", deaf_ms=ms, look="plain", newline=True) for ms in (800, 10**9))
-    receipts = crew.cockpit.json("send", "--wait", "60", "go on", status=1)
-    assert [receipt["status"] for receipt in receipts] == ["delivered", "uncertain"]
-    assert ([text.strip() for text in late.prompts], never.prompts) == (["go on"], [])
+    assert [receipt["status"] for receipt in receipts] == ["delivered"] * 7 + ["uncertain"] * 3
+    assert [agent.prompts for agent in agents + never] == [["go on"]] * 6 + [[]] * 3
+    assert [text.strip() for text in late.prompts] == ["go on"]
+    assert [agent.received.count(b"go on") for agent in agents + never] == [1] * 9
 
 
 def test_pitfall_tmux_3_7_turns_paste_markers_into_text(crew):
@@ -73,7 +67,7 @@ def test_pitfall_a_notification_approves_a_dialog_raised_after_the_paste(crew):
     assert [(agent.received.endswith(END), agent.logged("answers")) for agent in agents] == [(True, [])] * 2
 
 
-async def test_a_dialog_that_opens_between_the_look_and_the_paste_gets_no_byte(crew):
+async def test_a_dialog_that_opens_between_the_look_and_the_paste_gets_no_byte(crew, unsupervised):
     agent = crew.add("Ann")
     crew.reach("idle", "Ann")
     tmux = crew.lab.tmux
@@ -181,14 +175,13 @@ def test_a_prompt_reaches_a_pane_that_a_person_is_watching(crew):
     assert agent.prompts == ["hello"]
 
 
-@pytest.mark.parametrize("on_submit", ["idle", "working", "approval"])
-def test_a_cli_whose_hooks_are_silent_is_confirmed_by_its_screen(crew, on_submit):
-    agent = crew.add("Ann", on_submit=on_submit)
-    crew.deliver("Ann", "hello")
-    assert (agent.prompts, agent.logged("answers")) == (["hello"], [])
+def test_a_cli_whose_hooks_are_silent_is_confirmed_by_its_screen(crew):
+    agents = [crew.add(f"Then-{state}", on_submit=state) for state in ("idle", "working", "approval")]
+    crew.deliver("all", "hello")
+    assert [(agent.prompts, agent.logged("answers")) for agent in agents] == [(["hello"], [])] * 3
 
 
-async def test_a_program_that_shows_nothing_after_enter_leaves_the_prompt_uncertain(crew, monkeypatch, tmp_path):
+async def test_a_program_that_shows_nothing_after_enter_leaves_the_prompt_uncertain(crew, unsupervised, monkeypatch):
     monkeypatch.setattr(deliver, "_CONFIRM_SECONDS", 2)
     crew.run("Mute", "sh", "-c", "stty raw -echo; echo ready; exec cat > got")
     crew.reach("idle", "Mute")

@@ -59,7 +59,7 @@ class Driver:
 
     async def see(self, *texts):
         try:
-            await until(lambda: all(text in self.text for text in texts))
+            await until(lambda: all(map(self.text.__contains__, texts)))
         except AssertionError:
             raise AssertionError(f"{texts} not in:\n{self.text}") from None
 
@@ -143,7 +143,7 @@ class Terminal:
 
     def see(self, *texts):
         try:
-            wait_for(lambda: all(text in self.text for text in texts), 60)
+            wait_for(lambda: all(map(self.text.__contains__, texts)), 60)
         except AssertionError:
             raise AssertionError(f"{texts} not in:\n{self.text}") from None
 
