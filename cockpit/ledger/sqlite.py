@@ -17,6 +17,7 @@ SCHEMA_VERSION = 1
 _BUSY_SECONDS = 30
 _EAGER_FOR, _EAGER_RETRY, _PATIENT_RETRY = 0.006, 0.0002, 0.04
 _FENCED = "fenced"
+_FEW_EVENTS = 200
 
 # Bodies have a table of their own, so that a large one costs nothing until it is read
 # and so that one can be removed while the envelopes stay immutable.
@@ -148,7 +149,10 @@ class SqliteStore:
             where, index = f"{where} AND kind IN ({','.join('?' * len(kinds))})", "INDEXED BY events_by_kind"
             values += kinds
         if thread is not None:
-            where, index = f"{where} AND thread = ?", "INDEXED BY events_by_thread"
+            # A first look for kinds that are rare in the lab need not go over the whole of a long thread.
+            if kinds is None or after >= 0 or not self._are_few(where, values):
+                index = "INDEXED BY events_by_thread"
+            where += " AND thread = ?"
             values.append(thread)
         return self._select(f"{where} ORDER BY seq", values, index)
 
@@ -212,6 +216,11 @@ class SqliteStore:
                 time.sleep(_EAGER_RETRY if waited < _EAGER_FOR else _PATIENT_RETRY)
         finally:
             self._db.execute(f"PRAGMA busy_timeout = {int(_BUSY_SECONDS * 1000)}")
+
+    def _are_few(self, where: str, values: list[object]) -> bool:
+        query = f"SELECT 1 FROM events INDEXED BY events_by_kind WHERE {where} LIMIT 1 OFFSET {_FEW_EVENTS}"
+        with self._explained():
+            return not self._db.execute(query, values).fetchall()
 
     def _one(self, column: str, value: object) -> Record | None:
         with self._explained():
