@@ -4,8 +4,6 @@ import re
 import sys
 import threading
 import unicodedata
-from functools import cache, lru_cache
-from itertools import filterfalse
 
 # PyStemmer has no wheel for 3.15, and can't be built offline. The same algorithm in Python is slower.
 if sys.version_info < (3, 15):
@@ -64,6 +62,7 @@ _ASCII_WORDS = bytes(ord(chr(code).lower() if code < 128 and chr(code).isalnum()
 _ACCENT = re.compile("[\u0300-\u036f]")
 _BRITISH = re.compile(r"(?<=\w{3})([iy])s(?=(?:e|es|ed|er|ing|ation)$)")
 _MAX_CHARACTERS = 4000
+_MOST_REMEMBERED = 2**16
 _SKIPPED = frozenset(_EMPTY.split())
 _STEMMING = threading.Lock()
 
@@ -76,17 +75,17 @@ def stems(text: str) -> frozenset[str]:
     else:
         plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
         words = [pair or word for pair, word in _WORD.findall(plain)]
-    return frozenset(map(_idea, filterfalse(_SKIPPED.__contains__, words)))
+    return frozenset(filter(None, map(_IDEAS.__getitem__, words)))
 
 
-@lru_cache(maxsize=2**16)
-def _idea(word: str) -> str:
-    return _synonyms().get(stem := _stem(word), stem)
+class _Ideas(dict[str, str]):
+    """Each word's stem or its synonym's, and "" for an empty word. It is read far quicker than an `lru_cache`."""
 
-
-@cache
-def _synonyms() -> dict[str, str]:
-    return {_stem(word): _stem(line.split()[0]) for line in _SAME.splitlines() for word in line.split()}
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        idea = self[word] = "" if word in _SKIPPED else _SYNONYMS.get(stem := _stem(word), stem)
+        return idea
 
 
 def _stem(word: str) -> str:
@@ -94,3 +93,7 @@ def _stem(word: str) -> str:
         word = _BRITISH.sub(r"\1z", word)
     with _STEMMING:
         return str(_STEMMER.stemWord(word))
+
+
+_SYNONYMS = {_stem(word): _stem(line.split()[0]) for line in _SAME.splitlines() for word in line.split()}
+_IDEAS = _Ideas()

@@ -78,7 +78,7 @@ def _timed(root, work, runs=5, warm=False):
     for _ in range(runs):
         lab = Lab(root)
         likeness._sketch.cache_clear()
-        words._idea.cache_clear()
+        words._IDEAS.clear()
         if warm:
             work(lab)
         start = time.process_time()
