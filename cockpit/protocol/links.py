@@ -45,3 +45,12 @@ def ids_cited(item: Item) -> list[str]:
     """The ids in the fields that exist to point at other items."""
     written = [text for name in (*LIST_FIELDS, *ID_FIELDS) for text in item.strings(name)]
     return list(dict.fromkeys(found for text in written for found in ids_in(text)))
+
+
+def lineage(artifact: Artifact, item: Item) -> dict[str, list[str]]:
+    ancestors: list[str] = []
+    current = item
+    while (parent := artifact.items.get(current.text("parent"))) and parent.id not in (item.id, *ancestors):
+        ancestors.append((current := parent).id)
+    children = [other.id for other in artifact.section(HYPOTHESES) if other.text("parent") == item.id]
+    return {"ancestors": ancestors, "children": children}

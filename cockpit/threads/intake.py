@@ -2,6 +2,8 @@
 
 Any process may do this at any time. Each thing has an idempotency key and leaves its place only after its
 commit, so a kill at any moment loses nothing and doubles nothing.
+
+Most commands find nothing waiting, so what enters a letter or a signal is imported only when there is one.
 """
 
 import math
@@ -23,10 +25,9 @@ from cockpit.mail import messages, outbox
 from cockpit.mail.letters import read_letter
 from cockpit.mail.messages import MAX_MESSAGE_BYTES
 from cockpit.mail.outbox import Dropped
-from cockpit.threads import rounds, turns
+from cockpit.threads import rounds
 from cockpit.threads.following import Follower, Heard
 from cockpit.threads.mail import filing
-from cockpit.threads.receiving import Origin, receive
 
 # What is wrong with the file itself. Any other error is the lab's, and the file must wait for it to be mended.
 FAULTS_OF_A_FILE = (
@@ -211,6 +212,8 @@ class Intake:
 
     def _prepare(self, dropped: Dropped) -> Callable[[], object] | None:
         """What puts it in the ledger. None if it is still being written."""
+        from cockpit.threads.receiving import Origin, receive
+
         if (data := dropped.read(MAX_MESSAGE_BYTES)) is None:
             return None
         enter = partial(receive, self._lab, dropped.sender, origin=Origin("file", dropped.identity))
@@ -219,6 +222,8 @@ class Intake:
         return partial(enter, read_letter(dropped.name, data))
 
     def _take_signal(self, dropped: Dropped) -> bool:
+        from cockpit.threads import turns
+
         lab = self._lab
         if (agent := lab.ledger.fold(Roster).find(dropped.sender)) is None or not placement.is_local(lab, agent):
             raise CockpitError("BAD_SIGNAL", f"{dropped.sender} is not on the roster here, so its hook can't be read.")
@@ -240,6 +245,8 @@ class Intake:
         return True
 
     def _record(self, heard: Heard, _: Taken) -> None:
+        from cockpit.threads import turns
+
         turns.record_or_give_up(self._lab, *heard)
 
 

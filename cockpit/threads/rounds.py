@@ -11,7 +11,6 @@ from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.mail import messages
 from cockpit.protocol.phrases import counted
 from cockpit.protocol.status import convergence
-from cockpit.threads import compose, sending
 from cockpit.threads.directory import Directory, open_state, state_of
 from cockpit.threads.editing import interventions
 from cockpit.threads.events import PolicySet, RoundPolicy, RoundRevealed, RoundsStopped
@@ -86,6 +85,8 @@ def advance(lab: Lab, thread: str, actor: str, *, note: str = "", force: str = "
 
 
 def prompt_for_round(lab: Lab, thread: str, agent: Agent, actor: str, note: str = "", nudge: str = "") -> None:
+    from cockpit.threads import compose, sending
+
     state, conversation = state_of(lab, thread), lab.ledger.fold(Prompts, thread).of(agent.name)
     to = sending.addressee(lab, agent, thread)
     briefed = any(one.queued.purpose in ("kickoff", "brief") for one in conversation.sent)
@@ -117,6 +118,8 @@ def move_on(lab: Lab) -> None:
             try:
                 _finish_if_due(lab, thread)
             except CockpitError as error:
+                from cockpit.threads import compose
+
                 if error.code not in compose.FAULTS_OF_A_PROMPT:
                     raise
                 # Every command passes through here, so this must stop the rounds and nothing else.

@@ -55,6 +55,7 @@ def test_without_a_supervisor_it_loads_only_what_reading_needs(lab, thread):
     printed, modules = run_listing_modules("--lab", lab.root, "session", "status")
     assert printed.startswith(f"{thread} · round 1")
     assert not modules & {"asyncio", "libtmux", "textual", "watchdog", "tantivy", "pint", "xml", "importlib.metadata"}
+    assert not modules & {f"cockpit.threads.{name}" for name in ("compose", "sending", "receiving", "editing.changes")}
 
 
 def test_help_loads_no_command():

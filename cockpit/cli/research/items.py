@@ -7,6 +7,7 @@ from cockpit.cli.views import effect_lines
 from cockpit.lab import hosts
 from cockpit.lab.names import split_names
 from cockpit.protocol.lifecycle import LIFECYCLES, state_of
+from cockpit.protocol.links import lineage
 from cockpit.protocol.render import render_item
 from cockpit.protocol.schema import HYPOTHESES, Section, session_in
 from cockpit.threads.editing import lifecycles
@@ -86,7 +87,7 @@ def define_reading(noun: str, section: Section) -> None:
         thread = item_thread(call)
         item = find_item(call.state, call.args.id, section)
         moves = list(dict.fromkeys(move.verb for move in LIFECYCLES[section.name].open_to(item)))
-        related = lifecycles.lineage(call.state, item)
+        related = lineage(call.state.artifact, item)
         extra = table(
             [f"{name}:", ", ".join(values)] for name, values in (related | {"legal moves": moves}).items() if values
         )

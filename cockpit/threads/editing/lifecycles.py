@@ -94,15 +94,6 @@ def spawn(lab: Lab, thread: str, author: Author, anomaly_id: str, fields: dict[s
         return create(lab, thread, author, HYPOTHESES, fields | {"parent": anomaly.id, "origin": "anomaly_spawned"})
 
 
-def lineage(state: ThreadState, item: Item) -> dict[str, list[str]]:
-    ancestors: list[str] = []
-    current = item
-    while (parent := state.artifact.items.get(current.text("parent"))) and parent.id not in (item.id, *ancestors):
-        ancestors.append((current := parent).id)
-    children = [other.id for other in state.artifact.section(HYPOTHESES) if other.text("parent") == item.id]
-    return {"ancestors": ancestors, "children": children}
-
-
 def execute(lab: Lab, thread: str, author: Author, test_id: str, *, potent: bool, fields: dict[str, Any]) -> Changed:
     """Record what a test showed. If its potency check failed, it showed nothing, and its status is `error`."""
     with lab.ledger.transaction():

@@ -10,7 +10,6 @@ from cockpit.ledger.folds import Fold
 from cockpit.protocol.artifact import as_text
 from cockpit.protocol.schema import HYPOTHESES, TESTS
 from cockpit.threads.directory import open_state
-from cockpit.threads.editing.changes import find_item
 from cockpit.threads.state import ThreadState
 
 Outcome = Literal["confirmed", "refuted", "inconclusive"]
@@ -132,6 +131,8 @@ def lock(
     lab: Lab, thread: str, actor: str, test_id: str, hypothesis_id: str, *, probability: float, text: str, kind: str
 ) -> Lock:
     """With no text, what is sealed is the outcome that the test expects under the hypothesis."""
+    from cockpit.threads.editing.changes import find_item
+
     check_probability(probability)
     with lab.ledger.transaction():
         state = open_state(lab, thread)
@@ -162,6 +163,8 @@ def lock(
 
 def reveal(lab: Lab, thread: str, actor: str, lock_id: str, outcome: Outcome | None, observed: str) -> Lock:
     """What is not given is taken from the test's bound result."""
+    from cockpit.threads.editing.changes import find_item
+
     with lab.ledger.transaction():
         state, found = open_state(lab, thread), locks(lab, thread).get(lock_id)
         if found.revealed:

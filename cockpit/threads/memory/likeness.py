@@ -10,7 +10,6 @@ from cockpit.instruments import similarity
 from cockpit.instruments.similarity import Likeness, Sketch
 from cockpit.lab.lab import Lab
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads.editing.changes import find_item
 from cockpit.threads.memory import catalogue
 from cockpit.threads.memory.catalogue import Hypothesis
 from cockpit.threads.state import ThreadState
@@ -52,6 +51,8 @@ def sketch(one: Hypothesis) -> Sketch:
 
 
 def similar_to(lab: Lab, state: ThreadState, item_id: str, least: float = similarity.RELATED) -> list[Match]:
+    from cockpit.threads.editing.changes import find_item
+
     own = catalogue.describe(state, find_item(state, item_id, HYPOTHESES))
     return _ranked(sketch(own), [one for one in known(lab, state) if (one.seq, one.id) != (own.seq, own.id)], least)
 

@@ -7,10 +7,10 @@ from typing import Any
 from cockpit.instruments import similarity
 from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Item
+from cockpit.protocol.links import lineage
 from cockpit.protocol.phrases import clip
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.directory import state_of
-from cockpit.threads.editing.lifecycles import lineage
 from cockpit.threads.memory import catalogue, likeness
 from cockpit.threads.memory.catalogue import Hypothesis
 from cockpit.threads.memory.likeness import Match
@@ -72,4 +72,4 @@ def _knew_of(state: ThreadState, item: Item, killed: Hypothesis) -> bool:
         return False  # a fork's copy, whose original has since been killed
     worded = max(item.sources.get(name, item.added).seq for name in ("claim", "mechanism"))
     side_by_side = not twin.killed or worded <= twin.sources.get("killed", twin.added).seq
-    return side_by_side or twin.id in lineage(state, item)["ancestors"]
+    return side_by_side or twin.id in lineage(state.artifact, item)["ancestors"]
