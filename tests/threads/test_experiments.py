@@ -61,6 +61,25 @@ def test_ending_the_cockpit_ends_the_experiment(cockpit, number):
     wait_for(lambda: has_ended("pid"))
 
 
+def test_an_interrupt_in_the_moment_of_starting_ends_the_experiment(tmp_path, monkeypatch):
+    started = []
+
+    class Interrupted(subprocess.Popen):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            started.append(self)
+            signal.raise_signal(signal.SIGINT)
+
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(subprocess, "Popen", Interrupted)
+            run_command(["sleep", "60"], tmp_path, 60)
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    assert started[0].poll() == -signal.SIGTERM
+
+
 def test_output_past_the_limit_is_cut_and_marked(tmp_path):
     ran = run_command([sys.executable, "-c", f"print('x' * {MAX_OUTPUT_BYTES + 5})"], tmp_path, 60)
     assert (ran.exit_code, ran.cut, len(ran.stdout)) == (0, True, MAX_OUTPUT_BYTES + len(CUT_MARK))

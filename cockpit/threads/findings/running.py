@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +33,11 @@ def run_command(argv: Sequence[str], cwd: Path, seconds: float, stop: threading.
 
     Setting `stop` brings the time-out forward.
     """
+    with _interrupts_held() as interrupts:
+        return _run(argv, cwd, seconds, lambda: bool(interrupts or (stop and stop.is_set())))
+
+
+def _run(argv: Sequence[str], cwd: Path, seconds: float, stopped: Callable[[], bool]) -> Ran:
     try:
         process = subprocess.Popen(
             argv,
@@ -45,10 +50,10 @@ def run_command(argv: Sequence[str], cwd: Path, seconds: float, stop: threading.
     except (OSError, ValueError) as error:
         cause = f"`{argv[0]}` can't be run in {cwd}: {getattr(error, 'strerror', error)}."
         raise CockpitError("CANNOT_RUN", f"{cause} Check the command and the folder.") from error
-    with process, _ending_as_interrupt():
+    with process:
         capture = _Capture(process)
         try:
-            timed_out = not capture.until_exit(seconds, stop)
+            timed_out = not capture.until_exit(seconds, stopped)
             if timed_out:
                 _signal_group(process, signal.SIGTERM)
                 capture.until_exit(_GRACE_SECONDS)
@@ -63,17 +68,24 @@ def run_command(argv: Sequence[str], cwd: Path, seconds: float, stop: threading.
 
 
 @contextmanager
-def _ending_as_interrupt() -> Iterator[None]:
-    """The group has its own session, so a hang-up or a SIGTERM that ended us alone would leave it running for ever."""
+def _interrupts_held() -> Iterator[list[int]]:
+    """Signals that would end us are noted, and raised as an interrupt afterwards.
+
+    The group has its own session, so one that ended us alone, even as the group started, would leave it for ever.
+    """
+    arrived: list[int] = []
     on_main = threading.current_thread() is threading.main_thread()
-    fatal = [one for one in (signal.SIGTERM, signal.SIGHUP) if on_main and signal.getsignal(one) == signal.SIG_DFL]
+    handlers = {one: signal.getsignal(one) for one in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if on_main}
+    fatal = [one for one, handler in handlers.items() if handler in (signal.SIG_DFL, signal.default_int_handler)]
     for number in fatal:
-        signal.signal(number, signal.default_int_handler)
+        signal.signal(number, lambda caught, _: arrived.append(caught))
     try:
-        yield
+        yield arrived
     finally:
         for number in fatal:
-            signal.signal(number, signal.SIG_DFL)
+            signal.signal(number, handlers[number])
+    if arrived:
+        raise KeyboardInterrupt
 
 
 class _Capture:
@@ -87,13 +99,13 @@ class _Capture:
     def streams(self) -> list[tuple[bytearray, bool]]:
         return [(data, pipe in self.cut) for pipe, data in self._kept.items()]
 
-    def until_exit(self, seconds: float, stop: threading.Event | None = None) -> bool:
+    def until_exit(self, seconds: float, stopped: Callable[[], bool] = bool) -> bool:
         """False if the time ran out. A child that is left holding the pipes does not keep us waiting."""
         deadline, exited = time.monotonic() + seconds, False
         with selectors.DefaultSelector() as selector:
             for pipe in self._open:
                 selector.register(pipe, selectors.EVENT_READ)
-            while (self._open or not exited) and time.monotonic() < deadline and not (stop and stop.is_set()):
+            while (self._open or not exited) and time.monotonic() < deadline and not stopped():
                 if not exited and self._process.poll() is not None:
                     exited, deadline = True, time.monotonic() + 0.3
                 for key, _ in selector.select(min(0.1 if self._open else 0.005, max(0, deadline - time.monotonic()))):
