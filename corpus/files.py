@@ -77,6 +77,8 @@ def _text(suffix: str, data: bytes) -> str:
         raise Unreadable("is encrypted. Add a decrypted copy")
     from corpus.html import html_text, looks_like_html
 
+    if suffix == ".pdf" and looks_like_html(data):
+        raise Unreadable("is a web page and not a PDF, as a download that met a log-in is. Get it again")
     if suffix in HTML_SUFFIXES or (not suffix and looks_like_html(data)):
         return html_text(data)
     return without_colours(unix_lines(decode(data)))

@@ -64,11 +64,13 @@ def test_what_cannot_be_read_says_why_and_the_rest_is_added(cockpit):
     whole = pdf(["Slow cooling prevents crazing."])
     files = {"cut.pdf": whole[:200], "locked.pdf": pdf(["secret"], password="x"), "scan.pdf": pdf([], [])}
     files |= {"empty.html": "<html><script>1</script></html>", "notes.asc": "-----BEGIN PGP MESSAGE-----\nhQ\n"}
+    files["login.PDF"] = "<html><body><p>Sign in to download this paper.</p></body></html>"
     for name, content in (files | {"whole.pdf": whole}).items():
         write(f"d/{name}", content)
     done = cockpit.json("corpus", "add", "d")
     reasons = {Path(one["source"]).name: one["reason"] for one in done["skipped"]}
     signs = {"cut.pdf": "damaged", "locked.pdf": "encrypted", "scan.pdf": "OCR", "empty.html": "no text"}
+    signs["login.PDF"] = "web page"
     assert all(sign in reasons[name] for name, sign in (signs | {"notes.asc": "encrypted"}).items()), reasons
     assert [Path(source).name for source in done["added"]] == ["whole.pdf"]
 
