@@ -12,6 +12,7 @@ from pathlib import Path
 from cockpit.agents import worktrees
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import Lab
+from cockpit.ledger import cipher
 from cockpit.threads.rules import harness
 from cockpit.tui.looks.preferences import Preferences
 from panes import hook_settings
@@ -108,7 +109,7 @@ def _instructions(path):
 
 
 def _shipped(name):
-    return (REPOSITORY / name).read_text()
+    return (REPOSITORY / name).read_text(encoding="utf-8")
 
 
 def _reader(place, sample, *commands):
@@ -203,6 +204,8 @@ READERS = {
 def set_stage(stage):
     """The home folder must be `stage/live/home`."""
     os.chdir(stage)
+    # At its real cost, stretching a passphrase would be nearly all of an input's time.
+    cipher.COST["n"] = 16
     samples.make_lab(root := stage / "live" / "lab")
     for name, text in BESIDE.items():
         (root / name).write_text(text)
