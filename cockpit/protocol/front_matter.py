@@ -14,6 +14,7 @@ _WORDS = r"[A-Za-z][A-Za-z0-9_.-]*+(?: [A-Za-z0-9_.-]++)*+"
 _PLAIN_LINE = re.compile(rf"([a-z][a-z_]{{0,40}}): ++(?:({_WORDS}(?:, {_WORDS})*+)|\[({_WORDS}(?:, {_WORDS})*+)\])")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _MAX_CHARACTERS = 256 * 1024
+_TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map")))
 
 
 def split(text: str) -> tuple[dict[str, Any] | None, str]:
@@ -61,6 +62,9 @@ def _yaml(source: str) -> Any:
         def compose_node(self, parent: Any, index: Any) -> Any:
             if self.check_event(yaml.AliasEvent):
                 raise ValueError("YAML aliases are not supported")
+            # PyYAML trusts a tag such as `!!timestamp`, and crashes on a value that belies it.
+            if self.peek_event().tag not in _TAGS:  # type: ignore[no-untyped-call]
+                raise yaml.YAMLError("YAML tags are not supported; put the value in quotes")
             return super().compose_node(parent, index)
 
     Loader.add_implicit_resolver("tag:yaml.org,2002:int", re.compile(r"^(?:0|[1-9][0-9]{0,17})$"), list("0123456789"))

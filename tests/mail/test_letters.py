@@ -86,3 +86,9 @@ def test_a_value_from_another_mail_system_stays_a_header():
 @pytest.mark.parametrize("written", [12, 12.0, "12", "#12"])
 def test_a_messages_id_is_read_however_it_is_written(written):
     assert read_letter("a.json", json.dumps({"body": "x", "inReplyTo": written}).encode()) == Letter("x", reply_to=12)
+
+
+@pytest.mark.parametrize("line", ['!!timestamp : ""', "a: !!bool maybe", "a: !!int ''", "a: !!binary aGk="])
+def test_a_yaml_tag_is_refused_with_the_fix(line):
+    with pytest.raises(ValueError, match="tags are not supported; put the value in quotes"):
+        front_matter.split(f"---\nto: []\n{line}\n---\n")
