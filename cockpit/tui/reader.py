@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 from cockpit.agents.approvals import Approval
 from cockpit.agents.prompts import Prompts
@@ -20,7 +21,7 @@ from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.editing import comments
 from cockpit.threads.findings import evidence, predictions
 from cockpit.threads.state import ThreadState
-from cockpit.threads.status import AgentStatus, ThreadStatus, agent_statuses, thread_status
+from cockpit.threads.status import AgentStatus, agent_statuses, thread_status
 from cockpit.tui import pages
 from cockpit.tui.page import Page, Ref
 from cockpit.tui.pages.context import Context, prose
@@ -37,6 +38,7 @@ class Reader:
         self.lab = lab
         self._lint: tuple[object, Report] | None = None
         self._pages: dict[Ref, tuple[object, Page]] = {}
+        self._kept: dict[tuple[str, int, Ref], dict[str, Any]] = {}
         self._receipts: tuple[object, Receipts] = (None, ())
         self._next_test: tuple[object, Spans] | None = None
         # The last reading left something for the next.
@@ -51,12 +53,16 @@ class Reader:
             lab.ledger.fold(Catalogue),
         )
         lint_key = (thread, review.kills_elsewhere(lab, folds[0]), lab.settings.lint, *(fold.seen for fold in folds))
-        lint_key += (lab.ledger.last_redaction(),)
+        lint_key += (redaction := lab.ledger.last_redaction(),)
         status = thread_status(lab, thread, self._lint[1] if self._lint and self._lint[0] == lint_key else None)
         self._lint = lint_key, status.lint
         others = [a for other in self._other_threads(thread) for a in agent_statuses(lab, other) if a.need]
         answered, asked = status.answers
-        self._pages = {ref: self._page(status, ref, (head, lint_key, status.notices)) for ref in wanted}
+        self._kept = {(key := (thread, redaction, ref)): self._kept.get(key, {}) for ref in wanted}
+        self._pages = {
+            ref: self._page(Context(lab, status, kept), ref, (head, lint_key, status.notices))
+            for (_, _, ref), kept in self._kept.items()
+        }
         return Snapshot(
             thread,
             status.state.opened.question,
@@ -94,12 +100,12 @@ class Reader:
         }
         return [other for other in self.lab.ledger.fold(Directory).open() if other != thread and other in running]
 
-    def _page(self, status: ThreadStatus, ref: Ref, version: object) -> tuple[object, Page]:
-        key = status.state.id if ref.kind in pages.TAKEN_ONCE else version
+    def _page(self, context: Context, ref: Ref, version: object) -> tuple[object, Page]:
+        key = context.thread if ref.kind in pages.TAKEN_ONCE else version
         if ref.kind not in pages.LIVE and ref in self._pages and self._pages[ref][0] == key:
             return self._pages[ref]
         try:
-            return key, pages.build(Context(self.lab, status), ref)
+            return key, pages.build(context, ref)
         except (CockpitError, PaneError) as error:
             return key, Page(
                 spans((ref.kind.capitalize(), "bold"), f" {ref.arg}"), list(prose(str(error), look="warn"))

@@ -14,6 +14,10 @@ from cockpit.lab.pool import LabPool
 from cockpit.mail.mailboxes import Mailboxes
 from cockpit.mail.messages import MessageSent
 from cockpit.threads import sending
+from cockpit.threads.events import ThreadOpened
+from cockpit.tui.page import Ref
+from cockpit.tui.reader import Reader
+from cockpit.tui.text import plain
 
 THREAD = "RS-long"
 
@@ -82,3 +86,24 @@ def test_workers_reuse_one_lab_and_close_those_that_a_rush_needed(lab):
         assert again.ledger.store is stores[1]
     with pytest.raises(CockpitError, match="closed"):
         stores[0].head()
+
+
+def test_an_open_timeline_builds_on_its_lines_until_something_is_redacted(cockpit):
+    def summaries(reader):
+        lines = reader.read(THREAD, [timeline]).pages[timeline].lines
+        return lines, [plain(line.text) for line in lines]
+
+    timeline, lab = Ref("timeline"), Lab(cockpit.root)
+    with lab.ledger.transaction():
+        lab.ledger.append(ThreadOpened(question="Why?"), actor="operator", thread=THREAD)
+        for number in range(600):
+            sent = MessageSent(to=["Ann"], subject=f"Note {number}", body="", source="file")
+            last = lab.ledger.append(sent, actor="Bob", thread=THREAD)
+    reader = Reader(Lab(cockpit.root))
+    before, _ = summaries(reader)
+    lab.ledger.append(MessageSent(to=["Ann"], subject="Later", body="", source="file"), actor="Bob", thread=THREAD)
+    after, texts = summaries(reader)
+    assert (len(before), after[600] is before[600], texts[-1].endswith("Bob wrote: Later")) == (601, True, True)
+    assert texts == summaries(Reader(lab))[1]
+    lab.ledger.redact({last.seq: None}, actor="operator", reason="A secret")
+    assert summaries(reader)[1] == [*texts[:600], texts[601]]

@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from cockpit.errors import CockpitError
@@ -17,6 +19,8 @@ from cockpit.protocol.diff import ItemDiff, diff
 from cockpit.threads.directory import state_of
 from cockpit.threads.state import ThreadState
 
+_MODELS = {model.KIND: model for model in ThreadState.READS}
+_BATCH = 500
 # What a step of each kind says, from its body. Other kinds are bookkeeping.
 _SUMMARIES = {
     "thread.opened": "opened the thread: {question}",
@@ -127,17 +131,38 @@ class TraceStep:
 
 def trace(lab: Lab, thread: str) -> Iterator[TraceStep]:
     """The record in order, with what each event did to the artifact. Nothing is run."""
-    state, models = ThreadState(), {model.KIND: model for model in ThreadState.READS}
-    for event in list(lab.ledger.read(thread=thread, kinds={*_SUMMARIES, *models})):
-        body, effects = json.loads(event.raw_body or b"{}"), []
-        if event.kind in models:
+    return Trace(lab, thread).new_steps()
+
+
+class Trace:
+    """Keeps its place in a thread's record. After a redaction, begin another."""
+
+    def __init__(self, lab: Lab, thread: str) -> None:
+        self._lab, self._thread = lab, thread
+        self._state, self._seen = ThreadState(), -1
+
+    def new_steps(self) -> Iterator[TraceStep]:
+        read = partial(self._lab.ledger.read, thread=self._thread, kinds={*_SUMMARIES, *_MODELS})
+        # In batches: a step asks the ledger other things, and all the bodies at once could be large.
+        while events := list(islice(read(after=self._seen), _BATCH)):
+            for event in events:
+                step, self._seen = self._step(event), event.seq
+                if step:
+                    yield step
+
+    def _step(self, event: Event) -> TraceStep | None:
+        state, body, effects = self._state, json.loads(event.raw_body or b"{}"), []
+        # First, so that an outage leaves the state as it was.
+        named = event.actor == OPERATOR and body.get("operator")
+        operator = str(named or hosts.operator_at(self._lab, event.actor, event.seq))
+        if event.kind in _MODELS:
             before = state.artifact.scratch()
-            state.apply(event, event.body(models[event.kind]))
+            state.apply(event, event.body(_MODELS[event.kind]))
             effects = diff(before, state.artifact) if body.get("deltas") or event.kind.startswith("artifact.") else []
-        if event.kind in _SUMMARIES and (event.kind != "message.read" or body["deltas"] or body["rejections"]):
-            summary = _SUMMARIES[event.kind].format_map(defaultdict(str, body))
-            if event.kind == "message.read":
-                summary += f": {len(body['deltas'])} applied, {len(body['rejections'])} rejected"
-            named = event.actor == OPERATOR and body.get("operator")
-            operator = str(named or hosts.operator_at(lab, event.actor, event.seq))
-            yield TraceStep(event, " ".join(summary[:400].split()), effects, operator)
+        plain_talk = event.kind == "message.read" and not (body["deltas"] or body["rejections"])
+        if plain_talk or event.kind not in _SUMMARIES:
+            return None
+        summary = _SUMMARIES[event.kind].format_map(defaultdict(str, body))
+        if event.kind == "message.read":
+            summary += f": {len(body['deltas'])} applied, {len(body['rejections'])} rejected"
+        return TraceStep(event, " ".join(summary[:400].split()), effects, operator)

@@ -21,6 +21,8 @@ _LONGEST_LINE = 20_000
 class Context:
     lab: Lab
     status: ThreadStatus
+    # For a long page to build on next time. It lasts while the page is shown and nothing is redacted.
+    kept: dict[str, Any]
 
     @property
     def state(self) -> ThreadState:

@@ -157,13 +157,14 @@ def _list(context: Context, reader: Reader, entries: Iterable[Entry], thread: st
     # In a thread's list, what anyone owes; in an inbox, what its reader does.
     owed = [one for one in boxes.owed(context.lab, OPERATOR, thread) if thread or one.by == reader.name]
     late = {one.message: one.overdue for one in reversed(owed)}
-    return [
-        _row(one, reader.is_unread(one), late.get(one.id), applied.get(one.id, 0), one.id in rejected)
-        for one in entries
-    ]
+    facts = (
+        (one, reader.is_unread(one), late.get(one.id), applied.get(one.id, 0), one.id in rejected) for one in entries
+    )
+    earlier = context.kept.get("rows", {})
+    rows = context.kept["rows"] = {one: earlier.get(one) or _row(*one) for one in facts}
+    return list(rows.values())
 
 
-@lru_cache(maxsize=20_000)
 def _row(one: Entry, unread: bool, late: bool | None, applied: int, rejected: bool) -> Line:
     sent = one.sent
     to = f"#{sent.channel}" if sent.channel else ", ".join(sent.to)

@@ -14,8 +14,8 @@ from cockpit.tui.text import spans
 
 
 def timeline(context: Context, _: str) -> Page:
-    lines = []
-    for step in history.trace(context.lab, context.thread):
+    trace, lines = context.kept.setdefault("timeline", (history.Trace(context.lab, context.thread), []))
+    for step in trace.new_steps():
         event, touched = step.event, [effect.item.id for effect in step.effects]
         target = (
             Ref("message", str(event.seq))
@@ -29,7 +29,7 @@ def timeline(context: Context, _: str) -> Page:
             f" {step.summary}",
         )
         lines.append(Line(text, (target,), agent=event.actor))
-    return Page(spans(("Timeline", "bold"), f" {counted(len(lines), 'event')}"), lines, start=-1, previews=True)
+    return Page(spans(("Timeline", "bold"), f" {counted(len(lines), 'event')}"), [*lines], start=-1, previews=True)
 
 
 def source(context: Context, anchor: str) -> Page:
