@@ -1,6 +1,7 @@
 """Python's cycle collector, in the processes that run all day."""
 
 import gc
+import sys
 
 
 def pause() -> None:
@@ -17,3 +18,14 @@ def resume() -> None:
         gc.freeze()
         gc.enable()
         gc.set_threshold(5_000, 1, 1)
+        _give_back_after_collections()
+
+
+def _give_back_after_collections() -> None:
+    """glibc keeps what each thread has freed for that thread alone, until it is asked to return it to the system."""
+    if sys.platform != "linux":
+        return
+    import ctypes
+
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        gc.callbacks.append(lambda phase, info: phase == "stop" and info["generation"] > 0 and trim(0))
