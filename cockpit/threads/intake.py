@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from cockpit.agents import signals
+from cockpit.agents import signals, supervision
 from cockpit.agents.remote import placement
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError
@@ -42,6 +42,7 @@ _RETRY_SECONDS = 0.25
 _LOCK_SECONDS = 30
 # How long anything waits for a file that is still being written.
 _PATIENCE_SECONDS = 1.5
+_OVERDUE_SECONDS = 3
 
 
 @dataclass
@@ -76,6 +77,12 @@ def take_in(lab: Lab) -> Taken:
             break
         time.sleep(min(pause + 0.01, _RETRY_SECONDS))
     return Intake(lab).run(lock_seconds=_LOCK_SECONDS, last_chance=True)
+
+
+def supervisor_keeps_up(lab: Lab) -> bool:
+    """A screen can then leave the mail to it, and spare the work and the folds that reading each letter takes."""
+    waiting = (dropped for box in (outbox.OUTBOX, outbox.SIGNALS) for dropped in outbox.waiting(lab.mail, box))
+    return supervision.is_running(lab) and all(dropped.age() < _OVERDUE_SECONDS for dropped in waiting)
 
 
 class Intake:

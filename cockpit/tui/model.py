@@ -195,13 +195,17 @@ class Model:
 
     async def _take_in(self, mail: MailWatch) -> None:
         from cockpit.mail.watch import RESCAN_SECONDS
-        from cockpit.threads.intake import Intake, Taken
+        from cockpit.threads.intake import Intake, Taken, supervisor_keeps_up
 
         loop, intake = asyncio.get_running_loop(), Intake(self._intake_lab)
         while True:
             self._mail.clear()
             renamed, taken = mail.take_renamed(), Taken()
             try:
+                if await loop.run_in_executor(self._taking, supervisor_keeps_up, self._intake_lab):
+                    self._note("intake", "")
+                    await asyncio.sleep(RESCAN_SECONDS)
+                    continue
                 taken = await loop.run_in_executor(
                     self._taking, partial(intake.run, renamed=renamed, most=_FILES_A_PASS, lock_seconds=1)
                 )

@@ -71,7 +71,7 @@ def clipped(line: Spans, width: int) -> Spans:
     return tuple(kept)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=256)
 def wrapped(line: Spans, width: int, indent: int = 0) -> tuple[Spans, ...]:
     """Broken at spaces where possible. Rows after the first are indented."""
     if width_of(line) <= width:

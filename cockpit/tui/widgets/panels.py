@@ -35,6 +35,7 @@ class PagePanel(Rows):
         self._width = self._height = 0
         self._rows: list[tuple[Spans, ...]] = []
         self._starts = [0]
+        self._wrapped: dict[tuple[Spans, int, int], tuple[Spans, ...]] = {}
 
     @property
     def line(self) -> Line | None:
@@ -50,11 +51,7 @@ class PagePanel(Rows):
         held = self.line if position is self.position and page is not self.page else None
         at_end = held is not None and page.start == -1 and position.cursor == len(self.page.lines) - 1
         if page is not self.page or size[0] != self._width:
-            width = max(2, size[0])
-            self._rows = [
-                (line.text,) if line.wrap is None else wrapped(line.text, width, line.wrap) for line in page.lines
-            ]
-            self._starts = list(accumulate(map(len, self._rows), initial=0))
+            self._wrap(page, max(2, size[0]))
         resized = size != (self._width, self._height)
         self.page, self.position, (self._width, self._height), self._active, self._empty = (
             page,
@@ -148,6 +145,17 @@ class PagePanel(Rows):
                 self.go_to(place)
                 return True
         return False
+
+    def _wrap(self, page: Page, width: int) -> None:
+        """A new page is mostly the last one, so that one's wrapped lines are used again."""
+        earlier, self._wrapped, self._rows = self._wrapped, {}, []
+        for line in page.lines:
+            rows: tuple[Spans, ...] = (line.text,)
+            if line.wrap is not None:
+                key = line.text, width, line.wrap
+                rows = self._wrapped[key] = earlier.get(key) or wrapped(*key)
+            self._rows.append(rows)
+        self._starts = list(accumulate(map(len, self._rows), initial=0))
 
     def _is_at(self, held: Line) -> bool:
         place = self.position.cursor or 0
