@@ -1,5 +1,7 @@
+from cockpit.agents import supervision
 from cockpit.errors import Refused
-from cockpit.threads import staffing
+from cockpit.lab.lab import Lab
+from cockpit.threads import intake, staffing
 from tests.support import until
 from tests.tui.driving import running
 
@@ -17,3 +19,14 @@ async def test_a_failure_to_stop_the_agents_is_not_replaced_by_a_count(cockpit, 
         await ui.press("y")
         await until(lambda: said and not ui.main.busy and not ui.main.is_between_steps)
         assert said == ["The lab is busy."]
+
+
+async def test_mail_that_a_stuck_supervisor_leaves_is_taken_in_by_the_cockpit(cockpit, thread):
+    lab = Lab(cockpit.root)
+    with supervision.supervisor_lock(lab):
+        assert intake.supervisor_keeps_up(lab)
+        async with running(cockpit.root) as ui:
+            await ui.press("m")
+            cockpit.drop("BlueLake", "a.md", "Left waiting")
+            await ui.see("Left waiting")
+    assert not intake.supervisor_keeps_up(lab)
