@@ -5,6 +5,7 @@ import sys
 from pydantic import TypeAdapter
 
 from cockpit.lab.pydantic_plugins import _LOADER
+from tests.support import until
 from tests.tui.driving import running
 
 
@@ -20,7 +21,7 @@ async def test_textual_shows_the_screen_under_a_dialog_and_passes_a_notice_to_th
     async with running(lab.root) as ui:
         await ui.see(thread)
         await ui.press("ctrl+p")
-        assert ui.app.screen is not ui.main
+        await until(lambda: ui.app.screen is not ui.main)
         await ui.see(thread)
         written = []
         monkeypatch.setattr(ui.app._driver, "write", written.append)
