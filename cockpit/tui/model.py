@@ -204,6 +204,8 @@ class Model:
             try:
                 if await loop.run_in_executor(self._taking, supervisor_keeps_up, self._intake_lab):
                     self._note("intake", "")
+                    # With it go the folds of any spell in which the supervisor was down or behind.
+                    await loop.run_in_executor(self._taking, self._intake_lab.close)
                     await asyncio.sleep(RESCAN_SECONDS)
                     continue
                 taken = await loop.run_in_executor(

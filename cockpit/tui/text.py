@@ -46,6 +46,10 @@ def spans(*parts: Part) -> Spans:
     return tuple([Span(showable(text), look) for text, look in pairs if text])
 
 
+# For long lists, in which rows that are near each other have much in common.
+shared_spans = lru_cache(maxsize=256)(spans)
+
+
 def plain(line: Iterable[Span]) -> str:
     return "".join(span.text for span in line)
 

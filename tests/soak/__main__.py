@@ -4,6 +4,7 @@ The seed fixes what is killed and when, and what each agent does; the machine de
 """
 
 import argparse
+import json
 import os
 import random
 import shutil
@@ -118,6 +119,7 @@ class Soak:
         with suppress(AssertionError):
             wait_for(lambda: not processes.ours(self.scratch), 20)
         left = [processes.described(process) for process in processes.ours(self.scratch)]
+        (self.scratch / "samples.json").write_text(json.dumps(self.samples))
         journals = checks.journals(operator)
         messages, entered = checks.messages(operator, journals)
         found = [messages, checks.deltas(operator, journals, entered), checks.receipts(operator, journals)]

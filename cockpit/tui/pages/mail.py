@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import Any
 
 from cockpit.lab.hosts import titled
@@ -17,11 +16,9 @@ from cockpit.threads.mail import reserving
 from cockpit.threads.mail.inbox import Item, Reader
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item
-from cockpit.tui.text import Part, padded, spans
+from cockpit.tui.text import Part, padded, shared_spans, spans
 
 _POSTS = 200
-# Rows that are near each other mostly begin alike.
-_shared_spans = lru_cache(maxsize=64)(spans)
 _RECEIPTS = {"acknowledged": ("✓ acknowledged", "good"), "read": ("○ read", ""), "sent": ("… not marked read", "muted")}
 
 
@@ -168,7 +165,7 @@ def _list(context: Context, reader: Reader, entries: Iterable[Entry], thread: st
 def _row(one: Entry, unread: bool, late: bool | None, applied: int, rejected: bool) -> Line:
     sent = one.sent
     to = f"#{sent.channel}" if sent.channel else ", ".join(sent.to)
-    text = _shared_spans(
+    text = shared_spans(
         ("● ", "accent") if unread else "  ",
         (f"{one.time[11:16]} ", "muted"),
         ("! ", "bold warn") if sent.importance in URGENT else None,

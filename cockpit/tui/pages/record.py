@@ -1,5 +1,6 @@
 """The record: the timeline, cited sources and comments."""
 
+from sys import intern
 from typing import Any
 
 from cockpit.lab import hosts
@@ -10,7 +11,7 @@ from cockpit.threads.editing import comments as review_comments
 from cockpit.threads.record import history
 from cockpit.tui.page import Line, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item
-from cockpit.tui.text import spans
+from cockpit.tui.text import shared_spans, spans
 
 
 def timeline(context: Context, _: str) -> Page:
@@ -22,13 +23,9 @@ def timeline(context: Context, _: str) -> Page:
             if event.kind == messages.MessageSent.KIND
             else Ref("artifact", str(event.seq), "".join(touched[:1]))
         )
-        text = spans(
-            (f"{event.time[11:19]} ", "muted"),
-            (step.who, "bold"),
-            (f" {' '.join(touched)}", "good") if touched else None,
-            f" {step.summary}",
-        )
-        lines.append(Line(text, (target,), agent=event.actor))
+        parts = (f"{event.time[11:19]} ", "muted"), (step.who, "bold"), (f" {' '.join(touched)}".rstrip(), "good")
+        text = tuple(span for part in (*parts, f" {step.summary}") for span in shared_spans(part))
+        lines.append(Line(text, (target,), agent=intern(event.actor)))
     return Page(spans(("Timeline", "bold"), f" {counted(len(lines), 'event')}"), [*lines], start=-1, previews=True)
 
 
