@@ -63,7 +63,7 @@ def keep_environment(lab: Lab, name: str, env: Mapping[str, str]) -> None:
 def can_resume(lab: Lab, agent: Agent) -> str:
     """The id of the CLI's own conversation, if the CLI can take it up again."""
     turn = placement.own_turn(lab, lab.ledger.fold(Prompts, agent.thread).of(agent.name))
-    kept = turn and turn.session_id and Path(turn.transcript or "/").expanduser().exists()
+    kept = turn and turn.session_id and os.path.exists(os.path.expanduser(turn.transcript or "/"))
     return turn.session_id if turn and kept and lab.profiles.get(agent.spec.profile).launch.resume_args else ""
 
 

@@ -1,5 +1,6 @@
 """Governed learning from the first correction to a recall, with scripted agents in real panes."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -38,7 +39,7 @@ _STEP_SECONDS = 60
 
 def run(folder: str | None, say: Callable[[str], None]) -> dict[str, Any]:
     Tmux(Path("/nonexistent")).require_version()
-    root = Path(folder or tempfile.mkdtemp(prefix="cockpit-demo-")).expanduser().resolve()
+    root = Path(os.path.expanduser(folder or tempfile.mkdtemp(prefix="cockpit-demo-"))).resolve()
     if is_lab(root) and Lab(root).ledger.head() > 0:
         raise CockpitError("LAB_IN_USE", f"{root} is a lab that is in use. Name a new folder.")
     with closing(Lab.create(root, scratch=True)) as lab:

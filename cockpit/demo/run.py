@@ -1,5 +1,6 @@
 """Sets the demo up, and plays the operator's part in it."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -55,7 +56,7 @@ class Demo:
 
     def __init__(self, folder: str | None, *, pace: float, keep_agents: bool = False) -> None:
         Tmux(Path("/nonexistent")).require_version()
-        root = Path(folder or tempfile.mkdtemp(prefix="cockpit-demo-")).expanduser().resolve()
+        root = Path(os.path.expanduser(folder or tempfile.mkdtemp(prefix="cockpit-demo-"))).resolve()
         taken = [source.name for source in _project_files() if (root / source.name).exists()]
         in_use = CockpitError("LAB_IN_USE", f"{root} already holds a thread or the demo's files. Name a new folder.")
         if taken or (root / "invoices.csv").exists():

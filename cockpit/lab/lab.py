@@ -33,7 +33,7 @@ _STARTER_SETTINGS = "# Settings for this lab, such as [lint] or [notify]. Every 
 def find_root(given: str | None) -> Path | None:
     """`--lab`, else COCKPIT_LAB, else the nearest folder upward that holds a lab."""
     if named := given or os.environ.get("COCKPIT_LAB"):
-        return Path(named).expanduser().resolve()
+        return Path(os.path.expanduser(named)).resolve()
     return next((folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / FOLDER).is_dir()), None)
 
 

@@ -44,6 +44,8 @@ class TomlFile:
             raise file.error(["format"], f"should be {FORMAT}")
         if version > FORMAT:
             raise NewerFormat(str(path), version, FORMAT)
+        if location := _place_of_nul(file.data):
+            raise file.error(location, "holds a NUL, which no path or command can. Take it out")
         return file
 
     def validate(self, model: type[M], data: dict[str, Any] | None = None) -> M:
@@ -78,6 +80,17 @@ class TomlFile:
             if len(here) > depth and here == list(location[: len(here)]):
                 best, depth = number, len(here)
         return best
+
+
+def _place_of_nul(data: dict[str, Any]) -> Location:
+    left: list[tuple[Location, Any]] = [((), data)]
+    while left:
+        place, value = left.pop()
+        if isinstance(value, str) and "\0" in value:
+            return place
+        inside = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+        left += [((*place, key), one) for key, one in inside]
+    return ()
 
 
 def _parts(dotted: str) -> list[str]:

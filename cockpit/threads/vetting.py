@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from cockpit.agents import launch, supervision, tool_server, worktrees
 from cockpit.agents.roster import MAX_AGENTS, AgentAdded, Home, Roster
@@ -78,5 +77,5 @@ def check_names(lab: Lab, thread: str, hires: Sequence[Hire]) -> None:
 
 
 def _relative(lab: Lab, folder: str) -> str:
-    path = (lab.root / Path(folder).expanduser()).resolve()
+    path = (lab.root / os.path.expanduser(folder)).resolve()
     return str(path.relative_to(lab.root) if path.is_relative_to(lab.root) else path)

@@ -56,7 +56,9 @@ class Reader:
     def run(self, data, stage):
         """In a fresh copy of the lab and its home folder. Returns what each command answered."""
         self.sound = (stage / self.sample).read_bytes() if isinstance(self.sample, Path) else self.sample.encode()
-        shutil.rmtree(stage / "live")
+        # Until it is collected, the last run's index may touch its lock file again.
+        while (stage / "live").exists():
+            shutil.rmtree(stage / "live", ignore_errors=True)
         shutil.copytree(stage / "kept", stage / "live")
         os.chdir(root := stage / "live" / "lab")
         (path := root / self.place).parent.mkdir(parents=True, exist_ok=True)

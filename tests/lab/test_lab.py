@@ -101,3 +101,10 @@ def test_a_lock_is_seen_only_while_it_is_held(tmp_path):
     with locked(tmp_path / "lock", seconds=0):
         assert is_locked(tmp_path / "lock")
     assert not is_locked(tmp_path / "lock")
+
+
+@pytest.mark.parametrize(("policy", "said"), [("~nobody-here/gate.toml", "~nobody-here"), ("\\u0000", "line 2")])
+def test_a_path_in_the_settings_that_can_name_nothing_is_explained(cockpit, tmp_path, policy, said):
+    (cockpit.root / "cockpit.toml").write_text(f'[reflexes]\npolicy = "{policy}"\n')
+    (action := tmp_path / "action.json").write_text('{"tool_name": "Bash", "tool_input": {"command": "ls"}}')
+    assert said in cockpit.error("reflex", "gate", "--file", action)["message"]

@@ -205,7 +205,7 @@ def export_lab(call: Call) -> Answer:
 def import_lab(call: Call) -> Answer:
     from cockpit.lab.record.restoring import restore
 
-    root = Path(call.args.lab or os.environ.get("COCKPIT_LAB") or ".").expanduser().resolve()
+    root = Path(os.path.expanduser(call.args.lab or os.environ.get("COCKPIT_LAB") or ".")).resolve()
     restored = restore(call.args.file, root, lambda: passphrase(call), _trust(call))
     for warning in restored.warnings:
         warn(warning)

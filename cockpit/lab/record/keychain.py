@@ -1,6 +1,7 @@
 """A lab's keys: showing, rotating, enrolling and revoking them, and those that are kept under a passphrase."""
 
 import io
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,7 @@ def given(written: str) -> VerifierKey:
     except ValueError as error:
         fault = error
     with suppress(OSError):
-        if (file := Path(written).expanduser()).is_file():
+        if (file := Path(os.path.expanduser(written))).is_file():
             try:
                 return VerifierKey.parse(read_text(file, MIB, "a key"))
             except ValueError as error:

@@ -1,6 +1,7 @@
 """The user's policy files, which add rules to those in code."""
 
 import hashlib
+import os
 from fnmatch import fnmatch
 from functools import lru_cache
 from pathlib import Path
@@ -72,7 +73,7 @@ class Policy(Table):
 
 def policy_files(root: Path | None, settings: ReflexSettings, instead: Path | None = None) -> list[Path]:
     """The user's and then the lab's. One that was named must exist."""
-    named = instead or ((root or Path()) / Path(settings.policy).expanduser() if settings.policy else None)
+    named = instead or ((root or Path()) / os.path.expanduser(settings.policy) if settings.policy else None)
     usual = [folder / FILE_NAME for folder in (places.user_config(), None if named else root) if folder]
     return [path for path in usual if path.exists()] + ([named] if named else [])
 
