@@ -41,12 +41,13 @@ def vet(lab: Lab, thread: str, members: Sequence[Member]) -> list[Hire]:
         )
         if profile.pane:
             launch.check_startable(lab, spec, os.environ | member.env)
-            supervision.check_server(lab)
         if member.worktree and spec.cwd != ".":
             raise CockpitError("BAD_AGENT", f"{member.name} can't have both a worktree and a cwd. Leave one out.")
         if member.worktree:
             spec.cwd, spec.branch = worktrees.plan(lab, member.name, thread)
         hires.append(Hire(spec, member.env))
+    if any(hire.spec.pane for hire in hires):
+        supervision.check_server(lab)
     check_names(lab, thread, hires)
     return hires
 
