@@ -43,7 +43,9 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
         return Need("uncertain", f"may not have got {uncertain.id}: {uncertain.reason}")
     if standing := calls.about(name):
         return Need(f"reflex {standing[-1].decision}", standing[-1].reason)
-    if sighting.draft and state == "idle" and conversation.queue and conversation.queue[0].waiting:
+    # Until the queue is held for it, the text may be the last prompt's own, seen just before its Enter.
+    is_held = any(one.waiting and one.status == "held" for one in conversation.queue[:1])
+    if sighting.draft and state == "idle" and is_held:
         return Need("draft", "has half-typed text in its input box, which holds its queue")
     if state not in ("idle", "external") or conversation.queue:
         return None
