@@ -102,6 +102,8 @@ class Reader:
 
     def _page(self, context: Context, ref: Ref, version: object) -> tuple[object, Page]:
         key = context.thread if ref.kind in pages.TAKEN_ONCE else version
+        if ref.kind in pages.MERGING:
+            key = context.thread, context.state.seen, self.lab.ledger.last_redaction()
         if ref.kind not in pages.LIVE and ref in self._pages and self._pages[ref][0] == key:
             return self._pages[ref]
         try:

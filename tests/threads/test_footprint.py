@@ -18,6 +18,7 @@ from cockpit.threads.events import ThreadOpened
 from cockpit.tui.page import Ref
 from cockpit.tui.reader import Reader
 from cockpit.tui.text import plain
+from tests.protocol.building import hypothesis
 
 THREAD = "RS-long"
 
@@ -107,3 +108,16 @@ def test_an_open_timeline_builds_on_its_lines_until_something_is_redacted(cockpi
     assert texts == summaries(Reader(lab))[1]
     lab.ledger.redact({last.seq: None}, actor="operator", reason="A secret")
     assert summaries(reader)[1] == [*texts[:600], texts[601]]
+
+
+def test_the_changes_are_merged_again_only_when_the_artifact_may_have_changed(lab, cockpit, thread):
+    def page():
+        return reader.read(thread, [Ref("changes")]).pages[Ref("changes")]
+
+    reader = Reader(Lab(cockpit.root))
+    cockpit.say("BlueLake", hypothesis("cache"))
+    first = page()
+    cockpit.json("send", "--to", "BlueLake", "Go on.")
+    assert page() is first
+    cockpit.say("BlueLake", hypothesis("disk"))
+    assert ([line.item for line in first.lines], [line.item for line in page().lines]) == (["H1"], ["H2", "H1"])

@@ -66,8 +66,10 @@ BUILDERS = {
     "withheld": "kept.withheld",
     "original": "kept.original",
 }
-# These change with the agents' states or the clock. The rest change only with the ledger, or are taken once.
+# These change with the agents' states or the clock.
 LIVE = ("agents", "threads", "reservations")
+# These merge the thread's past, and change only with its own state. The rest change with the ledger, or are taken once.
+MERGING = ("changes", "diff")
 TAKEN_ONCE = ("scrollback", "worktree", "source")
 
 
