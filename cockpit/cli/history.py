@@ -1,6 +1,8 @@
 """`cockpit blame`, and the `session` commands that look back: log, diff, fork and replay."""
 
 import sys
+import time
+from collections.abc import Callable
 
 from cockpit.cli import kickoff_flags
 from cockpit.cli.framework import (
@@ -25,7 +27,7 @@ from cockpit.threads import sessions
 from cockpit.threads.directory import choose
 from cockpit.threads.editing.changes import find_item
 from cockpit.threads.opening import unused_id
-from cockpit.threads.record import history, replay
+from cockpit.threads.record import history, repeating, replay
 from cockpit.threads.state import ThreadState
 
 
@@ -125,26 +127,33 @@ def fork(call: Call) -> Answer:
     "Step through the record (trace), or run the same agents (verification) or others (comparison) again",
     arg("--mode", "default: trace", choices=("trace", "verification", "comparison"), default="trace"),
     flag("--step", "in a trace, pause for Enter after each event"),
+    flag("--run-experiments", "run your experiments' commands again, in place of copying their results"),
     _NEW_THREAD,
     *kickoff_flags.ROSTER,
     arg("--timeout", "how long to wait for the new run (default: 1h)", type=seconds, default=3600, metavar="TIME"),
 )
 def replay_thread(call: Call) -> Answer | int:
     if call.args.mode == "trace":
+        if call.args.run_experiments:
+            raise usage_error("A trace runs nothing. Add --mode verification, or leave out --run-experiments.")
         return log(call)
     members = kickoff_flags.members(call)
     if bool(members) != (call.args.mode == "comparison"):
         raise usage_error("A comparison needs other agents (--agent or --roster), and a verification takes none.")
+    if call.args.run_experiments:
+        repeating.check_runnable(call.lab, call.state.id, call.actor)
+    deadline = time.monotonic() + call.args.timeout
     other = replay.rerun(call.lab, call.state.id, members, call.actor, call.args.new_thread_id)
     warn(f"running again as {other}")
-    if watch_until_done(call, other, call.args.timeout):
-        replay.finish(call.lab, other, call.actor)
-    else:
+
+    def wait(awaited: Callable[[], list[str]]) -> bool:
+        return watch_until_done(call, other, deadline - time.monotonic(), awaited)
+
+    if not (finished := replay.conduct(call.lab, other, call.actor, wait, run_experiments=call.args.run_experiments)):
         warn(f"it is still running; later, run `cockpit session compare --thread-id {call.thread} {other}`")
     answer = _divergence(call, other)
-    answer.status = int(
-        not answer.data["finished"] or (call.args.mode == "verification" and answer.data["severity"] == "major")
-    )
+    answer.data["finished"] = finished
+    answer.status = int(not finished or (call.args.mode == "verification" and answer.data["severity"] == "major"))
     return answer
 
 
@@ -161,4 +170,9 @@ def _divergence(call: Call, other: str) -> Answer:
         [one["severity"], one["original"] or "-", one["replay"] or "-", one["detail"]] for one in report["differences"]
     )
     head = f"Divergence of {other} from {call.thread}: {report['severity']} (items are paired by shared words, a guess)"
-    return Answer(report, f"{head}\n{table(rows)}")
+    results = (
+        f"{one['original']}'s experiment (event {one['seq']}): {one['how']}"
+        + (f", for {one['replay']}" if one["replay"] else "")
+        for one in report["experiments"]
+    )
+    return Answer(report, "\n".join(filter(None, [head, table(rows), *results])))

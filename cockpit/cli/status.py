@@ -1,6 +1,7 @@
 """`cockpit session status`. Scripts ask it often, so it imports the ledger only if no supervisor answers."""
 
 import time
+from collections.abc import Callable
 
 from cockpit.cli.framework import Answer, Call, arg, command, flag, seconds, warn
 from cockpit.cli.views import status_answer, status_text
@@ -28,20 +29,23 @@ def status(call: Call) -> Answer:
     return answer
 
 
-def watch_until_done(call: Call, thread: str, timeout: float | None) -> bool:
-    """Progress goes to stderr. False if the time ran out, or if only the operator can get the round further."""
+def watch_until_done(call: Call, thread: str, timeout: float | None, awaited: Callable[[], list[str]] = list) -> bool:
+    """Progress goes to stderr. False if the time ran out, or if only the operator can get the round further.
+
+    `awaited` names those who have yet to answer a result, in a replay.
+    """
     from cockpit.agents import supervision
     from cockpit.threads import rounds
     from cockpit.threads.directory import state_of
     from cockpit.threads.status import agent_statuses
 
     start, shown = time.monotonic(), ""
-    while not rounds.is_done(call.lab, state := state_of(call.lab, thread)):
+    while not rounds.is_done(call.lab, state := state_of(call.lab, thread)) or (awaited() and not state.closed):
+        owing = ", ".join(awaited())
+        names = f"{owing} to answer a result" if owing else ", ".join(rounds.waiting_for(call.lab, state))
         needs = [f"{agent.name} {agent.need.reason}" for agent in agent_statuses(call.lab, thread) if agent.need]
         needs += filter(None, [supervision.problem(call.lab)])
-        line = "; ".join(
-            [f"round {state.round.number}: waiting for {', '.join(rounds.waiting_for(call.lab, state))}", *needs]
-        )
+        line = "; ".join([f"round {state.round.number}: waiting for {names}", *needs])
         if line != shown:
             warn(shown := line)
         if rounds.is_stuck(call.lab, state) or (timeout is not None and time.monotonic() - start >= timeout):

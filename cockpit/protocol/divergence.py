@@ -23,6 +23,12 @@ def divergence(original: Artifact, replayed: Artifact) -> dict[str, Any]:
     return {"severity": worst, "differences": found}
 
 
+def counterpart(item: Item, original: Artifact, replayed: Artifact) -> Item | None:
+    """The replay's item that `divergence` would hold against one of the original's."""
+    pairs = _pairs(original.section(item.section), replayed.section(item.section))
+    return next((other for one, other in pairs if one is item), None)
+
+
 def _severity(one: Item | None, other: Item | None, *, decisive: bool) -> tuple[str, str] | None:
     if one is None or other is None:
         alone = one or other

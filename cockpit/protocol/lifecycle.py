@@ -1,7 +1,7 @@
 """The states that items pass through, and the legal moves between them."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.deltas import BadDelta
@@ -107,3 +107,10 @@ def illegal_move(item: Item, attempt: str) -> BadDelta:
     state = "killed" if item.killed else state_of(item)
     fix = f"The legal moves are: {', '.join(legal)}." if legal else f"No move is legal: {state} is final."
     return BadDelta("ILLEGAL_MOVE", f"{item.id} is {state}, so it can't {attempt}", fix)
+
+
+def as_new_result(test: Item, fields: dict[str, Any]) -> dict[str, Any]:
+    """A result's fields, and blanks for whatever was concluded from the test's earlier one."""
+    about_a_result = ("result", "confidence", "potency_result", "actual_outcomes", "verdicts")
+    given = {name: value for name, value in fields.items() if value is not None}
+    return {name: "" for name in about_a_result if name in test.fields} | given

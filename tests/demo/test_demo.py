@@ -35,6 +35,13 @@ def test_another_result_kills_another_hypothesis(tmp_path):
     assert cockpit.json("prediction", "list")[0]["outcome"] == "refuted"
 
 
+def test_its_replay_kills_the_same_hypothesis(tmp_path):
+    cockpit = Cockpit(tmp_path / "demo")
+    cockpit.json("demo", "--no-ui")
+    report = cockpit.json("session", "replay", "--mode", "verification", "--timeout", "120")
+    assert (report["severity"], [one["how"] for one in report["experiments"]]) == ("none", ["copied"])
+
+
 def test_it_writes_over_nobodys_files(tmp_path):
     (tmp_path / "notes.md").write_text("mine")
     assert Cockpit(tmp_path).error("demo", "--no-ui")["code"] == "LAB_IN_USE"

@@ -1,13 +1,10 @@
-"""Interventions, versions, forks and replays."""
+"""Interventions, versions, forks and traces."""
 
-import json
 from pathlib import Path
 
-import pytest
-
 from tests.protocol.building import hypothesis, sound_reply
-from tests.support import fence, wait_for
-from tests.threads.acting import everyone, inbox, items, lint_ids, rivals_and_a_test
+from tests.support import fence
+from tests.threads.acting import inbox, items, lint_ids, rivals_and_a_test
 
 
 def test_publishing_with_errors_needs_a_reason_which_the_artifact_shows(lab, cockpit, thread):
@@ -121,23 +118,3 @@ def test_a_trace_steps_through_the_record_and_adds_nothing(lab, cockpit, thread)
     changed = [(step["actor"], [one["item"] for one in step["changes"]]) for step in steps if step["changes"]]
     assert changed == [("operator", ["RT"]), ("BlueLake", ["H1", "H2"]), ("RedForest", ["T1"])]
     assert lab.ledger.head() == head
-
-
-@pytest.mark.parametrize(
-    ("flags", "names", "claim", "severity", "status"),
-    [
-        (["--mode", "verification"], ["BlueLake", "RedForest", "GreenValley"], "cache", "none", 0),
-        (["--mode", "verification"], ["BlueLake", "RedForest", "GreenValley"], "network", "major", 1),
-        (["--mode", "comparison", "--agent", "Ann=external:generator"], ["Ann"], "network", "major", 0),
-    ],
-)
-def test_a_replay_asks_again_in_a_new_thread(cockpit, thread, flags, names, claim, severity, status):
-    everyone(cockpit, hypothesis("cache", claim="cache"))
-    with cockpit.process("session", "replay", *flags, "--timeout", "60", "--json") as replay:
-        wait_for(lambda: "waiting for" in replay.stderr.readline())
-        for name in names:
-            cockpit.drop(name, "reply.md", hypothesis(claim, claim=claim) if name == names[0] else "NO DELTAS")
-        report = json.loads(replay.communicate()[0])
-    assert (report["severity"], report["finished"], replay.returncode) == (severity, True, status)
-    assert cockpit.json("session", "status")["thread_id"] == thread != report["replay_thread_id"]
-    assert cockpit.json("hypothesis", "show", "H-RS20260115-001")["name"] == "cache"

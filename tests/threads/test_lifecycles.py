@@ -74,6 +74,18 @@ def test_a_potent_result_suggests_a_kill(cockpit, do):
     assert not items(cockpit)["H2"]["killed"]
 
 
+@pytest.mark.parametrize(
+    "again", ["test execute T1 --result Again. --potency-pass", "experiment run --test-id T1 -- true"]
+)
+def test_nothing_that_was_concluded_from_a_result_outlives_it(cockpit, do, again):
+    do("test execute T1 --result Faster. --potency-pass --confidence high")
+    do("test bind T1 H2 --violated")
+    assert cockpit(*again.split()).status == 0
+    test = items(cockpit)["T1"]
+    assert not any(test.get(name) for name in ("confidence", "verdicts", "actual_outcomes"))
+    assert test.get("result") != "Faster."
+
+
 def test_a_failed_potency_check_refutes_nothing(do):
     assert do("test execute T1 --result Nothing.", 2)["error"]["code"] == "USAGE"
     assert do("test execute T1 --result Nothing. --potency-fail")["status"] == "error"

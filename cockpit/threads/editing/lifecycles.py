@@ -7,7 +7,7 @@ from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Item, as_text
 from cockpit.protocol.deltas import BadDelta
-from cockpit.protocol.lifecycle import LIFECYCLES, can_enter, state_of, target_of
+from cockpit.protocol.lifecycle import LIFECYCLES, as_new_result, can_enter, state_of, target_of
 from cockpit.protocol.links import key_id
 from cockpit.protocol.schema import ANOMALIES, ASSUMPTIONS, CRITIQUES, HYPOTHESES, TESTS, Section
 from cockpit.threads.directory import open_state
@@ -99,9 +99,7 @@ def execute(lab: Lab, thread: str, author: Author, test_id: str, *, potent: bool
     with lab.ledger.transaction():
         test = find_item(open_state(lab, thread), test_id, TESTS)
         fields = fields | {"status": "passed" if potent else "error", "potency_result": "pass" if potent else "fail"}
-        # Verdicts were about the earlier result.
-        stale: dict[str, Any] = {name: "" for name in ("verdicts", "actual_outcomes") if name in test.fields}
-        return change(lab, thread, author, [delta("EDIT", TESTS, test.id, fields | stale)], routine=True)
+        return change(lab, thread, author, [delta("EDIT", TESTS, test.id, as_new_result(test, fields))], routine=True)
 
 
 def bind(lab: Lab, thread: str, author: Author, test_id: str, hypothesis_id: str, *, matched: bool) -> Changed:

@@ -19,6 +19,7 @@ from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, timestamp
 from cockpit.mail.messages import Message
+from cockpit.protocol.lifecycle import as_new_result
 from cockpit.protocol.schema import TESTS, session_in, short_id
 from cockpit.threads.directory import open_state, session_names, state_of
 from cockpit.threads.editing.changes import Author, change, find_item
@@ -44,6 +45,8 @@ class ExperimentCaptured(Body):
     result: dict[str, Any]
     output_seq: int
     path: str
+    # In a replay: the original's event that this stands for.
+    repeats: int | None = None
 
 
 @dataclass
@@ -83,6 +86,7 @@ def run(
     timeout: float = DEFAULT_TIMEOUT,
     out: Path | None = None,
     stop: threading.Event | None = None,
+    repeats: int | None = None,
 ) -> Captured:
     test_id, cwd = _test_id(lab, thread, test_id), (cwd or lab.root).resolve()
     git, started_at, start = _git_state(cwd), timestamp(), time.monotonic()
@@ -101,7 +105,14 @@ def run(
         stdout=ran.stdout,
         stderr=ran.stderr,
     )
-    return _keep(lab, actor, result, out)
+    return _keep(lab, actor, result, out, repeats)
+
+
+def copy(lab: Lab, thread: str, actor: str, test_id: str, earlier: Result, *, repeats: int) -> Captured:
+    """Another thread's result, as a record in this one. Nothing is run."""
+    identity = _identity(thread, test_id, Path(earlier.cwd), "record")
+    del identity["runtime"]
+    return _keep(lab, actor, earlier.model_copy(update=identity), None, repeats)
 
 
 def record(
@@ -181,12 +192,11 @@ def _test_id(lab: Lab, thread: str, written: str) -> str:
 
 
 def _put_on_test(lab: Lab, thread: str, actor: str, edit: dict[str, Any]) -> None:
-    # What was concluded from an earlier run says nothing about this one.
-    stale = dict.fromkeys(("verdicts", "actual_outcomes", "potency_result", "result"), "")
-    change(lab, thread, Author(actor), [edit | {"payload": edit["payload"] | stale}], routine=True)
+    test = find_item(open_state(lab, thread), edit["target_id"], TESTS)
+    change(lab, thread, Author(actor), [edit | {"payload": as_new_result(test, edit["payload"])}], routine=True)
 
 
-def _keep(lab: Lab, actor: str, result: Result, out: Path | None) -> Captured:
+def _keep(lab: Lab, actor: str, result: Result, out: Path | None, repeats: int | None = None) -> Captured:
     """The file comes first: a long run must not be lost to a ledger that is busy."""
     thread, text = result.thread_id, json.dumps(result.model_dump(), indent=2, ensure_ascii=False) + "\n"
     path = (
@@ -202,9 +212,8 @@ def _keep(lab: Lab, actor: str, result: Result, out: Path | None) -> Captured:
             ExperimentOutput(stdout=result.stdout, stderr=result.stderr), actor=actor, thread=thread
         )
         facts = result.model_dump(exclude={"stdout", "stderr"})
-        lab.ledger.append(
-            ExperimentCaptured(result=facts, output_seq=output.seq, path=known_as), actor=actor, thread=thread
-        )
+        captured = ExperimentCaptured(result=facts, output_seq=output.seq, path=known_as, repeats=repeats)
+        lab.ledger.append(captured, actor=actor, thread=thread)
         state = state_of(lab, thread)
         test = state.artifact.items.get(result.test_id)
         if applied := test is not None and not test.killed and not state.closed:

@@ -16,6 +16,7 @@ from cockpit.threads.findings.shared_format import SharedFormat
 from corpus.decoding import unix_lines, without_colours
 
 SCHEMA = "experiment_result_v0.1"
+SUBJECT = "DELTA[results]"
 _SUMMARY_CHARACTERS = 300
 _POSTED_CHARACTERS = 4000
 
@@ -98,7 +99,7 @@ def encode(result: Result, path: str) -> dict[str, Any]:
         f"```delta\n{json.dumps(edit, indent=2)}\n```\n",
     ]
     return {
-        "subject": f"DELTA[results]: {result.test_id} {result.status}",
+        "subject": f"{SUBJECT}: {result.test_id} {result.status}",
         "delta": edit,
         "markdown": "\n".join(body),
         "result": result.model_dump() | tails,
