@@ -1,9 +1,9 @@
-"""`cockpit session`: a thread from start to close. Importing status, history and export adds their commands."""
+"""`cockpit session`: a thread from start to close. Importing status, history, replay and export adds their commands."""
 
 import argparse
 
 from cockpit.agents.roster import Roster
-from cockpit.cli import export, history, kickoff_flags, status  # noqa: F401
+from cockpit.cli import export, history, kickoff_flags, replay, status  # noqa: F401
 from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, flag, names, path, table, warn
 from cockpit.cli.views import status_answer
 from cockpit.lab.files import write_whole

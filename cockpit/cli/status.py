@@ -46,7 +46,7 @@ def watch_until_done(call: Call, thread: str, timeout: float | None, awaited: Ca
         needs = [f"{agent.name} {agent.need.reason}" for agent in agent_statuses(call.lab, thread) if agent.need]
         needs += filter(None, [supervision.problem(call.lab)])
         line = "; ".join([f"round {state.round.number}: waiting for {names}", *needs])
-        if line != shown:
+        if line != shown and (names or needs):
             warn(shown := line)
         if rounds.is_stuck(call.lab, state) or (timeout is not None and time.monotonic() - start >= timeout):
             return False

@@ -158,7 +158,8 @@ def _finish(lab: Lab, state: ThreadState, why: str) -> None:
         return
     if not answered(lab, state):
         reason = f"nobody answered round {number} before its deadline"
-    elif converged := convergence(state.artifact, number):
+    # A replay plays as many rounds as its original, whose operator may have gone on.
+    elif not state.opened.replay_of and (converged := convergence(state.artifact, number)):
         reason = f"converged: {converged}"
     elif number >= limit:
         reason = f"reached the limit of {counted(limit, 'round')}"

@@ -23,6 +23,15 @@ def answer(cockpit, *bodies, flags=()):
         cockpit.json("mail", "send", "--sender", name, "--subject", "DELTA[x]: reply", "--body", body, *flags)
 
 
+def say_again(cockpit, name, body):
+    cockpit.json("mail", "send", "--sender", name, "--subject", "DELTA[x]: more", "--body", body, *AGAIN)
+
+
+def run_and_post(cockpit, *argv):
+    ran = cockpit.json("experiment", "run", "--test-id", "T1", "--cwd", cockpit.root, "--", *argv)
+    cockpit.json("experiment", "post", "--result-file", ran["result_file"])
+
+
 @pytest.fixture
 def bench(cockpit, thread, tmp_path):
     """Round 1 has an experiment, which counts its runs, and a kill that follows it. Round 2 is passed."""
@@ -81,7 +90,7 @@ def test_a_result_reaches_the_like_test_and_the_next_round_waits_for_its_answer(
         assert f"> run {runs}" in inbox(cockpit, "BlueLake")[-1] and "was run" not in inbox(cockpit, "RedForest")[-1]
         replay.awaits("round 1: waiting for GreenValley to answer a result")
         assert state_of(lab, "again").round.number == 1
-        cockpit.json("mail", "send", "--sender", "GreenValley", "--subject", "DELTA[x]: kill", "--body", KILL, *AGAIN)
+        say_again(cockpit, "GreenValley", KILL)
         replay.awaits("round 2: waiting for")
         answer(cockpit, PASS, PASS, PASS, flags=AGAIN)
         report = report_of(replay)
@@ -100,16 +109,75 @@ def test_a_result_with_no_like_test_is_reported_as_left_out(cockpit, bench):
     assert "): left out" in cockpit("session", "compare", "again").out
 
 
-def test_a_replay_that_is_left_to_itself_still_plays_every_round(lab, cockpit, bench):
-    words = ("--mode", "verification", "--new-thread-id", "again", "--timeout", "0.1")
-    assert not cockpit.json("session", "replay", *words, status=1)["finished"]
+def test_a_replay_that_was_cut_off_goes_on_and_gives_no_result_twice(lab, cockpit, bench):
+    words = ("session", "replay", "--mode", "verification", "--run-experiments")
+    ran = cockpit(*words, "--new-thread-id", "again", "--timeout", "0.1")
+    assert ran.status == 1 and "--mode verification --resume again --run-experiments`" in ran.err
     answer(cockpit, RIVALS, WARM, PASS, flags=AGAIN)
-    assert cockpit.json("session", "status", *AGAIN)["round"] == 2
+    for _ in range(2):
+        assert not cockpit.json(*words, "--resume", "again", "--timeout", "0.1", status=1)["finished"]
+    say_again(cockpit, "GreenValley", KILL)
+    assert cockpit.json(*words, "--resume", "again", "--timeout", "0.1", status=1)["rounds"]["replay"] == 2
+    answer(cockpit, PASS, PASS, PASS, flags=AGAIN)
+    report = cockpit.json(*words, "--resume", "again")
+    assert (report["severity"], report["finished"], (bench / "runs").read_text()) == ("none", True, "x\nx\n")
+    assert sum("was run" in text and "again" in text for text in inbox(cockpit, "GreenValley")) == 1
+    assert cockpit.error(*words, "--resume", state_of(lab, "again").opened.replay_of)["code"] == "NOT_A_REPLAY"
+
+
+def test_a_result_that_came_before_the_answers_comes_before_the_round(cockpit, thread):
+    answer(cockpit, RIVALS, WARM, PASS)
+    cockpit.json("session", "advance")
+    run_and_post(cockpit, "echo", "faster")
+    answer(cockpit, PASS, PASS, KILL)
+    with replaying(cockpit) as replay:
+        answer(cockpit, RIVALS, WARM, PASS, flags=AGAIN)
+        replay.awaits("round 2: waiting for")
+        assert "> faster" in inbox(cockpit, "GreenValley")[-2]
+        answer(cockpit, PASS, PASS, KILL, flags=AGAIN)
+        assert report_of(replay)["severity"] == "none"
+
+
+def test_two_results_with_one_reply_and_a_round_after_convergence(cockpit, thread):
+    late = hypothesis("net", claim="The mirror throttles us.")
+    answer(cockpit, RIVALS, WARM, PASS)
+    cockpit.json("session", "advance")
+    everyone(cockpit)
+    for word in ("first", "second"):
+        run_and_post(cockpit, "echo", word)
+    cockpit.say("GreenValley", KILL)
+    cockpit.json("session", "advance")
+    everyone(cockpit, late)
+    with replaying(cockpit) as replay:
+        answer(cockpit, RIVALS, WARM, PASS, flags=AGAIN)
+        replay.awaits("round 2: waiting for")
+        answer(cockpit, PASS, PASS, PASS, flags=AGAIN)
+        replay.awaits("GreenValley to answer a result")
+        assert "> second" in inbox(cockpit, "GreenValley")[-1]
+        say_again(cockpit, "GreenValley", KILL)
+        replay.awaits("round 3: waiting for")
+        answer(cockpit, late, PASS, PASS, flags=AGAIN)
+        assert report_of(replay)["severity"] == "none"
+
+
+def test_a_redacted_command_is_never_run_and_a_redacted_output_is_left_out(lab, cockpit, thread):
+    answer(cockpit, RIVALS, WARM, PASS)
+    run_and_post(cockpit, "sh", "-c", "echo removing; rm -f swordfish*")
+    cockpit.json("redact", "--text", "swordfish", "--reason", "A secret.")
+    refused = cockpit.error("session", "replay", "--mode", "verification", "--run-experiments", status=1)
+    assert refused["code"] == "REDACTED"
+    cockpit.json("redact", lab.ledger.store.last("experiment.output"), "--reason", "All of it.")
+    with replaying(cockpit) as replay:
+        answer(cockpit, RIVALS, WARM, PASS, flags=AGAIN)
+        assert [one["how"] for one in report_of(replay)["experiments"]] == ["left out"]
 
 
 def test_nothing_starts_when_an_experiment_may_not_run_again(cockpit, bench, monkeypatch):
     words = ("session", "replay", "--run-experiments", "--mode")
     assert cockpit.error(*words, "trace")["code"] == "USAGE"
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(bench))
+        assert cockpit.error(*words, "verification")["code"] == "CANNOT_RUN"
     shutil.rmtree(bench)
     assert cockpit.error(*words, "verification")["code"] == "NO_FOLDER"
     monkeypatch.setenv("COCKPIT_AGENT", "BlueLake")

@@ -1,16 +1,22 @@
 """Gives a replay the results of the operator's experiments, since its agents can't kill what nothing has tested."""
 
+import os
+import shlex
+import shutil
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cockpit.agents.prompts import Prompts
-from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab import provenance
 from cockpit.lab.lab import Lab
-from cockpit.lab.names import OPERATOR, check_operator
+from cockpit.lab.names import check_operator
+from cockpit.ledger.events import epoch_seconds
+from cockpit.ledger.folds import Redactions
+from cockpit.ledger.redactions import MARK
 from cockpit.mail import messages
 from cockpit.mail.messages import Message
 from cockpit.protocol.divergence import counterpart
@@ -18,129 +24,105 @@ from cockpit.threads import rounds
 from cockpit.threads.directory import state_of
 from cockpit.threads.findings import experiments
 from cockpit.threads.findings.experiments import ExperimentCaptured, ExperimentOutput
-from cockpit.threads.findings.results import SUBJECT, Result
-from cockpit.threads.state import ThreadState
-
-
-@dataclass
-class Earlier:
-    """An experiment of the operator's, in the original thread. `result` is without its output."""
-
-    seq: int
-    round: int
-    result: Result
-    output_seq: int
-    # The roles that were told of it, and those of them that answered in that round.
-    told: set[str] = field(default_factory=set)
-    answered: set[str] = field(default_factory=set)
+from cockpit.threads.findings.results import Result
+from cockpit.threads.record.earlier import Earlier, is_post
 
 
 @dataclass
 class Told:
-    """A result that the replay's agents have been sent, and those whose originals answered it."""
+    """A result that the replay's agents have been sent. `expected` are those whose originals wrote back."""
 
-    message: Message
-    names: list[str]
-    deadline: float | None
+    post: Message
+    expected: set[str]
 
     def waiting_for(self, lab: Lab) -> list[str]:
-        if self.deadline is not None and time.time() >= self.deadline:
+        state = state_of(lab, self.post.thread)
+        if (seconds := state.policy.deadline_seconds) and time.time() >= epoch_seconds(self.post.time) + seconds:
             return []
-        thread, after = self.message.thread, self.message.id
-        unfinished = rounds.waiting_for(lab, state_of(lab, thread))
-        wrote = {one.sender for one in messages.in_thread(lab, thread, after=after)}
-        return [name for name in self.names if name in unfinished or not self._has_answered(lab, name, name in wrote)]
+        unfinished = rounds.waiting_for(lab, state)
+        wrote = {one.sender for one in messages.in_thread(lab, state.id, after=self.post.id)}
+        return [name for name in self.post.sent.to if name in unfinished or self._owes(lab, name, name in wrote)]
 
-    def _has_answered(self, lab: Lab, name: str, wrote: bool) -> bool:
-        sent = lab.ledger.fold(Prompts, self.message.thread).of(name).sent
-        prompt = next((one for one in sent if one.sources[0] > self.message.id), None)
-        if prompt is None:
-            return wrote
-        # Where a CLI reports its turns, a message may be only the start of the answer.
-        return prompt.ended or prompt.status == "failed" or (wrote and not prompt.turn and not prompt.waiting)
-
-
-def experiments_in(lab: Lab, thread: str) -> list[Earlier]:
-    """Those that an agent ran are left for the replay's agents to run."""
-    state, found = state_of(lab, thread), []
-    for event in list(lab.ledger.read(thread=thread, kinds=[ExperimentCaptured.KIND])):
-        if event.actor == OPERATOR:
-            body = event.body(ExperimentCaptured)
-            result = Result.model_validate(body.result)
-            found.append(Earlier(event.seq, _round_at(state, event.seq), result, body.output_seq))
-    if found:
-        _note_who_was_told(lab, state, found)
-    return found
+    def _owes(self, lab: Lab, name: str, wrote: bool) -> bool:
+        conversation = lab.ledger.fold(Prompts, self.post.thread).of(name)
+        prompt = next((one for one in conversation.sent if one.sources[0] > self.post.id), None)
+        if prompt and prompt.status == "failed":
+            return False
+        # A CLI that reports its turns says when it has done, with or without an answer.
+        if prompt and conversation.turn:
+            return not prompt.ended
+        return name in self.expected and not wrote
 
 
-def check_runnable(lab: Lab, thread: str, actor: str) -> None:
-    """Only a command that the operator has already run on this machine is run again."""
+def check_runnable(lab: Lab, earlier: Iterable[Earlier], actor: str) -> None:
+    """Only the very command that the operator has already run on this machine is run again."""
     check_operator(actor, "run experiments again")
-    for one in filter(_was_run, experiments_in(lab, thread)):
+    for one in (one for one in earlier if one.was_run):
         about, fix = f"{one.result.test_id}'s experiment (event {one.seq})", "Leave out --run-experiments."
+        folder, program = one.result.cwd, (one.result.argv or [""])[0]
+        if one.seq in lab.ledger.fold(Redactions).stand_ins:
+            raise Refused("REDACTED", f"{about} was redacted, so its command may no longer be what you ran. {fix}")
         if provenance.origin(lab, one.seq) is not provenance.Origin.HERE:
             raise Refused("NOT_RUN_HERE", f"{about} was not run on this machine, so it is not run here. {fix}")
-        if not Path(one.result.cwd).is_dir():
-            raise CockpitError("NO_FOLDER", f"{about} ran in {one.result.cwd}, which is gone. {fix}")
+        if not Path(folder).is_dir():
+            raise CockpitError("NO_FOLDER", f"{about} ran in {folder}, which is gone. {fix}")
+        if not shutil.which(os.path.join(folder, program) if os.sep in program else program):
+            raise CockpitError("CANNOT_RUN", f"{about} ran `{program}`, which is gone or not on PATH. {fix}")
 
 
-def repeat(lab: Lab, replay: str, one: Earlier, actor: str, *, run: bool) -> Told | None:
-    """Put the result on the replay's like test, if it has one, and tell the roles that were told."""
-    then = lab.ledger.fold_until(ThreadState, one.result.thread_id, one.seq).artifact
-    state, test = state_of(lab, replay), then.items.get(one.result.test_id)
-    like = test and counterpart(test, then, state.artifact)
-    output = lab.ledger.get(one.output_seq)
-    if like is None or like.killed or output is None or (output.redacted and not (run and _was_run(one))):
+def repeat(lab: Lab, replay: str, one: Earlier, actor: str, running: Callable[[str], None] | None) -> Told | None:
+    """Put the result on the replay's like test, and tell the roles that were told. Neither is done twice.
+
+    With `running`, which is told of it, the command is run again.
+    """
+    if one.seq not in _repeats(lab, replay):
+        _capture(lab, replay, one, actor, running)
+    if not one.told or (again := _repeats(lab, replay).get(one.seq)) is None:
         return None
-    result = one.result
-    if run and _was_run(one):
-        limit, cwd = result.timeout_seconds or experiments.DEFAULT_TIMEOUT, Path(result.cwd)
-        new = experiments.run(lab, replay, actor, like.id, result.argv or [], cwd=cwd, timeout=limit, repeats=one.seq)
-    else:
-        whole = result.model_copy(update=output.body(ExperimentOutput).model_dump(include={"stdout", "stderr"}))
-        new = experiments.copy(lab, replay, actor, like.id, whole, repeats=one.seq)
-    if not one.told:
-        return None
-    members = rounds.members(lab, replay)
-    # Other agents may have other roles, and the result must not be lost on them.
-    told = [agent for agent in members if agent.roles[replay] in one.told] or members
-    message = experiments.post(lab, replay, actor, new.result, str(new.path), [agent.name for agent in told])
-    awaited = [
-        agent.name for agent in told if agent.roles[replay] in one.answered or (one.answered and told is members)
-    ]
-    seconds = state.policy.deadline_seconds
-    return Told(message, awaited, time.time() + seconds if seconds else None)
+    members, result = rounds.members(lab, replay), Result.model_validate(again.result)
+    like = [agent for agent in members if agent.roles[replay] in one.told]
+    post = next((sent for sent in messages.in_thread(lab, replay) if is_post(sent, result.result_id)), None)
+    if post is None:
+        # Other agents may have other roles, and the result must not be lost on them.
+        names, whole = [agent.name for agent in like or members], _with_output(lab, result, again.output_seq)
+        post = experiments.post(lab, replay, actor, whole or result, again.path, names)
+    stand_ins = members if one.answered and not like else []
+    return Told(post, {agent.name for agent in members if agent.roles[replay] in one.answered or agent in stand_ins})
 
 
-def outcomes(lab: Lab, original: str, replay: str) -> list[dict[str, Any]]:
+def outcomes(lab: Lab, earlier: Iterable[Earlier], replay: str) -> list[dict[str, Any]]:
     """For each experiment of the original: the replay's test that got its result, and how."""
-    events = lab.ledger.read(thread=replay, kinds=[ExperimentCaptured.KIND])
-    repeats = {(body := event.body(ExperimentCaptured)).repeats: body.result for event in events}
-    found = []
-    for one in experiments_in(lab, original):
-        again = repeats.get(one.seq, {})
+    repeats, found = _repeats(lab, replay), []
+    for one in earlier:
+        again = repeats[one.seq].result if one.seq in repeats else {}
         how = {"run": "run again", "record": "copied"}.get(again.get("capture_mode", ""), "left out")
         found.append({"seq": one.seq, "original": one.result.test_id, "replay": again.get("test_id"), "how": how})
     return found
 
 
-def _was_run(one: Earlier) -> bool:
-    return one.result.capture_mode == "run" and bool(one.result.argv)
+def _repeats(lab: Lab, replay: str) -> dict[int | None, ExperimentCaptured]:
+    events = lab.ledger.read(thread=replay, kinds=[ExperimentCaptured.KIND])
+    return {(body := event.body(ExperimentCaptured)).repeats: body for event in events}
 
 
-def _round_at(state: ThreadState, seq: int) -> int:
-    return max((one.number for one in state.rounds if one.seq < seq), default=1)
+def _capture(lab: Lab, replay: str, one: Earlier, actor: str, running: Callable[[str], None] | None) -> None:
+    result, test = one.result, one.then.artifact.items.get(one.result.test_id)
+    like = test and counterpart(test, one.then.artifact, state_of(lab, replay).artifact)
+    if like is None or like.killed:
+        return
+    if running and one.was_run:
+        # Again, since it may have been redacted while the agents were at work.
+        check_runnable(lab, [one], actor)
+        running(f"running {like.id}: {shlex.join(argv := result.argv or [])}")
+        limit = result.timeout_seconds or experiments.DEFAULT_TIMEOUT
+        experiments.run(lab, replay, actor, like.id, argv, cwd=Path(result.cwd), timeout=limit, repeats=one.seq)
+    elif whole := _with_output(lab, result, one.output_seq):
+        experiments.copy(lab, replay, actor, like.id, whole, repeats=one.seq)
 
 
-def _note_who_was_told(lab: Lab, state: ThreadState, found: list[Earlier]) -> None:
-    roster, mail = lab.ledger.fold(Roster), messages.in_thread(lab, state.id, after=found[0].seq)
-
-    def role_of(name: str) -> str:
-        return (agent.roles.get(state.id) or "") if (agent := roster.find(name)) else ""
-
-    for post in (one for one in mail if one.sender == OPERATOR and one.sent.subject.startswith(SUBJECT)):
-        number = _round_at(state, post.id)
-        later = {one.sender for one in mail if one.id > post.id and _round_at(state, one.id) == number}
-        for one in (one for one in found if one.result.result_id in post.sent.body):
-            one.told.update(map(role_of, post.sent.to))
-            one.answered.update(map(role_of, later.intersection(post.sent.to)))
+def _with_output(lab: Lab, result: Result, seq: int) -> Result | None:
+    """None if a redaction has left nothing of it."""
+    if (event := lab.ledger.get(seq)) is None or event.redacted:
+        return None
+    output = event.body(ExperimentOutput).model_dump(include={"stdout", "stderr"})
+    return None if {text.strip() for text in output.values()} - {""} == {MARK} else result.model_copy(update=output)
