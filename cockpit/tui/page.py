@@ -1,7 +1,8 @@
 """What a panel shows: a page of lines, each of which knows what it is about and where it leads."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, overload
 
 from cockpit.tui.text import Spans
 
@@ -77,9 +78,30 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Listing(Sequence[Line]):
+    """A list that grows with the ledger. Each line is one row, made from its facts only when it is looked at."""
+
+    facts: Sequence[Any]
+    line_of: Callable[[Any], Line]
+
+    def __len__(self) -> int:
+        return len(self.facts)
+
+    @overload
+    def __getitem__(self, place: int) -> Line: ...
+
+    @overload
+    def __getitem__(self, place: slice) -> list[Line]: ...
+
+    def __getitem__(self, place: int | slice) -> Line | list[Line]:
+        found = self.facts[place]
+        return list(map(self.line_of, found)) if isinstance(place, slice) else self.line_of(found)
+
+
+@dataclass(frozen=True)
 class Page:
     title: Spans
-    lines: list[Line] = field(default_factory=list)
+    lines: Sequence[Line] = ()
     # Shown when there are no lines. It says what to do next; `{action}` stands for that action's key.
     empty: str = ""
     # The line that the cursor starts on. -1 is the last.

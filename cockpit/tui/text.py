@@ -46,16 +46,17 @@ def spans(*parts: Part) -> Spans:
     return tuple([Span(showable(text), look) for text, look in pairs if text])
 
 
-# For long lists, in which rows that are near each other have much in common.
-shared_spans = lru_cache(maxsize=256)(spans)
-
-
 def plain(line: Iterable[Span]) -> str:
     return "".join(span.text for span in line)
 
 
 def width_of(line: Iterable[Span]) -> int:
-    return sum(cell_len(span.text) for span in line)
+    return sum([_cells(span.text) for span in line])
+
+
+def _cells(shown: str) -> int:
+    """Rich would keep each text in a cache, and most are never seen again."""
+    return len(shown) if shown.isascii() else cell_len(shown)
 
 
 def padded(text: str, width: int) -> str:
@@ -67,9 +68,9 @@ def clipped(line: Spans, width: int) -> Spans:
         return line
     kept, room = [], width - 1
     for text, look in line:
-        piece = text if cell_len(text) <= room else chop_cells(text[: 8 * width], room)[0] if room > 1 else ""
+        piece = text if _cells(text) <= room else chop_cells(text[: 8 * width], room)[0] if room > 1 else ""
         kept.append(Span(piece, look))
-        room -= cell_len(piece)
+        room -= _cells(piece)
         if piece != text:
             return (*kept, Span("…" if width > 0 else "", look))
     return tuple(kept)
@@ -84,21 +85,21 @@ def wrapped(line: Spans, width: int, indent: int = 0) -> tuple[Spans, ...]:
     rows: list[list[Span]] = [[]]
     used = 0
     for word in _words(line, max(2, width - indent)):
-        if used + cell_len(word.text.rstrip()) > width and used > indent:
+        if used + _cells(word.text.rstrip()) > width and used > indent:
             rows.append([Span(" " * indent)])
             used = indent
         if rows[-1] and rows[-1][-1].look == word.look:
             rows[-1][-1] = Span(rows[-1][-1].text + word.text, word.look)
         else:
             rows[-1].append(word)
-        used += cell_len(word.text)
+        used += _cells(word.text)
     return tuple(map(tuple, rows))
 
 
 def _words(line: Spans, longest: int) -> Iterator[Span]:
     for text, look in line:
         for word in _WORD.findall(text):
-            pieces = [word] if cell_len(word.rstrip()) <= longest else chop_cells(word, longest)
+            pieces = [word] if _cells(word.rstrip()) <= longest else chop_cells(word, longest)
             yield from (Span(piece, look) for piece in pieces)
 
 

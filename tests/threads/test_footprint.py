@@ -89,7 +89,7 @@ def test_workers_reuse_one_lab_and_close_those_that_a_rush_needed(lab):
         stores[0].head()
 
 
-def test_an_open_timeline_builds_on_its_lines_until_something_is_redacted(cockpit):
+def test_an_open_timeline_builds_on_its_steps_until_something_is_redacted(cockpit):
     def summaries(reader):
         lines = reader.read(THREAD, [timeline]).pages[timeline].lines
         return lines, [plain(line.text) for line in lines]
@@ -104,10 +104,32 @@ def test_an_open_timeline_builds_on_its_lines_until_something_is_redacted(cockpi
     before, _ = summaries(reader)
     lab.ledger.append(MessageSent(to=["Ann"], subject="Later", body="", source="file"), actor="Bob", thread=THREAD)
     after, texts = summaries(reader)
-    assert (len(before), after[600] is before[600], texts[-1].endswith("Bob wrote: Later")) == (601, True, True)
+    assert (len(before), after.facts[600] is before.facts[600], texts[-1].endswith("Bob wrote: Later")) == (
+        601,
+        True,
+        True,
+    )
     assert texts == summaries(Reader(lab))[1]
     lab.ledger.redact({last.seq: None}, actor="operator", reason="A secret")
     assert summaries(reader)[1] == [*texts[:600], texts[601]]
+
+
+@pytest.mark.parametrize("panel", ["timeline", "mail"])
+def test_an_open_list_keeps_little_for_each_line(lab, thread, panel):
+    with lab.ledger.transaction():
+        for number in range(2000):
+            sent = MessageSent(to=["Ann"], subject=f"Note {number}", body="", source="file")
+            lab.ledger.append(sent, actor="Bob", thread=thread)
+    reader, ref = Reader(lab), Ref(panel)
+    for wanted in ([ref], []):
+        reader.read(thread, wanted)
+    tracemalloc.start()
+    try:
+        lines = reader.read(thread, [ref]).pages[ref].lines
+        assert tracemalloc.get_traced_memory()[0] / len(lines) < 250
+    finally:
+        tracemalloc.stop()
+    assert [plain(line.text)[-9:] for line in lines[-2:]] == ["Note 1998", "Note 1999"]
 
 
 def test_the_changes_are_merged_again_only_when_the_artifact_may_have_changed(lab, cockpit, thread):

@@ -14,9 +14,9 @@ from cockpit.protocol.phrases import counted, duration
 from cockpit.threads.mail import inbox as boxes
 from cockpit.threads.mail import reserving
 from cockpit.threads.mail.inbox import Item, Reader
-from cockpit.tui.page import Line, Page, Ref
+from cockpit.tui.page import Line, Listing, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item
-from cockpit.tui.text import Part, padded, shared_spans, spans
+from cockpit.tui.text import Part, padded, spans
 
 _POSTS = 200
 _RECEIPTS = {"acknowledged": ("✓ acknowledged", "good"), "read": ("○ read", ""), "sent": ("… not marked read", "muted")}
@@ -148,24 +148,23 @@ def reservations(context: Context, _: str) -> Page:
     return Page(title, lines, "No file is reserved. Agents reserve with a tool, or with `cockpit reservation add`.")
 
 
-def _list(context: Context, reader: Reader, entries: Iterable[Entry], thread: str | None) -> list[Line]:
+def _list(context: Context, reader: Reader, entries: Iterable[Entry], thread: str | None) -> Listing:
     applied = {step.stamp.message: len(step.deltas) for step in context.state.steps.values()}
     rejected = {remark.message for remark in context.state.rejections}
     # In a thread's list, what anyone owes; in an inbox, what its reader does.
     owed = [one for one in boxes.owed(context.lab, OPERATOR, thread) if thread or one.by == reader.name]
     late = {one.message: one.overdue for one in reversed(owed)}
-    facts = (
+    facts = [
         (one, reader.is_unread(one), late.get(one.id), applied.get(one.id, 0), one.id in rejected) for one in entries
-    )
-    earlier = context.kept.get("rows", {})
-    rows = context.kept["rows"] = {one: earlier.get(one) or _row(*one) for one in facts}
-    return list(rows.values())
+    ]
+    return Listing(facts, _row)
 
 
-def _row(one: Entry, unread: bool, late: bool | None, applied: int, rejected: bool) -> Line:
+def _row(facts: tuple[Entry, bool, bool | None, int, bool]) -> Line:
+    one, unread, late, applied, rejected = facts
     sent = one.sent
     to = f"#{sent.channel}" if sent.channel else ", ".join(sent.to)
-    text = shared_spans(
+    text = spans(
         ("● ", "accent") if unread else "  ",
         (f"{one.time[11:16]} ", "muted"),
         ("! ", "bold warn") if sent.importance in URGENT else None,

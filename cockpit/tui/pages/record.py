@@ -1,6 +1,5 @@
 """The record: the timeline, cited sources and comments."""
 
-from sys import intern
 from typing import Any
 
 from cockpit.lab import hosts
@@ -9,24 +8,29 @@ from cockpit.protocol.phrases import counted
 from cockpit.threads.citing import sources
 from cockpit.threads.editing import comments as review_comments
 from cockpit.threads.record import history
-from cockpit.tui.page import Line, Page, Ref
+from cockpit.tui.page import Line, Listing, Page, Ref
 from cockpit.tui.pages.context import Context, prose, to_item
-from cockpit.tui.text import shared_spans, spans
+from cockpit.tui.text import showable, spans
 
 
 def timeline(context: Context, _: str) -> Page:
-    trace, lines = context.kept.setdefault("timeline", (history.Trace(context.lab, context.thread), []))
-    for step in trace.new_steps():
-        event, touched = step.event, [effect.item.id for effect in step.effects]
-        target = (
-            Ref("message", str(event.seq))
-            if event.kind == messages.MessageSent.KIND
-            else Ref("artifact", str(event.seq), "".join(touched[:1]))
-        )
-        parts = (f"{event.time[11:19]} ", "muted"), (step.who, "bold"), (f" {' '.join(touched)}".rstrip(), "good")
-        text = tuple(span for part in (*parts, f" {step.summary}") for span in shared_spans(part))
-        lines.append(Line(text, (target,), agent=intern(event.actor)))
-    return Page(spans(("Timeline", "bold"), f" {counted(len(lines), 'event')}"), [*lines], start=-1, previews=True)
+    trace, steps = context.kept.setdefault("timeline", (history.Trace(context.lab, context.thread), []))
+    steps += map(_packed, trace.new_steps())
+    title = spans(("Timeline", "bold"), f" {counted(len(steps), 'event')}")
+    return Page(title, Listing(tuple(steps), _step_line), start=-1, previews=True)
+
+
+def _packed(step: history.TraceStep) -> str:
+    """One string takes a fraction of the memory of its parts."""
+    event, touched = step.event, " ".join(effect.item.id for effect in step.effects)
+    panel = "message" if event.kind == messages.MessageSent.KIND else "artifact"
+    return "\n".join([panel, str(event.seq), event.time[11:19], event.actor, showable(step.who), touched, step.summary])
+
+
+def _step_line(packed: str) -> Line:
+    panel, seq, time, actor, who, touched, summary = packed.split("\n", 6)
+    text = spans((f"{time} ", "muted"), (who, "bold"), (f" {touched}".rstrip(), "good"), f" {summary}")
+    return Line(text, (Ref(panel, seq, touched.partition(" ")[0] if panel == "artifact" else ""),), agent=actor)
 
 
 def source(context: Context, anchor: str) -> Page:

@@ -1,5 +1,7 @@
 """The tribunal, and one debate."""
 
+from dataclasses import replace
+
 from cockpit.threads.tribunal import sheets
 from cockpit.threads.tribunal.offers import offers
 from cockpit.threads.tribunal.record import debates
@@ -12,8 +14,8 @@ from cockpit.tui.text import spans
 def tribunal(context: Context, _: str) -> Page:
     held = list(debates(context.lab, context.thread).all.values())
     page = page_of(sheets.tribunal_sheet(offers(context.lab, context.state), held))
-    page.lines.extend([Line(), *prose("The palette calls a persona, or starts a debate.", look="muted")])
-    return page
+    hint = prose("The palette calls a persona, or starts a debate.", look="muted")
+    return replace(page, lines=[*page.lines, Line(), *hint])
 
 
 def debate(context: Context, debate_id: str) -> Page:

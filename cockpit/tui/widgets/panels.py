@@ -1,11 +1,12 @@
 """The two kinds of panel: a page of lines with a cursor, and an agent's live pane. Both draw a row at a time."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 from cockpit.tui.looks.themes import Paint
-from cockpit.tui.page import Line, Page
+from cockpit.tui.page import Line, Listing, Page
 from cockpit.tui.text import Spans, clipped, highlighted, plain, spans, wrapped
 from cockpit.tui.widgets.fit import visible_rows
 from cockpit.tui.widgets.rows import Drawn, Rows
@@ -34,7 +35,7 @@ class PagePanel(Rows):
         self._empty, self._active = "", False
         self._width = self._height = 0
         self._rows: list[tuple[Spans, ...]] = []
-        self._starts = [0]
+        self._starts: Sequence[int] = [0]
         self._wrapped: dict[tuple[Spans, int, int], tuple[Spans, ...]] = {}
 
     @property
@@ -44,7 +45,7 @@ class PagePanel(Rows):
     @property
     def selection(self) -> list[Line]:
         ends = [end for end in (self.position.cursor, self.position.mark) if end is not None]
-        return self.page.lines[min(ends) : max(ends) + 1] if ends else []
+        return list(self.page.lines[min(ends) : max(ends) + 1]) if ends else []
 
     def show(self, page: Page, position: Position, size: tuple[int, int], *, active: bool, empty: str = "") -> None:
         """`size` is that of the text. The caller knows it before Textual has laid the widget out."""
@@ -149,6 +150,9 @@ class PagePanel(Rows):
     def _wrap(self, page: Page, width: int) -> None:
         """A new page is mostly the last one, so that one's wrapped lines are used again."""
         earlier, self._wrapped, self._rows = self._wrapped, {}, []
+        if isinstance(page.lines, Listing):
+            self._starts = range(len(page.lines) + 1)
+            return
         for line in page.lines:
             rows: tuple[Spans, ...] = (line.text,)
             if line.wrap is not None:
@@ -177,8 +181,10 @@ class PagePanel(Rows):
         rows: list[Drawn] = []
         for row in range(position.top, min(position.top + self._height, self._starts[-1])):
             place = self._line_at(row)
-            text = self._rows[place][row - self._starts[place]]
-            text = clipped(text, self._width) if self.page.lines[place].wrap is None else text
+            line = self.page.lines[place]
+            text = (
+                clipped(line.text, self._width) if line.wrap is None else self._rows[place][row - self._starts[place]]
+            )
             chosen = bool(ends) and min(ends) <= place <= max(ends)
             rows.append(
                 (highlighted(text, position.finding) if position.finding else text, "selection" if chosen else ground)
