@@ -1,12 +1,18 @@
-"""Python's cycle collector, in the processes that run all day."""
+"""Python's cycle collector and the C allocator, in the processes that run all day."""
 
 import gc
 import sys
+from typing import Any
+
+_M_ARENA_MAX = -8
 
 
 def pause() -> None:
-    """Start-up makes many objects and no garbage, so collecting would only slow it."""
+    """Start-up makes many objects and no garbage, so collecting would only slow it. Call it before threads start."""
     gc.disable()
+    # glibc would give each thread a heap, and keep what one has freed from the rest. Ours take turns anyway.
+    if tune := _of_glibc("mallopt"):
+        tune(_M_ARENA_MAX, 1)
 
 
 def resume() -> None:
@@ -18,14 +24,14 @@ def resume() -> None:
         gc.freeze()
         gc.enable()
         gc.set_threshold(5_000, 1, 1)
-        _give_back_after_collections()
+        # glibc returns freed memory to the system only when asked.
+        if trim := _of_glibc("malloc_trim"):
+            gc.callbacks.append(lambda phase, info: phase == "stop" and info["generation"] > 0 and trim(0))
 
 
-def _give_back_after_collections() -> None:
-    """glibc keeps what each thread has freed for that thread alone, until it is asked to return it to the system."""
+def _of_glibc(function: str) -> Any:
     if sys.platform != "linux":
-        return
+        return None
     import ctypes
 
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        gc.callbacks.append(lambda phase, info: phase == "stop" and info["generation"] > 0 and trim(0))
+    return getattr(ctypes.CDLL(None), function, None)

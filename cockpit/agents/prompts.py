@@ -1,6 +1,5 @@
 """A thread's prompts, their receipts, and the turns that answer them."""
 
-from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -29,8 +28,8 @@ ASKS_FOR_DELTAS = ("kickoff", "round", "operator", "repair", "warning")
 ABOUT_MAIL = "mail"
 NO_REPLY = "no reply was captured"
 _SCREENFUL = 4000
-# How many of an agent's settled prompts keep their text in memory; and a text too short to be worth letting go.
-_LATEST, _SHORT = 8, 100
+# A text too short to be worth letting go.
+_SHORT = 100
 _NO_MORE: Mapping[str, Any] = {}
 
 
@@ -56,7 +55,7 @@ class Queued(NamedTuple):
 
 @dataclass(slots=True)
 class Prompt:
-    """Once it is settled and old, its text is read from the ledger when asked for. So don't go through them all."""
+    """Once it is settled, its text is read from the ledger when asked for. So don't go through them all."""
 
     queued: Queued
     thread: str
@@ -157,7 +156,6 @@ class Conversation:
     # Typed, but not yet seen in a turn.
     unseen: list[Prompt] = field(default_factory=list)
     last_typed: Prompt | None = None
-    lately_settled: deque[Prompt] = field(default_factory=deque)
     turn: TurnStarted | None = None
     turn_seq: int = -1
     turn_open: bool = False
@@ -166,6 +164,7 @@ class Conversation:
     transcripts: dict[str, int] = field(default_factory=dict)
     no_reply: str = ""
     wakes_capped: bool = False
+    _shown: tuple[object, str] = ((), "")
 
     def last_task(self) -> Prompt | None:
         """The last prompt typed, leaving out those that only told of mail."""
@@ -179,8 +178,10 @@ class Conversation:
 
     def lately_typed(self) -> str:
         """As much of the latest prompts as a screen could still show."""
-        typed = (prompt.text[-_SCREENFUL:] for prompt in reversed(self.sent) if prompt.attempted_at)
-        return "\n".join(islice(typed, 5))
+        latest = list(islice((prompt for prompt in reversed(self.sent) if prompt.attempted_at), 5))
+        if self._shown[0] != (sources := tuple(prompt.sources for prompt in latest)):
+            self._shown = sources, "\n".join(prompt.text[-_SCREENFUL:] for prompt in latest)
+        return self._shown[1]
 
 
 class Prompts(Rereading):
@@ -202,7 +203,7 @@ class Prompts(Rereading):
             if body.id in self.all:
                 return
             prompt = Prompt(Queued.of(body), intern(event.thread or ""), event.time, self.events, event.seq, body.text)
-            prompt.typed, prompt.by, prompt.sources = body.typed, intern(event.actor), (event.seq,)
+            prompt.typed, prompt.by, prompt.sources = body.typed, event.actor, (event.seq,)
             self.all[prompt.id] = prompt
             conversation = self.of(body.agent)
             conversation.sent.append(prompt)
@@ -248,9 +249,7 @@ class Prompts(Rereading):
         conversation = self.of(prompt.queued.agent)
         if status not in ("queued", "held") and any(other is prompt for other in conversation.queue):
             conversation.queue = [other for other in conversation.queue if other is not prompt]
-            conversation.lately_settled.append(prompt)
-            if len(conversation.lately_settled) > _LATEST:
-                conversation.lately_settled.popleft().let_text_go()
+            prompt.let_text_go()
 
     def _start_turn(self, conversation: Conversation, seq: int, body: TurnStarted) -> None:
         conversation.turn_seq = seq

@@ -5,7 +5,8 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from sys import intern
+from typing import Any, ClassVar, Final, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import from_json
@@ -17,12 +18,14 @@ SALT_BYTES = 16
 NO_PREVIOUS = "0" * 64
 # An envelope can never be redacted, so it holds identifiers and no free text.
 IDENTIFIER = re.compile(r"[\w.:-]{1,128}")
+# By default pydantic also keeps the last 16,384 short values, which in a ledger are hashes, ids and times.
+CACHED_STRINGS: Final = "keys"
 
 
 class Body(BaseModel):
     """What an event says. Each feature subclasses it once per kind; fields that it doesn't know are kept."""
 
-    model_config = ConfigDict(extra="allow", defer_build=True, protected_namespaces=())
+    model_config = ConfigDict(extra="allow", defer_build=True, protected_namespaces=(), cache_strings=CACHED_STRINGS)
 
     KIND: ClassVar[str]
     VERSION: ClassVar[int] = 1
@@ -72,7 +75,7 @@ class Event:
             envelope = _loads(record.envelope)
             if envelope["v"] > ENVELOPE_VERSION:
                 raise NewerFormat(f"Event {record.seq}", envelope["v"], ENVELOPE_VERSION)
-            return cls(record.seq, envelope["time"], envelope["actor"], record.kind, record.thread, record.body)
+            return cls(record.seq, envelope["time"], intern(envelope["actor"]), record.kind, record.thread, record.body)
         except (ValueError, KeyError, TypeError) as error:
             raise damaged(record.seq) from error
 
@@ -105,7 +108,7 @@ class BodyRedacted(Refused):
 def _loads(data: bytes) -> Any:
     """Pydantic's parser is the quicker, but refuses some text that Python strings can hold."""
     try:
-        return from_json(data)
+        return from_json(data, cache_strings=CACHED_STRINGS)
     except ValueError:
         return json.loads(data)
 

@@ -11,6 +11,7 @@ from cockpit.errors import NewerFormat
 from cockpit.ledger.canonical import strict_loads
 from cockpit.ledger.epochs import Continued, Sealed, origin_of
 from cockpit.ledger.events import (
+    CACHED_STRINGS,
     ENVELOPE_VERSION,
     IDENTIFIER,
     NO_PREVIOUS,
@@ -99,7 +100,8 @@ class Verifier:
                 self.next_seq += 1
                 self.events += 1
                 self.report(seq, *self._faults(record, seq))
-                if len(self._signatures) >= _BATCH:
+                # A larger batch only pays when it is shared among cores.
+                if len(self._signatures) >= (_MANY if self.cores == 1 else _BATCH):
                     self._check_signatures(wait=False)
         finally:
             self._check_signatures()
@@ -269,7 +271,7 @@ def _known(model: type[Body], body: bytes, seq: int) -> Any:
 
 def _envelope(record: Record) -> dict[str, Any] | None:
     try:
-        envelope = from_json(record.envelope)
+        envelope = from_json(record.envelope, cache_strings=CACHED_STRINGS)
         # The quick parser lets a repeated key through, which would leave a comma over.
         if isinstance(envelope, dict) and len(envelope) != record.envelope.count(b",") + 1:
             envelope = strict_loads(record.envelope)

@@ -115,7 +115,7 @@ class Mailboxes(Fold):
 
     def apply(self, event: Event, body: MessageSent | MailRead | MailAcknowledged) -> None:
         if isinstance(body, MessageSent):
-            about = event.seq, body.written or event.time, intern(event.actor), intern(event.thread or "")
+            about = event.seq, body.written or event.time, event.actor, intern(event.thread or "")
             entry = Entry(*about, Heading.of(body), _NO_MARKS, _NO_MARKS)
             self.entries[entry.id] = entry
             for name in body.recipients:

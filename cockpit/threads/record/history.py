@@ -20,7 +20,7 @@ from cockpit.threads.directory import state_of
 from cockpit.threads.state import ThreadState
 
 _MODELS = {model.KIND: model for model in ThreadState.READS}
-_BATCH = 500
+_BATCH = 64
 # What a step of each kind says, from its body. Other kinds are bookkeeping.
 _SUMMARIES = {
     "thread.opened": "opened the thread: {question}",
