@@ -109,4 +109,4 @@ def _named_colour(code: int) -> int | None:
 
 
 def _number(digits: str) -> int:
-    return min(int(digits[:4] or 0), 255)
+    return min(int(digits[:4]), 255) if digits[:4].isdecimal() else 0

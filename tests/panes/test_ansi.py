@@ -61,6 +61,11 @@ def test_styles_are_read(codes, pen):
     assert parse(f"\x1b[{codes}mx") == [(Run("x", pen),)]
 
 
+@pytest.mark.parametrize("codes", ["38;:", "48;5;1:2", "38;2;:;;"])
+def test_a_colour_that_mixes_its_separators_costs_no_text(codes):
+    assert [text for text, _ in parse(f"\x1b[{codes}mword")[0]] == ["word"]
+
+
 @given(st.text(alphabet="\x1b[]\\;:m0238\x07\x9b\t\rPa", max_size=40))
 def test_no_control_character_gets_through(capture):
     assert all(run.text.isprintable() for row in parse(capture) for run in row)
