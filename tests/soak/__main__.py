@@ -56,6 +56,9 @@ class Soak:
         return WORK_SECONDS
 
     def tend(self):
+        # First, since the operator leaves no dialog open.
+        if self.calm and self.saboteur:
+            self.saboteur.in_the_calm()
         self.operator.tend()
         if self.calm:
             self.mind_tui()
@@ -64,8 +67,6 @@ class Soak:
             for name, process in processes.long_lived(self.operator).items():
                 with suppress(psutil.Error):
                     self.samples[name].append(processes.sample(process))
-            if self.saboteur:
-                self.saboteur.in_the_calm()
         return TEND_SECONDS
 
     def mind_tui(self):
