@@ -40,8 +40,10 @@ def watch_until_done(call: Call, thread: str, timeout: float | None, awaited: Ca
     from cockpit.threads.status import agent_statuses
 
     start, shown = time.monotonic(), ""
-    while not rounds.is_done(call.lab, state := state_of(call.lab, thread)) or (awaited() and not state.closed):
-        owing = ", ".join(awaited())
+    while True:
+        state, owing = state_of(call.lab, thread), ", ".join(awaited())
+        if rounds.is_done(call.lab, state) and (state.closed or not owing):
+            return True
         names = f"{owing} to answer a result" if owing else ", ".join(rounds.waiting_for(call.lab, state))
         needs = [f"{agent.name} {agent.need.reason}" for agent in agent_statuses(call.lab, thread) if agent.need]
         needs += filter(None, [supervision.problem(call.lab)])
@@ -52,4 +54,3 @@ def watch_until_done(call: Call, thread: str, timeout: float | None, awaited: Ca
             return False
         time.sleep(_WATCH_SECONDS)
         call.take_in()
-    return True

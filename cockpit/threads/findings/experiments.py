@@ -19,6 +19,7 @@ from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, timestamp
 from cockpit.mail.messages import Message
+from cockpit.protocol.artifact import Item
 from cockpit.protocol.lifecycle import as_new_result
 from cockpit.protocol.schema import TESTS, session_in, short_id
 from cockpit.threads.directory import open_state, session_names, state_of
@@ -152,8 +153,9 @@ def post(lab: Lab, thread: str, actor: str, result: Result, path: str, to: Seque
         state = open_state(lab, thread)
         if not state.artifact.section(TESTS):
             return share(lab, thread, to, encoded["subject"], encoded["markdown"], actor)
-        if find_item(state, result.test_id, TESTS).mapping("last_run").get("result_id") != result.result_id:
-            _put_on_test(lab, thread, actor, encoded["delta"])
+        test = find_item(state, result.test_id, TESTS)
+        if test.mapping("last_run").get("result_id") != result.result_id:
+            _put_on_test(lab, thread, actor, test, encoded["delta"])
         ask = "That delta is already merged. If the result refutes a hypothesis, say so with a KILL."
         return share(lab, thread, to, encoded["subject"], f"{encoded['markdown']}\n{ask}", actor)
 
@@ -191,8 +193,7 @@ def _test_id(lab: Lab, thread: str, written: str) -> str:
     return test_id
 
 
-def _put_on_test(lab: Lab, thread: str, actor: str, edit: dict[str, Any]) -> None:
-    test = find_item(open_state(lab, thread), edit["target_id"], TESTS)
+def _put_on_test(lab: Lab, thread: str, actor: str, test: Item, edit: dict[str, Any]) -> None:
     change(lab, thread, Author(actor), [edit | {"payload": as_new_result(test, edit["payload"])}], routine=True)
 
 
@@ -216,8 +217,9 @@ def _keep(lab: Lab, actor: str, result: Result, out: Path | None, repeats: int |
         lab.ledger.append(captured, actor=actor, thread=thread)
         state = state_of(lab, thread)
         test = state.artifact.items.get(result.test_id)
-        if applied := test is not None and not test.killed and not state.closed:
-            _put_on_test(lab, thread, actor, encode(result, known_as)["delta"])
+        applied = test is not None and not test.killed and not state.closed
+        if test and applied:
+            _put_on_test(lab, thread, actor, test, encode(result, known_as)["delta"])
     if out:
         write_whole(out, text)
     return Captured(result, out or path, applied)

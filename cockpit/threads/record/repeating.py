@@ -86,8 +86,8 @@ def repeat(lab: Lab, replay: str, one: Earlier, actor: str, running: Callable[[s
         # Other agents may have other roles, and the result must not be lost on them.
         names, whole = [agent.name for agent in like or members], _with_output(lab, result, again.output_seq)
         post = experiments.post(lab, replay, actor, whole or result, again.path, names)
-    stand_ins = members if one.answered and not like else []
-    return Told(post, {agent.name for agent in members if agent.roles[replay] in one.answered or agent in stand_ins})
+    expected = [agent for agent in like if agent.roles[replay] in one.answered]
+    return Told(post, {agent.name for agent in (members if one.answered and not like else expected)})
 
 
 def outcomes(lab: Lab, earlier: Iterable[Earlier], replay: str) -> list[dict[str, Any]]:
