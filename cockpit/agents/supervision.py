@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote
 
 from cockpit.lab import passwords
 from cockpit.lab.files import LockBusy, is_locked, locked, write_whole
@@ -45,9 +46,32 @@ def is_running(lab: Lab) -> bool:
     return is_locked(lab.run / "supervisor.lock")
 
 
+def add_work(lab: Lab, name: str) -> None:
+    """Record work that needs this host's supervisor even when no agent is alive. Call `ensure_running` next."""
+    write_whole(_work_marker(lab, name), "")
+
+
+def remove_work(lab: Lab, name: str) -> None:
+    _work_marker(lab, name).unlink(missing_ok=True)
+
+
+def open_work(lab: Lab) -> list[str]:
+    """Return the names of the work that was added and not yet removed, sorted."""
+    return sorted(unquote(marker.stem) for marker in (lab.run / "work").glob("*.open"))
+
+
+def _work_marker(lab: Lab, name: str) -> Path:
+    return lab.run / "work" / f"{quote(name, safe='')}.open"
+
+
+def is_needed(lab: Lab) -> bool:
+    """Return whether any work is open or any agent is alive."""
+    return bool(open_work(lab)) or not all(pane.dead for pane in lab.tmux.panes())
+
+
 def ensure_running(lab: Lab) -> None:
-    """Start the supervisor if any agent is alive and none is running."""
-    if is_running(lab) or _is_starting(lab) or all(pane.dead for pane in lab.tmux.panes()):
+    """Start the supervisor if it is needed and none is running."""
+    if is_running(lab) or _is_starting(lab) or not is_needed(lab):
         return
     from panes.server import Process
 

@@ -28,8 +28,8 @@ def main(root: Path) -> None:
         while True:
             with supervision.supervisor_lock(lab), status_socket.answering(lab):
                 asyncio.run(Supervisor(lab).run())
-            # Whoever started an agent just now saw the lock held, and started no supervisor.
-            if not is_lab(root) or all(pane.dead for pane in lab.tmux.panes()):
+            # Whoever started an agent or added work just now saw the lock held, and started no supervisor.
+            if not is_lab(root) or not supervision.is_needed(lab):
                 return
     except LockBusy:
         return

@@ -30,6 +30,7 @@ from panes.tracker import Tracker
 from panes.watch import wait_for, watch
 
 if TYPE_CHECKING:
+    from cockpit.supervisor.inquiries import Inquiries
     from cockpit.supervisor.team import Team
     from cockpit.supervisor.tool_socket import ToolSocket
 
@@ -66,9 +67,10 @@ class Supervisor:
         self._expiry_due = time.time() + expiry.FIRST_SECONDS
         self._last_error = ""
         self._tool_socket: ToolSocket | None = None
+        self._inquiries: Inquiries | None = None
 
     async def run(self) -> None:
-        """Returns when no agent is alive."""
+        """Returns when no agent is alive and no work is open."""
         store = self._lab.ledger.store
         supervision.starting_mark(self._lab).unlink(missing_ok=True)
         mail, unsubscribe = MailWatch(self._lab.mail, self._mail_arrived), store.subscribe(self._wake.set)
@@ -93,6 +95,8 @@ class Supervisor:
             if self._team:
                 self._team.leave(self._published)
             mail.close()
+            if self._inquiries:
+                self._inquiries.close()
             if self._tool_socket:
                 self._tool_socket.close()
             await asyncio.wait([watching])
@@ -108,6 +112,8 @@ class Supervisor:
             self._open_tool_socket()
         with self._logged():
             self._take_in(mail)
+        with self._logged():
+            due += self._tend_inquiries()
         with self._logged():
             due += self._team.follow_ledger(time.time()) if self._team else []
         with self._logged():
@@ -140,6 +146,14 @@ class Supervisor:
                 self._intake_due = min(self._intake_due, time.time() + taken.again_in)
             if taken.count:
                 self._hear_signals()
+
+    def _tend_inquiries(self) -> list[float]:
+        if self._inquiries is None and supervision.open_work(self._lab):
+            from cockpit.supervisor.inquiries import Inquiries
+
+            self._inquiries = Inquiries(self._lab, self._begin)
+        due = self._inquiries.tend() if self._inquiries else None
+        return [] if due is None else [due]
 
     def _hear_signals(self) -> None:
         for agent in self._lab.ledger.fold(Roster).agents.values():
@@ -261,4 +275,6 @@ class Supervisor:
             and panes_gone
             and states <= {"dead"}
             and not self._courier.typing
+            and not (self._inquiries and self._inquiries.busy)
+            and not supervision.open_work(self._lab)
         )

@@ -8,6 +8,7 @@ import sys
 
 from cockpit.agents import supervision
 from cockpit.agents.prompt_events import PromptAttempted
+from cockpit.lab.files import write_whole
 from panes.terminal import is_alive
 from tests.support import fence, wait_for, write_profile
 
@@ -100,6 +101,20 @@ def test_it_leaves_with_the_last_agent_and_comes_back_with_the_next(crew):
     assert not supervision.is_running(crew.lab)
     crew.cockpit.json("agent", "restart", "Ann")
     wait_for(lambda: supervision.is_running(crew.lab))
+
+
+def test_open_work_keeps_it_taking_in_mail_with_no_agent_alive(crew):
+    start = ("session", "start", "--thread-id", "T", "--question", "Why?", "--agent", "A=external:test_designer")
+    crew.cockpit.json(*start)
+    supervision.add_work(crew.lab, "ask/T.1")
+    assert supervision.open_work(crew.lab) == ["ask/T.1"]
+    pid = crew.supervisor_pid()
+    write_whole(crew.lab.mail / "A" / "outbox" / "reply.md", "It is the cache.")
+    wait_for(lambda: list((crew.lab.mail / "operator" / "inbox").glob("*-A.md")))
+    assert is_alive(pid)
+    supervision.remove_work(crew.lab, "ask/T.1")
+    wait_for(lambda: not is_alive(pid))
+    assert not supervision.is_running(crew.lab)
 
 
 def test_one_that_was_killed_while_it_started_does_not_keep_the_next_away(crew):
