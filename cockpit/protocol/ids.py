@@ -8,8 +8,8 @@ from typing import Any
 from cockpit.protocol.artifact import Artifact
 from cockpit.protocol.deltas import BadDelta, Delta, excerpt
 from cockpit.protocol.links import ID_FIELDS, KEYED_FIELDS, LIST_FIELDS
-from cockpit.protocol.payloads import Repairs
-from cockpit.protocol.schema import ITEM_ID, SECTIONS, id_number, session_in, short_id
+from cockpit.protocol.payloads import Repairs, is_diff
+from cockpit.protocol.schema import ITEM_ID, SECTIONS, TESTS, WORKSPACE, id_number, session_in, short_id
 
 _ID_LIKE = re.compile(r"(?<![\w#-])(?:DT|[HPTAXC])(?:\d{1,9}|-[A-Za-z0-9][\w-]{0,60})(?![\w-])")
 
@@ -38,6 +38,10 @@ class IdBook:
 
 def _alias_key(alias: str) -> str:
     return alias.casefold() if session_in(alias) else short_id(alias) or alias.casefold()
+
+
+def _names_an_item(delta: Delta, patch: Any) -> bool:
+    return delta.section == TESTS.name and patch != WORKSPACE and not is_diff(patch)
 
 
 @dataclass
@@ -98,7 +102,7 @@ class Resolver:
                     raise BadDelta("UNCLEAR_REFERENCE", cause, "Give each hypothesis one key.")
             elif name in LIST_FIELDS and isinstance(value, list):
                 payload[name] = [real(member) for member in value]
-            elif name in ID_FIELDS:
+            elif name in ID_FIELDS or (name == "patch" and _names_an_item(delta, value)):
                 payload[name] = real(value)
             elif name in ("discriminates", "load", "reason") and isinstance(value, str):
                 payload[name] = _ID_LIKE.sub(in_prose, value)

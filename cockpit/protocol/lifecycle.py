@@ -94,6 +94,29 @@ def can_enter(item: Item, state: str) -> bool:
     return any(move.target == state for move in LIFECYCLES[item.section.name].open_to(item))
 
 
+def path_to(item: Item, state: str) -> list[str]:
+    """Return the fewest states to pass through, ending in `state`; none if the item is there or can't get there.
+
+    Only a KILL enters `killed`. A hypothesis goes by way of `active` where another way is as short.
+    """
+    lifecycle = LIFECYCLES.get(item.section.name)
+    if lifecycle is None or item.killed:
+        return []
+    reached = [lifecycle.state_of(item)]
+    paths: dict[str, list[str]] = {reached[0]: []}
+    for source in reached:
+        for move in lifecycle.moves:
+            if source in move.sources and move.target not in paths:
+                paths[move.target] = [*paths[source], move.target]
+                reached.append(move.target)
+    return paths.get(state, [])
+
+
+def is_merged(item: Item) -> bool:
+    """Say whether this is a hypothesis that was set aside because another says the same."""
+    return item.section is HYPOTHESES and item.state == "dormant" and bool(item.text("same_as"))
+
+
 def target_of(item: Item, verb: str) -> str:
     """The state that a verb leads to from the item's present one."""
     for move in LIFECYCLES[item.section.name].open_to(item):

@@ -6,9 +6,9 @@ from cockpit.protocol.artifact import Artifact, Item, as_text
 from cockpit.protocol.schema import HYPOTHESES, ids_in, short_id
 
 # Fields whose keys are hypotheses, fields that list ids, and fields that hold one id.
-KEYED_FIELDS = ("predictions", "expected_outcomes", "boldness", "actual_outcomes", "verdicts")
-LIST_FIELDS = ("conflicts_with", "affects", "assumptions")
-ID_FIELDS = ("target", "parent", "resolved_by", "test_used")
+KEYED_FIELDS = ("predictions", "expected_outcomes", "checks", "boldness", "actual_outcomes", "verdicts")
+LIST_FIELDS = ("conflicts_with", "affects", "assumptions", "joins")
+ID_FIELDS = ("target", "parent", "same_as", "resolved_by", "test_used")
 
 
 @lru_cache(maxsize=4096)

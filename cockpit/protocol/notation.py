@@ -27,6 +27,7 @@ _RUN_LABELS = {
 }
 _RUN_KEYS = {snake(label): key for key, label in _RUN_LABELS.items()}
 _THIRD = " (Third Alternative)"
+_FENCED_DIFF = re.compile(r"(`{3,}+)diff\n(.*\n)\1", re.DOTALL)
 _HEADING_SCORE = re.compile(r" \(Score: -?\d{1,20}/12\)$")
 
 
@@ -84,7 +85,10 @@ def same(one: Any, other: Any) -> bool:
 
 
 def _plain(kind: FieldKind, value: Any) -> str | None:
-    if kind == "text" and isinstance(value, str):
+    if kind == "patch" and isinstance(value, str) and value.endswith("\n"):
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", value))])
+        return _indented(f"\n{fence}diff\n{value}{fence}")
+    if kind in ("text", "patch") and isinstance(value, str):
         return _indented(value)
     if kind == "flag" and isinstance(value, bool):
         return str(value).lower()
@@ -115,6 +119,8 @@ def read_value(kind: FieldKind, written: str) -> Any:
     if kind == "score" and (pairs := re.findall(r"\b(\w{1,20}+) ?= ?(\d{1,9})", text)):
         return coerce(kind, dict(pairs))
     text = _dedented(text)
+    if kind == "patch" and (fenced := _FENCED_DIFF.fullmatch(text)):
+        return fenced[2]
     return split_list(text) if kind == "list" else coerce(kind, text)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from cockpit.protocol.deltas import BadDelta, excerpt
 from cockpit.protocol.lifecycle import LIFECYCLES
-from cockpit.protocol.schema import KILL_FIELDS, PREDICTIONS, SCORE_KEYS, TESTS, FieldKind, Section, snake
+from cockpit.protocol.schema import KILL_FIELDS, PREDICTIONS, SCORE_KEYS, TESTS, WORKSPACE, FieldKind, Section, snake
 
 Repairs = list[tuple[str, str]]
 
@@ -51,7 +51,8 @@ def _home_of(section: Section, key: str) -> tuple[str, str] | None:
 def _place(
     section: Section, payload: dict[str, Any], key: str, name: str, value: Any, also_proper: bool, repairs: Repairs
 ) -> None:
-    kind, value = section.fields[name].kind, _trimmed(value)
+    kind = section.fields[name].kind
+    value = value if kind == "patch" and is_diff(value) else _trimmed(value)
     typed = coerce(kind, value)
     if key != name and kind != "list" and (also_proper or name in payload):
         # Two keys claim one field. The other is kept under its own name rather than lost.
@@ -67,6 +68,7 @@ def _place(
 
 KIND_WORDS: dict[FieldKind, str] = {
     "text": "text",
+    "patch": "text",
     "flag": "true or false",
     "list": "a list of strings",
     "map": "an object of texts",
@@ -82,6 +84,11 @@ def coerce(kind: FieldKind, value: Any) -> Any:
         return str(value)
     if kind == "text" and value and _is_texts(value):
         return "\n".join(value) if any(" " in part for part in value) else ", ".join(value)
+    if kind == "patch" and value and _is_texts(value):
+        # Lines that bring their own line ends get no second one.
+        return "".join(value) if all(line.endswith("\n") for line in value) else "\n".join(value)
+    if kind == "patch" and isinstance(value, str) and value.lower() == WORKSPACE:
+        return WORKSPACE
     if kind == "flag" and isinstance(value, str):
         return _FLAGS.get(value.lower(), value)
     if kind == "list" and isinstance(value, str):
@@ -94,13 +101,18 @@ def coerce(kind: FieldKind, value: Any) -> Any:
 
 
 def has_type(kind: FieldKind, value: Any) -> bool:
-    if kind in ("text", "flag"):
-        return isinstance(value, str if kind == "text" else bool)
+    if kind in ("text", "patch", "flag"):
+        return isinstance(value, bool if kind == "flag" else str)
     if kind == "list":
         return _is_texts(value)
     if kind == "map":
         return isinstance(value, dict) and all(isinstance(member, str) for member in value.values())
     return isinstance(value, list if kind == "references" else dict)
+
+
+def is_diff(patch: Any) -> bool:
+    """Say whether a `patch` holds a diff, as opposed to `workspace` or an id, which take one line."""
+    return isinstance(patch, str) and "\n" in patch.strip()
 
 
 def split_list(text: str) -> list[str]:
@@ -117,7 +129,7 @@ def require_content(section: Section, payload: dict[str, Any]) -> None:
     """A new item must say something in a field of its section; a state or a flag alone says nothing."""
     for name, value in payload.items():
         known = section.fields.get(name)
-        if known and known.kind in ("text", "map") and name != section.state and _says_something(value):
+        if known and known.kind in ("text", "patch", "map") and name != section.state and _says_something(value):
             return
     wanted = ", ".join(name for name, known in section.fields.items() if known.required or name == "name")
     raise BadDelta("EMPTY_PAYLOAD", f"the new {section.noun} has no usable content", f"Give its payload: {wanted}.")

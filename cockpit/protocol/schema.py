@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
-FieldKind = Literal["text", "flag", "list", "map", "score", "object", "references"]
+FieldKind = Literal["text", "patch", "flag", "list", "map", "score", "object", "references"]
 
 SCORE_KEYS = ("likelihood_ratio", "cost", "speed", "ambiguity")
 RELATIONS = ("extends", "refines", "refutes", "informed_by", "supersedes", "replicates")
 KILL_FIELDS = ("killed", "killed_by", "killed_at", "kill_reason")
+# As a patch, this stands for what the author has changed in its own copy of the project.
+WORKSPACE = "workspace"
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ _NAME = Field("name", "Name", synonyms=("title",))
 _ANCHORS = Field("anchors", "Anchors", "list", True, ("anchor", "citations", "sources", "grounding"))
 _CITES = Field("anchors", "Anchors", "list", synonyms=_ANCHORS.synonyms)
 _RESTS_ON = Field("assumptions", "Assumptions", "list", synonyms=("depends_on",))
+_PATCH = Field("patch", "Patch", "patch")
 _REFERENCES = Field("references", "References", "references")
 
 RESEARCH_THREAD = Section(
@@ -68,6 +71,8 @@ RESEARCH_THREAD = Section(
         Field("context", "Context", required=True, synonyms=("background",)),
         Field("why_it_matters", "Why it matters", required=True, synonyms=("why", "significance")),
         _ANCHORS,
+        Field("check", "Check"),
+        Field("guard", "Guard"),
     ),
     main="statement",
 )
@@ -85,6 +90,11 @@ HYPOTHESES = Section(
         Field("third_alternative", "Third alternative", "flag", synonyms=("is_third_alternative",)),
         Field("state", "State", synonyms=("status",)),
         Field("parent", "Parent"),
+        Field("same_as", "Same as"),
+        Field("joins", "Joins", "list"),
+        Field("credited", "Credited", "list"),
+        Field("differs", "Differs"),
+        _PATCH,
         _RESTS_ON,
         _REFERENCES,
     ),
@@ -122,6 +132,12 @@ TESTS = Section(
         Field("feasibility", "Feasibility"),
         Field("score", "Evidence-per-week score", "score", synonyms=("scores",)),
         Field("command", "Command"),
+        Field("checks", "Checks", "map"),
+        Field("control", "Control"),
+        Field("rev", "Rev"),
+        _PATCH,
+        Field("repeat", "Repeat"),
+        Field("about", "About"),
         Field("status", "Status", synonyms=("state",)),
         Field("last_run", "Last run", "object"),
         Field("actual_outcomes", "Actual outcomes", "map"),
