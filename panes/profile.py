@@ -28,6 +28,7 @@ def _check_key(name: str) -> str:
 
 Regex = Annotated[re.Pattern[str], BeforeValidator(_compile)]
 Key = Annotated[str, AfterValidator(_check_key)]
+FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 Seconds = Annotated[float, Field(ge=0, le=3600)]
 
 
@@ -75,6 +76,10 @@ class Launch(_Table):
     new_args: tuple[str, ...] = ()
     resume_args: tuple[str, ...] = ()
     model_args: tuple[str, ...] = ()
+    # For a read-only agent. They come after the agent's own arguments, so that they win.
+    read_only_args: tuple[str, ...] = ()
+    # By name, the text of each file that the arguments find in the folder `{files}`.
+    files: dict[FileName, str] = {}
     env: dict[str, str] = {}
     unset_env: tuple[str, ...] = ()
     install_hint: str = ""
@@ -115,6 +120,8 @@ class Mcp(_Table):
 
     args: tuple[str, ...] = ()
     allow_args: tuple[str, ...] = ()
+    # Further keys for the server's entry in a JSON file, such as a time limit.
+    keys: dict[str, bool | int | str | list[str]] = {}
     # For a CLI with no flag: merge an entry into `replies.project_settings`, with these further keys.
     in_project_settings: bool = False
     allow_keys: dict[str, bool | str | list[str]] = {}

@@ -80,7 +80,7 @@ def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "", model: str = 
     env |= profile.launch.env | kept_environment(lab, spec)
     env |= {"COCKPIT_LAB": str(lab.root), "COCKPIT_THREAD": agent.thread, "COCKPIT_AGENT": spec.name}
     env |= {"COCKPIT_PROFILE": profile.name, "COCKPIT_LAUNCH": launch}
-    argv = [*check_startable(lab, spec, env), *_arguments(lab, spec, profile, resume, env), *spec.args]
+    argv = [*check_startable(lab, spec, env), *_arguments(lab, spec, profile, resume, env)]
     folder, server = folder_of(lab, spec), supervision.server(lab)
     codex_home = env.get("CODEX_HOME") or str(Path(env.get("HOME") or Path.home(), ".codex"))
     launched = AgentLaunched(
@@ -93,7 +93,7 @@ def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "", model: str = 
     with locked(lab.run / "launch.lock", seconds=60):
         if profile.replies.project_settings:
             path, backup = _project_settings(lab, spec, profile)
-            entry = tool_server.project_entry(lab, profile)
+            entry = tool_server.project_entry(lab, profile, read_only=spec.read_only)
             hook_settings.merge_in(
                 path, profile.replies.hooks, _hook_command(profile), backup, entry, _tool_hooks(lab, profile)
             )
@@ -125,20 +125,24 @@ def _arguments(lab: Lab, spec: AgentAdded, profile: Profile, resume: str, env: M
     templates = [
         *(launch.resume_args if resume else launch.new_args),
         *launch.args,
-        *tool_server.arguments(lab, profile),
+        *tool_server.arguments(lab, profile, read_only=spec.read_only),
         *(launch.model_args if spec.model else ()),
     ]
     settings = lab.run / f"hooks-{profile.name}.json"
     if any("{hook_settings}" in template for template in templates):
         write_whole(settings, json.dumps(hook_settings.settings_for(profile.replies.hooks, hook, tool_hooks)))
+    files = lab.private / "launches" / spec.name
+    for name, text in launch.files.items():
+        write_whole(files / name, text)
     values = {
+        "files": str(files),
         "session_id": resume or str(uuid.uuid4()),
         "model": spec.model,
         "hook_settings": str(settings),
         "hook_command": hook,
         "hook_command_quoted": json.dumps(hook, ensure_ascii=False),
         "python": sys.executable,
-        **tool_server.values(lab, profile, env),
+        **tool_server.values(files, profile, env),
     }
     arguments = _filled(templates, values)
     for event, command in tool_hooks.items():
@@ -146,7 +150,7 @@ def _arguments(lab: Lab, spec: AgentAdded, profile: Profile, resume: str, env: M
         arguments += _filled(
             profile.tools.args, {"event": event, "hook_command": command, "hook_command_quoted": quoted}
         )
-    return arguments
+    return [*arguments, *spec.args, *_filled(launch.read_only_args if spec.read_only else (), values)]
 
 
 def _filled(templates: Iterable[str], values: Mapping[str, str]) -> list[str]:

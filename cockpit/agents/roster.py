@@ -37,6 +37,8 @@ class AgentAdded(Body):
     # The values may be secrets, so they are kept outside the lab.
     env_names: list[str] = []
     scripted: bool = False
+    # Its CLI is started with writing turned off, where its profile says how.
+    read_only: bool = False
     home: Home | None = None
 
 

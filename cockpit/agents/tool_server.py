@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from cockpit.lab.files import write_whole
@@ -25,19 +26,17 @@ def is_given(lab: Lab, profile: Profile) -> bool:
     return lab.usable_settings.mcp.access != "off" and bool(profile.mcp.args or profile.mcp.in_project_settings)
 
 
-def arguments(lab: Lab, profile: Profile) -> list[str]:
+def arguments(lab: Lab, profile: Profile, *, read_only: bool) -> list[str]:
     """Templates for the command line."""
     if not is_given(lab, profile):
         return []
-    return [*profile.mcp.args, *(profile.mcp.allow_args if _is_allowed(lab) else ())]
+    return [*profile.mcp.args, *(profile.mcp.allow_args if _is_allowed(lab, read_only) else ())]
 
 
-def values(lab: Lab, profile: Profile, variables: Iterable[str]) -> dict[str, str]:
+def values(folder: Path, profile: Profile, variables: Iterable[str]) -> dict[str, str]:
     """What those templates may hold. `variables` are the names that the pane will have."""
-    path, whole = lab.run / "mcp.json", settings(PANE_ONLY)
-    if any("{mcp_config}" in template for template in arguments(lab, profile)):
-        write_whole(path, json.dumps(whole))
-    server = whole["mcpServers"][SERVER_NAME]
+    path, server = folder / "mcp.json", _entry(profile)
+    write_whole(path, json.dumps({"mcpServers": {SERVER_NAME: server}}))
     quoted = {
         "mcp_command_quoted": server["command"],
         "mcp_args_quoted": server["args"],
@@ -46,13 +45,17 @@ def values(lab: Lab, profile: Profile, variables: Iterable[str]) -> dict[str, st
     return {"mcp_config": str(path)} | {name: json.dumps(value, ensure_ascii=False) for name, value in quoted.items()}
 
 
-def project_entry(lab: Lab, profile: Profile) -> dict[str, Any] | None:
+def project_entry(lab: Lab, profile: Profile, *, read_only: bool) -> dict[str, Any] | None:
     """For a CLI that takes servers only from its settings file."""
     if not (is_given(lab, profile) and profile.mcp.in_project_settings):
         return None
-    entry: dict[str, Any] = settings(PANE_ONLY)["mcpServers"][SERVER_NAME]
-    return entry | (profile.mcp.allow_keys if _is_allowed(lab) else {})
+    return _entry(profile) | (profile.mcp.allow_keys if _is_allowed(lab, read_only) else {})
 
 
-def _is_allowed(lab: Lab) -> bool:
-    return lab.settings.mcp.access == "allow"
+def _entry(profile: Profile) -> dict[str, Any]:
+    return {**settings(PANE_ONLY)["mcpServers"][SERVER_NAME], **profile.mcp.keys}
+
+
+def _is_allowed(lab: Lab, read_only: bool) -> bool:
+    """A read-only agent does all its work through the tools, and its CLI refuses whatever it would have to ask."""
+    return read_only or lab.settings.mcp.access == "allow"

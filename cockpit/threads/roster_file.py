@@ -1,9 +1,9 @@
 """Who should be on a thread: from a roster file, from flags, or from the CLIs that are installed."""
 
+import itertools
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
-from itertools import count, islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -60,6 +60,7 @@ class Member(Table):
     cwd: str = "."
     worktree: bool = False
     scripted: bool = False
+    read_only: bool = False
 
 
 class RosterFile(Table):
@@ -136,7 +137,7 @@ def cast_roles(available: Sequence[str]) -> dict[str, str]:
 
 def with_new_names(lab: Lab, profiles: Mapping[str, str]) -> list[Member]:
     """`profiles` are by role."""
-    named = zip(_unused_names(lab), profiles.items(), strict=False)
+    named = zip(unused_names(lab, len(profiles)), profiles.items(), strict=True)
     return [Member(name=name, profile=profile, role=role) for name, (role, profile) in named]
 
 
@@ -148,14 +149,15 @@ def from_installed(lab: Lab) -> list[Member]:
     return with_new_names(lab, cast_roles(installed))
 
 
-def _unused_names(lab: Lab) -> list[str]:
+def unused_names(lab: Lab, count: int) -> list[str]:
+    """Return `count` names that no agent of this lab has ever had."""
     used = {name.casefold() for name in lab.ledger.fold(Roster).specs}
     stems = [
         *_FIRST_NAMES,
         *("".join(pair) for pair in zip(_COLOURS * len(_PLACES), _PLACES * len(_COLOURS), strict=True)),
     ]
-    names = (f"{stem}{number or ''}" for number in count() for stem in dict.fromkeys(stems))
-    return list(islice((name for name in names if name.casefold() not in used), len(ROLES)))
+    names = (f"{stem}{number or ''}" for number in itertools.count() for stem in dict.fromkeys(stems))
+    return list(itertools.islice((name for name in names if name.casefold() not in used), count))
 
 
 def _profile_for(program: str) -> str:

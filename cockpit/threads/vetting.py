@@ -32,7 +32,7 @@ def vet(lab: Lab, thread: str, members: Sequence[Member]) -> list[Hire]:
                 "BAD_AGENT", f"{member.name} is external, so it runs no command. Use the profile generic."
             )
         spec = AgentAdded(
-            **member.model_dump(include={"name", "role", "command", "args", "model", "scripted"}),
+            **member.model_dump(include={"name", "role", "command", "args", "model", "scripted", "read_only"}),
             profile=profile.name,
             pane=profile.pane,
             cwd=_relative(lab, member.cwd),

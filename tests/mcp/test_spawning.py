@@ -37,7 +37,8 @@ def test_each_cli_gets_it_as_the_settings_say(crew, lab, cockpit, access, monkey
     assert (codex.get("default_tools_approval_mode") == "approve", gemini.pop("trust", False)) == (allowed, allowed)
     if given:
         entry = json.loads(Path(claude["--mcp-config"]).read_bytes())["mcpServers"]["cockpit"]
-        assert entry == gemini == {"command": codex["command"], "args": codex["args"]}
+        assert entry == gemini == {"command": codex["command"], "args": codex["args"], "timeout": 3_600_000}
+        assert codex["tool_timeout_sec"] == 3600
         assert {"COCKPIT_AGENT", "COCKPIT_LAB", "XDG_CACHE_HOME"} <= set(codex["env_vars"]) - {"A_TOKEN"}
         assert "A_TOKEN" not in codex["env_vars"]
     else:
