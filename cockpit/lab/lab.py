@@ -68,9 +68,10 @@ class Lab:
         return cls(root)
 
     @classmethod
-    def create(cls, root: Path, *, scratch: bool = False, open_enrolment: bool = True) -> Self:
+    def create(cls, root: Path, *, scratch: bool = False, open_enrolment: bool = True, settings: bool = True) -> Self:
         """Makes a lab, or joins the one in the database that is named. A `scratch` lab is in SQLite regardless.
 
+        With `settings`, the folder also gets a cockpit.toml to fill in.
         Safe to run again. The marker is written last, so a half-made lab is finished by the next try.
         """
         from cockpit.ledger.ledger import Ledger
@@ -85,7 +86,7 @@ class Lab:
             if not is_lab(root):
                 (folder / "mail").mkdir(exist_ok=True)
                 write_whole(folder / ".gitignore", "*\n")
-                if not (root / places.SETTINGS_FILE).exists():
+                if settings and not (root / places.SETTINGS_FILE).exists():
                     write_whole(root / places.SETTINGS_FILE, _STARTER_SETTINGS)
                 if not home.url:
                     store = SqliteStore(folder / "ledger.db", folder / "run")

@@ -64,6 +64,8 @@ class RoundOpened(Body):
     blind: bool = False
     # Seconds since the epoch.
     deadline: float | None = None
+    # The only members that it asks. Empty means all.
+    only: list[str] = []
 
 
 class RoundRevealed(Body):

@@ -15,6 +15,7 @@ from cockpit.protocol.deltas import BadDelta, Delta, Rejection, Repair
 from cockpit.protocol.ids import IdBook
 from cockpit.protocol.schema import CRITIQUES, TESTS
 from cockpit.threads import events as e
+from cockpit.threads.answers.events import AskEnded, AskResumed, AskStarted
 
 
 @dataclass
@@ -66,6 +67,8 @@ class Round:
     seq: int = 0
     blind: bool = False
     deadline: float | None = None
+    # The only members that it asks. Empty means all.
+    only: list[str] = field(default_factory=list)
     revealed: bool = False
     answered: set[str] = field(default_factory=set)
     # Everyone who has written at all.
@@ -102,7 +105,7 @@ class ThreadState(Fold):
     READS: ClassVar[tuple[type[Body], ...]] = (
         *(e.ThreadOpened, e.ThreadClosed, e.ThreadReopened, e.PolicySet, e.RoundOpened, e.RoundRevealed),
         *(e.RoundsStopped, e.MessageRead, e.ArtifactChanged, e.ArtifactInherited, e.DeltasToggled),
-        *(e.ArtifactPublished, e.InterventionRecorded),
+        *(e.ArtifactPublished, e.InterventionRecorded, AskStarted, AskResumed, AskEnded),
     )
 
     def __init__(self) -> None:
@@ -110,6 +113,8 @@ class ThreadState(Fold):
         self.id = self.created_at = self.updated_at = ""
         self.opened = e.ThreadOpened()
         self.closed = False
+        # Whether `cockpit ask` started the thread, and whether it is running its rounds now.
+        self.asked = self.asking = False
         self.policy = e.RoundPolicy()
         self.rounds: list[Round] = []
         self.steps: dict[int, Step] = {}
@@ -186,6 +191,8 @@ class ThreadState(Fold):
                 self.created_at, self.updated_at = self.created_at or event.time, event.time
             case e.ThreadClosed() | e.ThreadReopened():
                 self.closed = isinstance(body, e.ThreadClosed)
+            case AskStarted() | AskResumed() | AskEnded():
+                self.asked, self.asking = True, not isinstance(body, AskEnded)
             case e.PolicySet():
                 self.policy, self.round.stopped = body.policy, ""
             case e.RoundOpened() if self.rounds and body.round == self.round.number:
@@ -193,7 +200,7 @@ class ThreadState(Fold):
                 self.round.seq, self.round.blind, self.round.deadline = event.seq, body.blind, body.deadline
                 self.round.added = {}
             case e.RoundOpened():
-                self.rounds.append(Round(body.round, event.seq, body.blind, body.deadline))
+                self.rounds.append(Round(body.round, event.seq, body.blind, body.deadline, body.only))
             case e.RoundRevealed():
                 self.round.revealed = True
             case e.RoundsStopped():

@@ -17,13 +17,14 @@ from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.files import write_whole
 from cockpit.lab.lab import Lab
-from cockpit.ledger.events import Body, timestamp
+from cockpit.ledger.events import timestamp
 from cockpit.mail.messages import Message
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.lifecycle import as_new_result
 from cockpit.protocol.schema import TESTS, session_in, short_id
 from cockpit.threads.directory import open_state, session_names, state_of
 from cockpit.threads.editing.changes import Author, change, find_item
+from cockpit.threads.findings.events import ExperimentCaptured, ExperimentOutput
 from cockpit.threads.findings.results import Result, encode
 from cockpit.threads.findings.running import CUT_MARK, MAX_OUTPUT_BYTES, run_command
 from cockpit.threads.findings.sharing import share
@@ -31,23 +32,6 @@ from corpus.decoding import decode
 from corpus.errors import Unreadable
 
 DEFAULT_TIMEOUT = 900
-
-
-class ExperimentOutput(Body):
-    """An event of its own, so that folds never have to read it."""
-
-    KIND = "experiment.output"
-    stdout: str
-    stderr: str
-
-
-class ExperimentCaptured(Body):
-    KIND = "experiment.captured"
-    result: dict[str, Any]
-    output_seq: int
-    path: str
-    # In a replay: the original's event that this stands for.
-    repeats: int | None = None
 
 
 @dataclass

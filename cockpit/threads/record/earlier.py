@@ -8,7 +8,7 @@ from cockpit.lab.names import OPERATOR
 from cockpit.mail import messages
 from cockpit.mail.messages import Message
 from cockpit.threads import rounds
-from cockpit.threads.findings.experiments import ExperimentCaptured
+from cockpit.threads.findings.events import ExperimentCaptured
 from cockpit.threads.findings.results import SUBJECT, Result
 from cockpit.threads.state import ThreadState
 

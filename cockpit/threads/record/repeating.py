@@ -23,7 +23,7 @@ from cockpit.protocol.divergence import counterpart
 from cockpit.threads import rounds
 from cockpit.threads.directory import state_of
 from cockpit.threads.findings import experiments
-from cockpit.threads.findings.experiments import ExperimentCaptured, ExperimentOutput
+from cockpit.threads.findings.events import ExperimentCaptured, ExperimentOutput
 from cockpit.threads.findings.results import Result
 from cockpit.threads.record.earlier import Earlier, is_post
 
