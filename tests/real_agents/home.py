@@ -2,6 +2,8 @@
 
 import json
 
+from tests.real_agents.wire import CODEX_MODEL
+
 _KEY = "made-up-key-for-the-local-mock-0000"
 
 
@@ -33,7 +35,7 @@ check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 features.daemon_updates = false
-model = "mock-model"
+model = "{CODEX_MODEL}"
 model_provider = "mock"
 [model_providers.mock]
 name = "mock"

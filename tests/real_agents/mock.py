@@ -4,53 +4,17 @@ import itertools
 import json
 import re
 import threading
-from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.real_agents import wire
+from tests.real_agents.steps import Call, Failure, JavaScript, Parts, Reasoning, Say, Think, UsageLimit, When
+
+__all__ = ["Call", "Failure", "JavaScript", "Model", "Parts", "Reasoning", "Say", "Think", "UsageLimit", "When"]
 
 DEFAULT_REPLY = "Mock reply."
-_CHUNK = 40
-
-
-@dataclass
-class Say:
-    text: str
-
-    def chunks(self) -> Iterator[str]:
-        return (self.text[start : start + _CHUNK] for start in range(0, len(self.text), _CHUNK))
-
-
-@dataclass
-class Think(Say):
-    """Streams `opening`, and holds the rest back until the test calls `finish`."""
-
-    opening: str = ""
-    _finished: threading.Event = field(default_factory=threading.Event)
-
-    def finish(self) -> None:
-        self._finished.set()
-
-    def chunks(self) -> Iterator[str]:
-        yield from Say(self.opening).chunks()
-        self._finished.wait(300)
-        yield from super().chunks()
-
-
-@dataclass
-class Call:
-    name: str
-    arguments: dict
-    # Codex names an MCP tool's server apart from the tool.
-    namespace: str = ""
-
-
-@dataclass
-class UsageLimit:
-    pass
 
 
 @dataclass
@@ -66,21 +30,28 @@ class Model:
 
     def __init__(self) -> None:
         self.requests: dict[str, list[Request]] = defaultdict(list)
-        self._steps: dict[str, deque] = defaultdict(deque)
+        self._steps: dict[str, list[When]] = defaultdict(list)
+        self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (_Handler,), {"model": self}))
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
-    def script(self, cli: str, *steps: str | Say | Call | UsageLimit) -> None:
-        self._steps[cli].extend(Say(step) if isinstance(step, str) else step for step in steps)
+    def script(self, cli: str, *steps) -> None:
+        """Add steps, each the answer to one request. `steps.py` has the kinds; a string is said."""
+        with self._lock:
+            self._steps[cli] += [step if isinstance(step, When) else When("", step) for step in steps]
 
     def heard(self, cli: str, words: str) -> list[Request]:
         return [request for request in self.requests[cli] if words in request.text]
 
-    def next_step(self, cli: str, body: dict) -> Say | Call | UsageLimit:
-        step = self._steps[cli].popleft() if self._steps[cli] else Say(DEFAULT_REPLY)
-        self.requests[cli].append(Request(wire.newest_text(cli, body), json.dumps(body, ensure_ascii=False)))
-        return step
+    def next_step(self, cli: str, body: dict) -> Parts | Failure | UsageLimit:
+        request = Request(wire.newest_text(cli, body), json.dumps(body, ensure_ascii=False))
+        with self._lock:
+            steps = self._steps[cli]
+            place = next((place for place, one in enumerate(steps) if one.words in request.text), None)
+            step = DEFAULT_REPLY if place is None else steps.pop(place).step
+            self.requests[cli].append(request)
+        return step if isinstance(step, Parts | Failure | UsageLimit) else Parts(step)
 
     def close(self) -> None:
         self._server.shutdown()
@@ -107,9 +78,11 @@ class _Handler(BaseHTTPRequestHandler):
         elif cli == "gemini" and ":stream" not in self.path:
             self._answer(200, wire.GEMINI_ROUTING)
         elif wire.asks_for_title(cli, body):
-            self._stream(cli, body, Say('{"title":"Lab topic"}'))
+            self._stream(cli, body, Parts('{"title":"Lab topic"}'))
         elif isinstance(step := self.model.next_step(cli, body), UsageLimit):
-            self._answer(429, *wire.usage_limit(cli))
+            self._answer(429, *wire.usage_limit(cli, step.seconds))
+        elif isinstance(step, Failure):
+            self._answer(step.status, *wire.failure(cli, step))
         else:
             self._stream(cli, body, step)
 
@@ -123,13 +96,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def _stream(self, cli: str, body: dict, step: Say | Call) -> None:
+    def _stream(self, cli: str, body: dict, step: Parts) -> None:
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
+        for name, value in step.headers.items():
+            self.send_header(name, str(value))
         self.end_headers()
-        call, chunks = (step, iter(())) if isinstance(step, Call) else (None, step.chunks())
         # An interrupted CLI hangs up.
         with suppress(OSError):
-            for event in wire.STREAMS[cli](body, chunks, call, next(self._numbers)):
+            for event in wire.STREAMS[cli](body, step, next(self._numbers)):
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())

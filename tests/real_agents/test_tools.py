@@ -9,7 +9,7 @@ import pytest
 from cockpit.mcp import tools
 from cockpit.mcp.pages import REPLY_BYTES
 from tests.real_agents.driver import RealAgent
-from tests.real_agents.mock import Call, Think
+from tests.real_agents.mock import Call, JavaScript, Think
 from tests.support import THREAD
 
 CACHE = {"name": "Cold cache", "claim": "The cache is never hit.", "mechanism": "Its key changes.", "anchors": ["§1"]}
@@ -23,7 +23,9 @@ def call(agent, name, /, **arguments):
 
 
 def look_up(agent):
-    """Claude Code shows its model an MCP tool only once that has asked for it."""
+    """Claude Code and Codex show a model an MCP tool only once it has asked for it."""
+    if agent.cli == "codex":
+        return [JavaScript(r'text(ALL_TOOLS.map(tool => "\n" + tool.name).join(""));')]
     names = ",".join(f"mcp__cockpit__{name}" for name in tools.load())
     return [Call("ToolSearch", {"query": f"select:{names}", "max_results": 50})] * (agent.cli == "claude")
 
@@ -54,7 +56,7 @@ def test_a_kickoff_is_answered_through_the_tools(newcomer, cockpit, lab):
 
     agent.until(lambda: agent.model.requests[agent.cli] and '"subject":"Done"' in told(agent).split("WRONG_SENDER")[-1])
     assert agent.heard("`submit_deltas`")
-    # As a definition; or from Claude Code, as a line in its list of tools to ask for.
+    # As a definition; or as a line in a list of tools to ask for.
     offered = r'(?:"name": "(?:mcp_+cockpit_+)?|\\nmcp__cockpit__)(\w+)'
     listed = {tool["name"] for tool in cockpit.json("mcp", "tools")}
     assert listed <= set(re.findall(offered, agent.model.requests[agent.cli][-1].everything))
