@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cockpit.threads.findings.running import CUT_MARK, MAX_OUTPUT_BYTES, run_command
+from cockpit.sandbox.processes import CUT_MARK, MAX_OUTPUT_BYTES, run_command
 from tests.protocol.building import hypothesis
 from tests.support import fence, shared, wait_for
 from tests.threads.acting import inbox, items, rivals_and_a_test

@@ -22,11 +22,11 @@ from cockpit.mail.messages import Message
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.lifecycle import as_new_result
 from cockpit.protocol.schema import TESTS, session_in, short_id
+from cockpit.sandbox.processes import CUT_MARK, MAX_OUTPUT_BYTES, run_command
 from cockpit.threads.directory import open_state, session_names, state_of
 from cockpit.threads.editing.changes import Author, change, find_item
 from cockpit.threads.findings.events import ExperimentCaptured, ExperimentOutput
 from cockpit.threads.findings.results import Result, encode
-from cockpit.threads.findings.running import CUT_MARK, MAX_OUTPUT_BYTES, run_command
 from cockpit.threads.findings.sharing import share
 from corpus.decoding import decode
 from corpus.errors import Unreadable

@@ -25,9 +25,9 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.keys import key_path
 from cockpit.mail.messages import MessageSent
+from cockpit.sandbox.processes import Ran, run_command
 from cockpit.threads import sending, staffing, vetting
 from cockpit.threads.directory import GENERAL_THREAD
-from cockpit.threads.findings.running import Ran, run_command
 from cockpit.threads.intake import take_in
 from cockpit.threads.roster_file import Member
 from panes.errors import PaneError

@@ -1,4 +1,4 @@
-"""Runs an experiment's command in a process group of its own, and captures what it prints."""
+"""Runs a command in a process group of its own, and captures what it prints."""
 
 import os
 import selectors
@@ -8,12 +8,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cockpit.errors import CockpitError
-from cockpit.lab.files import MIB
 
+MIB = 1024 * 1024
 MAX_OUTPUT_BYTES = 64 * MIB
 CUT_MARK = "\n[cut: the output passed the limit of 64 MiB]\n"
 _GRACE_SECONDS = 1
@@ -26,18 +26,23 @@ class Ran:
     stdout: str
     stderr: str
     cut: bool
+    # Only a run in a copy of a project has these: the command's own time, and each written file's size and SHA-256.
+    seconds: float = 0.0
+    written: dict[str, tuple[int, str]] = field(default_factory=dict)
 
 
-def run_command(argv: Sequence[str], cwd: Path, seconds: float, stop: threading.Event | None = None) -> Ran:
+def run_command(
+    argv: Sequence[str], cwd: Path, seconds: float, stop: threading.Event | None = None, pass_fds: Sequence[int] = ()
+) -> Ran:
     """At the time-out, or if the cockpit is interrupted or told to end, the whole group is ended.
 
     Setting `stop` brings the time-out forward.
     """
     with _interrupts_held() as interrupts:
-        return _run(argv, cwd, seconds, lambda: bool(interrupts or (stop and stop.is_set())))
+        return _run(argv, cwd, seconds, lambda: bool(interrupts or (stop and stop.is_set())), pass_fds)
 
 
-def _run(argv: Sequence[str], cwd: Path, seconds: float, stopped: Callable[[], bool]) -> Ran:
+def _run(argv: Sequence[str], cwd: Path, seconds: float, stopped: Callable[[], bool], pass_fds: Sequence[int]) -> Ran:
     try:
         process = subprocess.Popen(
             argv,
@@ -46,6 +51,7 @@ def _run(argv: Sequence[str], cwd: Path, seconds: float, stopped: Callable[[], b
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
+            pass_fds=pass_fds,
         )
     except (OSError, ValueError) as error:
         cause = f"`{argv[0]}` can't be run in {cwd}: {getattr(error, 'strerror', error)}."

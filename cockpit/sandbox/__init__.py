@@ -1,0 +1,1 @@
+"""Runs commands in copies of a project, confined by the operating system."""
