@@ -1,0 +1,93 @@
+"""Confines a run on Linux."""
+
+import os
+import shutil
+from collections.abc import Container
+from pathlib import Path
+
+from cockpit.sandbox.exposure import Access, Exposure, without_secrets
+from cockpit.sandbox.files import LINK, File, delete, is_within, make_folder, parents, write_file
+from cockpit.sandbox.frozen import Frozen
+from cockpit.sandbox.views import View, toolchain_key
+
+ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+DEVICES = ("--proc", "/proc", "--dev", "/dev")
+# Tests that commit to a scratch repository need a name, and the user's own settings may hold tokens.
+_GIT_CONFIG = b"[user]\n\tname = Sandbox\n\temail = sandbox@localhost\n"
+
+
+def program() -> str:
+    return shutil.which("bwrap") or shutil.which("bwrap", path=os.defpath) or ""
+
+
+def confining(frozen: Frozen, view: View, seen: Exposure, no_overlay: Container[str], *, overlays: bool) -> list[str]:
+    """Return the start of a command line. It adds the overlays that it needs to `view`."""
+    home_upper, home = view.home()
+    (view.scratch / "tmp").mkdir()
+    own = {"/tmp": view.scratch / "tmp", seen.home: home, frozen.facts.root: view.project}
+    mounts: dict[str, list[str]] = {"/var/tmp": ["--tmpfs"]} if not seen.shows("/var/tmp") else {}
+    for number, (path, access) in enumerate(seen.paths.items()):
+        if access is Access.OWN:
+            mounts[path] = ["--bind", str(own[path])]
+        elif access is Access.TOOL and overlays and toolchain_key(path) not in no_overlay:
+            mounts[path] = ["--bind", str(view.toolchain(path))]
+        elif access is Access.HIDDEN and os.path.isdir(path):
+            mounts[path] = ["--tmpfs"]
+        elif access in (Access.HIDDEN, Access.FILTERED):
+            stand_in = view.scratch / f"file-{number}"
+            stand_in.write_text(without_secrets(path) if access is Access.FILTERED else "")
+            mounts[path] = ["--ro-bind", str(stand_in)]
+        else:
+            is_device = is_within(path, "/dev")
+            mounts[path] = ["--dev-bind" if is_device else "--bind" if access is Access.WRITE else "--ro-bind", path]
+    if frozen.facts.objects:
+        mounts[str(frozen.store / "history")] = ["--ro-bind-try", frozen.facts.objects[0]]
+    for link, target in seen.links.items():
+        if not seen.shows(link) and not is_within(link, frozen.facts.root):
+            mounts[link] = ["--symlink", target]
+    if seen.paths.get(seen.home) is Access.OWN:
+        write_file(home_upper, ".gitconfig", File(_GIT_CONFIG))
+        _make_mount_points(home_upper, seen, mounts)
+    whole = [*mounts.pop("/"), "/"] if "/" in mounts else []
+    options = [word for path in sorted(mounts) for word in (*mounts[path], path)]
+    return [
+        program(),
+        *ISOLATION,
+        *whole,
+        *DEVICES,
+        *options,
+        *([] if whole else ["--remount-ro", "/"]),
+        "--chdir",
+        "/",
+    ]
+
+
+def _make_mount_points(upper: Path, seen: Exposure, mounts: dict[str, list[str]]) -> None:
+    """Make the mount points and links in the run's home. bubblewrap would follow a link that a setup command left."""
+    for path, (kind, *source) in list(mounts.items()):
+        if path == seen.home or seen.ruling(os.path.dirname(path)) != seen.home:
+            continue
+        inner = os.path.relpath(path, seen.home)
+        if kind != "--symlink" and (not source or os.path.isdir(source[0])):
+            make_folder(upper, inner)
+            continue
+        if parents(inner):
+            make_folder(upper, parents(inner)[-1])
+        delete(upper, inner)
+        write_file(upper, inner, File(os.fsencode(mounts.pop(path)[1]), LINK) if kind == "--symlink" else File(b""))
+
+
+def moving(frozen: Frozen, view: View) -> list[str]:
+    """Return the start of a command line that only puts a plain copy at the project's path."""
+    history = ["--ro-bind-try", frozen.facts.objects[0], str(frozen.store / "history")] if frozen.facts.objects else []
+    return [
+        program(),
+        "--die-with-parent",
+        "--dev-bind",
+        "/",
+        "/",
+        *history,
+        "--bind",
+        str(view.project),
+        str(frozen.root),
+    ]
