@@ -103,9 +103,9 @@ class Typing(_Table):
 
 
 class Replies(_Table):
-    """`hook` takes a reply from the finishing hook's payload; the other two name a transcript format."""
+    """`hook` takes a reply from the finishing hook's payload; the other three name a transcript format."""
 
-    source: Literal["outbox", "hook", "gemini-chat", "codex-rollout"] = "outbox"
+    source: Literal["outbox", "hook", "claude-transcript", "gemini-chat", "codex-rollout"] = "outbox"
     field: str = "last_assistant_message"
     hooks: dict[str, SignalKind] = {}
     # For a CLI with no settings flag: the file in the working folder that the hooks are merged into.

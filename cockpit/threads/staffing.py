@@ -91,11 +91,11 @@ def _bring_back(lab: Lab, name: str, actor: str, *, fresh: bool) -> dict[str, st
         why = "as asked" if fresh else "its CLI has no conversation to resume" if kept else "its profile can't resume"
         report |= {"outcome": "restarted", "detail": f"in a new conversation: {why}"}
         unbriefed = not any(one.queued.purpose in ("kickoff", "brief") and one.waiting for one in conversation.queue)
-        if agent.roles[agent.thread] and unbriefed:
+        if agent.roles[agent.thread] and unbriefed and not state.asking:
             asked = any(one.queued.purpose == "round" for one in conversation.queue)
             _brief(lab, agent, agent.thread, actor, wants_answer=agent.name not in state.round.answered and not asked)
             report |= {"outcome": "briefed", "detail": f"{report['detail']}; it is sent a catch-up brief"}
-    if report["outcome"] != "briefed":
+    if report["outcome"] != "briefed" and not state.asking:
         from cockpit.threads.memory import recovery
 
         if recovery.remind(lab, agent, "restarted"):
@@ -212,6 +212,8 @@ def _start(lab: Lab, agent: Agent, actor: str, resume: str) -> None:
 
 def _kick_off(lab: Lab, thread: str, agent: Agent, actor: str) -> None:
     state, to = state_of(lab, thread), sending.addressee(lab, agent, thread)
+    if state.asking:
+        return  # `ask` prompts its agents itself.
     midway = state.round.number > 1 or any(not step.seed for step in state.steps.values())
     text = (
         compose.brief(lab, state, to, wants_answer=True) if midway else compose.kickoff(lab, thread, state.opened, to)
@@ -221,7 +223,8 @@ def _kick_off(lab: Lab, thread: str, agent: Agent, actor: str) -> None:
 
 
 def _brief(lab: Lab, agent: Agent, thread: str, actor: str, *, wants_answer: bool, first: bool = True) -> None:
-    state = state_of(lab, thread)
+    if (state := state_of(lab, thread)).asking:
+        return  # `ask` prompts its agents itself.
     text = compose.brief(lab, state, sending.addressee(lab, agent, thread), wants_answer=wants_answer)
     text = _handoff(lab, thread, agent) + text if first else text
     purpose = "kickoff" if wants_answer else "brief"
