@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check test-agents test-semantic test-team bench soak fuzz limits lock tmux
+.PHONY: demo test check test-agents test-semantic test-team bench soak fuzz limits lock tmux sandbox
 
-demo: tmux $(BIN)/cockpit
+demo: tmux sandbox $(BIN)/cockpit
 	$(BIN)/cockpit demo
 
-test: tmux $(BIN)/cockpit
+test: tmux sandbox $(BIN)/cockpit
 	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 check: $(BIN)/cockpit
@@ -15,7 +15,7 @@ check: $(BIN)/cockpit
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-agents: tmux $(BIN)/cockpit
+test-agents: tmux sandbox $(BIN)/cockpit
 	$(BIN)/python -m tests.real_agents.rig $(ARGS)
 
 # The extra goes in a folder of its own: installed in the environment, it would make every test embed.
@@ -28,7 +28,7 @@ test-team: tmux $(BIN)/cockpit
 	@sh .ci/need-postgres
 	$(BIN)/pytest -n 2 tests/team $(ARGS)
 
-bench: tmux $(BIN)/cockpit
+bench: tmux sandbox $(BIN)/cockpit
 	$(BIN)/python -m tests.bench $(ARGS)
 
 soak: tmux $(BIN)/cockpit
@@ -46,6 +46,10 @@ lock: $(BIN)/cockpit
 
 tmux:
 	@sh .ci/need tmux
+
+# macOS has its own sandbox. Without one, the cockpit asks before each command, and the tests that need it are skipped.
+sandbox:
+	@[ "$$(uname)" != Linux ] || sh .ci/need bwrap bubblewrap || echo "Going on without a sandbox." >&2
 
 $(BIN)/cockpit: requirements.lock pyproject.toml
 	@sh .ci/make-venv $(PYTHON)

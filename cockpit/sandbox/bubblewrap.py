@@ -2,12 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Container
 from pathlib import Path
 
 from cockpit.sandbox.exposure import Access, Exposure, without_secrets
 from cockpit.sandbox.files import LINK, File, delete, is_within, make_folder, parents, write_file
 from cockpit.sandbox.frozen import Frozen
+from cockpit.sandbox.launching import Launch
+from cockpit.sandbox.syscalls import seccomp_filter
 from cockpit.sandbox.views import View, toolchain_key
 
 ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
@@ -20,8 +21,8 @@ def program() -> str:
     return shutil.which("bwrap") or shutil.which("bwrap", path=os.defpath) or ""
 
 
-def confining(frozen: Frozen, view: View, seen: Exposure, no_overlay: Container[str], *, overlays: bool) -> list[str]:
-    """Return the start of a command line. It adds the overlays that it needs to `view`."""
+def confine(how: Launch, frozen: Frozen, view: View, seen: Exposure) -> None:
+    """Set a launch's wrapper, and add the overlays that it needs to `view`."""
     home_upper, home = view.home()
     (view.scratch / "tmp").mkdir()
     own = {"/tmp": view.scratch / "tmp", seen.home: home, frozen.facts.root: view.project}
@@ -29,7 +30,7 @@ def confining(frozen: Frozen, view: View, seen: Exposure, no_overlay: Container[
     for number, (path, access) in enumerate(seen.paths.items()):
         if access is Access.OWN:
             mounts[path] = ["--bind", str(own[path])]
-        elif access is Access.TOOL and overlays and toolchain_key(path) not in no_overlay:
+        elif access is Access.TOOL and view.overlays and toolchain_key(path) not in frozen.no_overlay:
             mounts[path] = ["--bind", str(view.toolchain(path))]
         elif access is Access.HIDDEN and os.path.isdir(path):
             mounts[path] = ["--tmpfs"]
@@ -50,16 +51,13 @@ def confining(frozen: Frozen, view: View, seen: Exposure, no_overlay: Container[
         _make_mount_points(home_upper, seen, mounts)
     whole = [*mounts.pop("/"), "/"] if "/" in mounts else []
     options = [word for path in sorted(mounts) for word in (*mounts[path], path)]
-    return [
-        program(),
-        *ISOLATION,
-        *whole,
-        *DEVICES,
-        *options,
-        *([] if whole else ["--remount-ro", "/"]),
-        "--chdir",
-        "/",
-    ]
+    how.wrapper = [program(), *ISOLATION, *whole, *DEVICES, *options, "--chdir", "/"]
+    if not whole:
+        how.wrapper += ["--remount-ro", "/"]
+    if compiled := seccomp_filter():
+        how.filter = str(view.scratch / "filter")
+        Path(how.filter).write_bytes(compiled)
+        how.wrapper += ["--seccomp", "7"]
 
 
 def _make_mount_points(upper: Path, seen: Exposure, mounts: dict[str, list[str]]) -> None:
@@ -77,17 +75,11 @@ def _make_mount_points(upper: Path, seen: Exposure, mounts: dict[str, list[str]]
         write_file(upper, inner, File(os.fsencode(mounts.pop(path)[1]), LINK) if kind == "--symlink" else File(b""))
 
 
-def moving(frozen: Frozen, view: View) -> list[str]:
-    """Return the start of a command line that only puts a plain copy at the project's path."""
-    history = ["--ro-bind-try", frozen.facts.objects[0], str(frozen.store / "history")] if frozen.facts.objects else []
-    return [
-        program(),
-        "--die-with-parent",
-        "--dev-bind",
-        "/",
-        "/",
-        *history,
-        "--bind",
-        str(view.project),
-        str(frozen.root),
-    ]
+def unconfined() -> list[str]:
+    """Return the start of a command line that hides nothing."""
+    return [program(), "--dev-bind", "/", "/"]
+
+
+def moving(binds: list[tuple[str, str]]) -> list[str]:
+    """Return the start of a command line that only puts each source at its target."""
+    return [*unconfined(), "--die-with-parent", *(word for bind in binds for word in ("--bind", *bind))]

@@ -88,7 +88,7 @@ def _path(lines: list[str], env: Mapping[str, str], grants: Grants, project: Fro
             continue
         for path in reversed(_paths_in(line, env, project)):
             creates = writes or "cannot create" in line
-            wanted = os.path.dirname(path) if creates and not os.path.exists(path) else path
+            wanted = os.path.dirname(path) if creates and not os.path.isdir(path) else path
             granted = any(is_within(wanted, one) and (rw or not creates) for one, rw in grants.places().items())
             if (
                 os.path.exists(wanted)

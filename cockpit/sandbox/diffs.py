@@ -83,12 +83,15 @@ def read_sections(text: str) -> list[Section]:
 
 
 def _lines(text: str) -> list[str]:
+    if re.search("[\ud800-\udfff]", text):
+        raise bad_patch("The patch holds half of a surrogate pair. Send it as valid Unicode.")
+    text = text.removeprefix("\ufeff")
     first = re.search(r"^([ \t]*)(diff --git |--- |\*\*\* ).*", text, re.MULTILINE)
     if first and first[0].endswith("\r"):
         text = text.replace("\r\n", "\n")
     if first and first[1]:
         text = textwrap.dedent(text[first.start() :])
-    return text.removeprefix("\ufeff").split("\n")
+    return text.split("\n")
 
 
 def _starts_names(lines: list[str], at: int) -> bool:
@@ -130,6 +133,8 @@ def _block(lines: list[str], at: int) -> tuple[Block, int]:
         elif line[:1] in (" ", "+", "-"):
             block.lines.append((line[0], _encoded(line[1:])))
             marked = len(block.lines)
+        elif ranges and _starts_words(lines, at) and sum(mark != "+" for mark, _ in block.lines) == int(ranges[2] or 1):
+            break
         else:
             # Context that lost its space or, if no marked line follows, words after the diff.
             block.lines.append((" ", _encoded(line)))
@@ -138,11 +143,13 @@ def _block(lines: list[str], at: int) -> tuple[Block, int]:
     return block, at
 
 
+def _starts_words(lines: list[str], at: int) -> bool:
+    """Say whether a blank line and a sentence stand here. A list in what follows would look like removed lines."""
+    return not lines[at] and at + 1 < len(lines) and lines[at + 1][:1].isupper()
+
+
 def _encoded(line: str) -> bytes:
-    try:
-        return line.encode(errors="surrogateescape") + b"\n"
-    except UnicodeEncodeError:
-        raise bad_patch("The patch holds half of a surrogate pair. Send it as valid Unicode.") from None
+    return line.encode() + b"\n"
 
 
 def _name(text: str) -> str:
@@ -151,7 +158,7 @@ def _name(text: str) -> str:
             return os.fsdecode(codecs.decode(_encoded(quoted[0][1:-1])[:-1], "unicode_escape").encode("latin-1"))
         except UnicodeError:
             raise bad_patch(f"The file name {text!r} has a bad escape. Write it without quotes.") from None
-    return _STAMP.sub("", text.partition("\t")[0]).strip()
+    return (text.partition("\t")[0] if "\t" in text else _STAMP.sub("", text)).strip()
 
 
 def _git_names(text: str) -> tuple[str, str]:

@@ -93,10 +93,12 @@ def exposure_of(frozen: Frozen, env: Mapping[str, str], grants: Grants) -> Expos
     seen.hide(file for folder in folders for name in _CREDENTIALS if os.path.isfile(file := f"{folder}/{name}"))
     seen.hide(filter(_has_secret, (f"{folder}/{name}" for folder in folders for name in _SETTINGS)), Access.FILTERED)
     seen.hide(_private_system_files())
-    seen.hide(_sockets())
 
     for path, writable in granted.items():
         seen.paths[os.path.realpath(path)] = Access.WRITE if writable else Access.READ
+    # A socket is granted by its own name or its folder's, and not by a wider folder's.
+    opened = set(map(os.path.realpath, granted)) - {"/tmp", "/run", *homes(env)}
+    seen.hide(path for path in _sockets() if os.path.dirname(os.path.realpath(path)) not in opened)
     # No grant of a folder above them opens these.
     seen.hide([*_lab_folders(env), str(frozen.store.parent), str(frozen.store), *frozen.facts.leave_out])
     return seen
@@ -118,6 +120,7 @@ def _lab_folders(env: Mapping[str, str]) -> list[str]:
     found = [f"{home}/{usual}/brenner-cockpit" for home in homes(env) for usual in _LAB_FOLDERS.values()]
     for source in (env, os.environ):
         found += [f"{source[name]}/brenner-cockpit" for name in [*_LAB_FOLDERS, "XDG_RUNTIME_DIR"] if name in source]
+        found.append(source.get("COCKPIT_RUNTIME_DIR") or f"/tmp/cockpit-{os.getuid()}")
     return found
 
 

@@ -7,6 +7,7 @@ import os
 import secrets
 import shutil
 import stat
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -162,15 +163,12 @@ def walk(top: Path, enter: Callable[[str], bool] = bool, start: str = "") -> Ite
 
 
 def remove_tree(top: Path) -> None:
-    """Remove a folder, even if a command has taken away the permissions inside it."""
-    shutil.rmtree(top, ignore_errors=True)
-    if os.path.isdir(top) and not os.path.islink(top):
-        with suppress(OSError):
-            os.chmod(top, 0o700)
-            for _, entry in walk(top):
-                if entry.is_dir(follow_symlinks=False):
-                    os.chmod(entry.path, 0o700)
+    """Remove a folder, even if a command has taken away the permissions inside it or nested it very deep."""
+    with suppress(RecursionError):
         shutil.rmtree(top, ignore_errors=True)
+    if os.path.isdir(top) and not os.path.islink(top):
+        script = 'chmod -R u+rwX "$1"; rm -rf "$1"'
+        subprocess.run(["/bin/sh", "-c", script, "sh", top.absolute()], capture_output=True)
 
 
 def copy_file(source: str, target: str, digest: Callable[[bytes], object] | None = None) -> os.stat_result:

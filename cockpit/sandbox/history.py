@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from cockpit.errors import CockpitError
+from cockpit.sandbox.caches import is_cache
 from cockpit.sandbox.files import File, git_mode, is_within, parents, read_file
 from cockpit.sandbox.frozen import Frozen
 from cockpit.sandbox.git import answer, commit_of, git, listed, names, tree_of
 from cockpit.sandbox.patches import Change, Patch
+from cockpit.sandbox.reading import link_leads_outside
 
 MAX_UNCOMMITTED_BYTES = 256 * 1024
 SUBMODULE = 0o160000
@@ -134,6 +136,9 @@ def uncommitted_changes(frozen: Frozen, skip: Callable[[str], bool]) -> tuple[st
         left = {path for path in changed if path in large or skip(path)}
         kept = [path for path in changed if path not in left]
         old, new = _blobs(frozen.source, tree, kept, own), _blobs(frozen.source, now, kept, own)
+    # `read_patch` would refuse these, and with them the whole diff.
+    left |= {path for path, file in new.items() if link_leads_outside(frozen, path, file)}
+    left |= {path for path in new if path not in tree and is_cache(path)}
     left |= {path for path, file in old.items() if len(file.data) > MAX_UNCOMMITTED_BYTES}
     patch = Patch.of(Change(path, old.get(path), new.get(path)) for path in kept if path not in left)
     return patch.text, sorted({*left, *frozen.facts.large, *frozen.facts.unrecorded})

@@ -5,6 +5,7 @@ descriptors: a file that holds its orders and takes its report, and a pipe whose
 """
 
 import ctypes
+import fcntl
 import marshal
 import os
 import select
@@ -12,8 +13,9 @@ import signal
 import sys
 import time
 
-# The command's shell writes a byte to the first as it starts. The second takes the listeners of granted ports.
-STARTED_FD, PORTS_FD = 9, 8
+# The command's shell writes a byte to the first as it starts. The second takes the listeners of granted ports,
+# and bubblewrap reads its seccomp filter from the third.
+STARTED_FD, PORTS_FD, FILTER_FD = 9, 8, 7
 _GRACE_SECONDS = 0.5
 _NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
 _BIND, _RECURSIVE, _SLAVE = 0x1000, 0x4000, 0x80000
@@ -100,7 +102,7 @@ def _end_all(group: int) -> None:
         return
 
 
-def _watch(argv: list[str], env: dict[str, str], lifeline: int, ports: int) -> dict[str, object]:
+def _watch(argv: list[str], env: dict[str, str], lifeline: int, passed: dict[int, int]) -> dict[str, object]:
     woken, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -109,9 +111,11 @@ def _watch(argv: list[str], env: dict[str, str], lifeline: int, ports: int) -> d
     if sys.platform == "linux":
         _call("prctl", _CHILD_SUBREAPER, ctypes.c_ulong(1), 0, 0, 0)
     started, starting = os.pipe()
-    passed = [(starting, STARTED_FD), *([(ports, PORTS_FD)] if ports else [])]
     # By way of high numbers, so that one doesn't overwrite the other.
-    moves = [(os.POSIX_SPAWN_DUP2, os.dup2(old, 200 + new, inheritable=False), new) for old, new in passed]
+    moves = [
+        (os.POSIX_SPAWN_DUP2, fcntl.fcntl(old, fcntl.F_DUPFD_CLOEXEC, 10), new)
+        for new, old in {**passed, STARTED_FD: starting}.items()
+    ]
     defaults = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP)
     child = os.posix_spawn(argv[0], argv, env, file_actions=moves, setpgroup=0, setsigdef=defaults, setsigmask=())
     watched, began, deadline, status = [lifeline, woken, started], None, None, None
@@ -148,7 +152,11 @@ def main() -> None:
     if unmounted := _mount_all(orders["overlays"], orders["binds"]):
         report = {"unmounted": unmounted}
     else:
-        report = _watch(orders["argv"], orders["env"], lifeline, orders["ports"])
+        passed = {PORTS_FD: orders["ports"]} if orders["ports"] else {}
+        if orders["filter"]:
+            passed[FILTER_FD] = os.open(orders["filter"], os.O_RDONLY)
+        # select() takes only low numbers.
+        report = _watch(orders["argv"], orders["env"], os.dup(lifeline), passed)
     os.pwrite(channel, marshal.dumps(report), 0)
 
 

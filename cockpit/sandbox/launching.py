@@ -31,6 +31,10 @@ class Launch:
     binds: list[tuple[str, str]] = field(default_factory=list)
     # Ports to carry from the run's loopback to the host's.
     ports: Sequence[int] = ()
+    # The file to open as descriptor 7.
+    filter: str = ""
+    # What goes before the keeper itself.
+    outer: list[str] = field(default_factory=list)
 
 
 def launch(
@@ -47,10 +51,10 @@ def launch(
         stack.callback(os.close, lifeline)
         carrier = stack.enter_context(ports.carried()) if how.ports else 0
         argv = [*how.wrapper, "/bin/sh", "-c", shell, "sh", command, str(folder)]
-        orders = {"argv": argv, "env": dict(env), "overlays": how.overlays, "binds": how.binds, "ports": carrier}
-        channel.write(marshal.dumps(orders))
+        orders = {"argv": argv, "env": dict(env), "ports": carrier, "filter": how.filter}
+        channel.write(marshal.dumps({**orders, "overlays": how.overlays, "binds": how.binds}))
         own = [channel.fileno(), watched]
-        keeper = [sys.executable, "-I", "-S", _KEEPER, *map(str, own)]
+        keeper = [*how.outer, sys.executable, "-I", "-S", _KEEPER, *map(str, own)]
         ran = run_command(keeper, Path("/"), seconds, stop, [*own, carrier] if carrier else own)
         channel.seek(0)
         report = marshal.loads(channel.read())

@@ -1,7 +1,8 @@
 """Finds where a diff's blocks belong in a file, by their lines rather than by their numbers."""
 
 import codecs
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 from cockpit.sandbox.diffs import Block, bad_patch
 from cockpit.sandbox.patches import Conflict, Edit, edited, split_lines
@@ -26,10 +27,15 @@ def apply_blocks(path: str, data: bytes, blocks: Sequence[Block]) -> bytes:
 def _loosely(line: bytes) -> str:
     """Return a line as a model would repeat it: without its ending, trailing spaces, byte order mark or encoding."""
     line = line.removeprefix(codecs.BOM_UTF8).rstrip()
+    return line.decode("utf-8" if _is_utf8(line) else "latin-1")
+
+
+def _is_utf8(data: bytes) -> bool:
     try:
-        return line.decode()
+        data.decode()
     except UnicodeDecodeError:
-        return line.decode("latin-1")
+        return False
+    return True
 
 
 def _place(path: str, lines: list[bytes], block: Block, after: int, offset: int) -> tuple[int, Block, bool]:
@@ -41,13 +47,13 @@ def _place(path: str, lines: list[bytes], block: Block, after: int, offset: int)
         return min((block.start or 0) + offset, len(lines)), block, not lines
     if block.start is not None and lines[block.start : block.start + len(old)] == old and not offset:
         return block.start, block, True
-    if starts := _matches(lines, old, _loosely):
+    if starts := _matches(lines, old):
         start = _chosen(path, lines, block, starts, after, offset)
         return start, block, lines[start : start + len(old)] == old
     # Models misremember the far ends of the context. Without them, the place must be the only one.
     for spare in (2, 1):
         shorter = _with_context(block, spare)
-        if len(starts := _matches(lines, _old_lines(shorter), _loosely)) == 1:
+        if len(starts := _matches(lines, _old_lines(shorter))) == 1:
             return starts[0], shorter, False
     raise bad_patch(f"A hunk does not match {path}: {_mismatch(lines, old)} Copy its lines exactly from the file.")
 
@@ -56,8 +62,8 @@ def _old_lines(block: Block) -> list[bytes]:
     return [line for mark, line in block.lines if mark != "+"]
 
 
-def _matches(lines: list[bytes], old: list[bytes], form: Callable[[bytes], str]) -> list[int]:
-    have, want = list(map(form, lines)), list(map(form, old))
+def _matches(lines: list[bytes], old: list[bytes]) -> list[int]:
+    have, want = list(map(_loosely, lines)), list(map(_loosely, old))
     return [at for at, line in enumerate(have) if want and line == want[0] and have[at : at + len(want)] == want]
 
 
@@ -114,7 +120,10 @@ def _edits(lines: list[bytes], block: Block, at: int, exact: bool) -> list[Edit]
 
 
 def _as_in(lines: list[bytes], at: int, line: bytes) -> bytes:
-    """Return an added line with the line ending of its neighbours."""
+    """Return an added line in the file's encoding, and with the line ending of its neighbours."""
+    if not line.isascii() and not _is_utf8(b"".join(lines)):
+        with suppress(UnicodeError):
+            line = line.decode().encode("latin-1")
     near = [one for one in lines[max(0, at - 2) : at + 1] if one.endswith(b"\n")]
     if not near or not line.endswith(b"\n"):
         return line

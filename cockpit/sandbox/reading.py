@@ -72,7 +72,7 @@ def _checked(frozen: Frozen, files: dict[str, File | None]) -> Patch:
                 raise bad_patch(f"The patch puts {path} inside {parent}, which is not a folder. Choose another path.")
         if path not in frozen.sources and os.path.isdir(frozen.source / path):
             inside = [one for one in frozen.sources if one.startswith(f"{path}/")]
-            if not inside or any(after.get(one, True) for one in inside):
+            if (not inside and os.listdir(frozen.source / path)) or any(after.get(one, True) for one in inside):
                 raise bad_patch(f"The patch writes {path}, which is a folder. Name a file.")
     return patch
 
@@ -88,6 +88,8 @@ class _Draft:
 
     def take(self, section: Section) -> None:
         """Apply a section under the first reading of its paths that works."""
+        if _adds_from_nothing(section) and not any(self._file(new) for _, _, new in self._readings(section)):
+            section.creates = True
         errors: list[tuple[bool, CockpitError]] = []
         for base, old, new in self._readings(section):
             try:
@@ -101,20 +103,30 @@ class _Draft:
                 return
         raise max(errors, key=lambda found: found[0])[1]
 
+    def _spellings(self, section: Section) -> list[tuple[str, str]]:
+        """Return what the old and new names may mean, the likeliest first."""
+        given = old, new = section.old_name, section.new_name
+        if section.move:
+            return [given]
+        bare = (re.sub(r"^[ab]/", "", old), re.sub(r"^[ab]/", "", new))
+        if section.creates:
+            is_a_folder = not section.from_git and new.startswith("a/") and self._is_folder(self._frozen.folder, "a")
+            found = [given if is_a_folder else bare]
+        else:
+            found = [given, bare] if old == new else [bare, given]
+        if old.partition("/")[0] != new.partition("/")[0] and "/" in old and "/" in new:
+            # As in `diff -ru before after`, or with git's other prefixes.
+            found.append((old.partition("/")[2], new.partition("/")[2]))
+        if self._frozen.relative(f"/{bare[1]}") and not bare[1].startswith("/"):
+            # An absolute path that lost its slash to the prefix. A project at /app may have a folder `app`, though.
+            found.insert(0 if len(self._frozen.root.parts) > 2 else len(found), (f"/{bare[0]}", f"/{bare[1]}"))
+        return found
+
     def _readings(self, section: Section) -> list[tuple[str, str, str]]:
-        old, new, folder = section.old_name, section.new_name, self._frozen.folder
-        spellings = [(old, new)]
-        if not section.move:
-            bare = (re.sub(r"^[ab]/", "", old), re.sub(r"^[ab]/", "", new))
-            is_real = (
-                section.creates and not section.from_git and new.startswith("a/") and self._is_folder(folder, new[0])
-            )
-            spellings = [(old, new), bare] if is_real or (old == new and not section.creates) else [bare, (old, new)]
-            if not section.creates:
-                # As in `diff -ru old new`, or with git's other prefixes.
-                spellings.append((old.partition("/")[2] or old, new.partition("/")[2] or new))
-                if old.partition("/")[0] == new.partition("/")[0]:
-                    spellings.pop()
+        for name in (section.old_name, section.new_name):
+            if "\0" in name or any(len(os.fsencode(part)) > _MAX_NAME_BYTES for part in name.split("/")):
+                raise bad_patch(f"{name[:80]!r} can't be a file's name. Give its path in the project.")
+        spellings, folder = self._spellings(section), self._frozen.folder
         bases = [".", folder] if section.from_git else [folder, "."]
         if self._base:
             bases.insert(0, self._base)
@@ -129,14 +141,12 @@ class _Draft:
         ]
 
     def _is_folder(self, base: str, path: str) -> bool:
-        return "\0" not in path and os.path.isdir(self._frozen.source / base / path)
+        return os.path.isdir(self._frozen.source / base / path)
 
     def _path(self, base: str, name: str) -> str:
-        if "\0" in name or any(len(part.encode(errors="replace")) > _MAX_NAME_BYTES for part in name.split("/")):
-            raise bad_patch(f"{name[:80]!r} can't be a file's name. Give its path in the project.")
         if name.startswith("/"):
             return self._frozen.relative(name) or name
-        return self._frozen.relative(f"/{name}") or posixpath.normpath(posixpath.join(base, name))
+        return posixpath.normpath(posixpath.join(base, name))
 
     def _file(self, path: str) -> File | None:
         return self.files[path] if path in self.files else self._frozen.source_file(path)
@@ -165,8 +175,7 @@ class _Draft:
         if before and before.mode == LINK and not (is_move or section.deletes or _edits_link(section, before)):
             old = new = self._allowed(old, follow=True)
             before = self._file(old)
-        only_adds = bool(section.blocks) and all(mark == "+" for one in section.blocks for mark, _ in one.lines)
-        if not before and not section.creates and not (only_adds and not section.blocks[0].start):
+        if not before and not section.creates:
             raise bad_patch(f"The patch changes {old}, which the project does not have. {self._hint(old)}")
         if (section.creates and before and before.data) or (is_move and self._file(new)):
             raise bad_patch(f"The patch creates {new}, which already exists. Give a diff against that file.")
@@ -187,6 +196,12 @@ class _Draft:
         name = posixpath.basename(path)
         alike = [one for one in self._frozen.sources if posixpath.basename(one) == name]
         return f"Did you mean {' or '.join(alike[:3])}?" if alike else "For a new file, write `--- /dev/null`."
+
+
+def _adds_from_nothing(section: Section) -> bool:
+    """Say whether a section reads `@@ -0,0`, as a new file does whose `---` line is not /dev/null."""
+    first = section.blocks[0] if len(section.blocks) == 1 and not section.move else None
+    return bool(first and first.start == 0 and all(mark == "+" for mark, _ in first.lines))
 
 
 def _edits_link(section: Section, link: File) -> bool:

@@ -10,20 +10,13 @@ from cockpit.sandbox.frozen import Frozen
 from cockpit.sandbox.toolchains import editable_files, editable_paths
 
 _MAX_SCRIPT_BYTES = 64 * 1024
+_LARGE_FOLDERS = (".git", "node_modules", "target", "site-packages")
 
 
 def redirect(frozen: Frozen, copy: Path, command: str, env: Mapping[str, str]) -> tuple[str, dict[str, str]]:
     """Rewrite the project's path in the copy's Python environments. Return the command and variables, rewritten too."""
-    root = re.compile(rf"(?<![\w./-]){re.escape(frozen.facts.root)}(?![\w.-])")
-
-    def moved(text: str) -> str:
-        return root.sub(lambda _: str(copy), text.replace(f"#!{frozen.root}/", f"#!{copy}/"))
-
-    for folder in {*frozen.facts.borrowed, *os.listdir(copy)}:
-        if read_file(copy, f"{folder}/pyvenv.cfg"):
-            scripts = [path for path, _ in walk(copy, lambda _: False, f"{folder}/bin")]
-            for path in scripts + [os.path.relpath(file, copy) for file in editable_files(f"{copy}/{folder}")]:
-                _rewrite(copy, path, moved)
+    move_environments(copy, frozen.facts.root, str(copy))
+    moved = _mover(frozen.facts.root, str(copy))
     # An environment outside the project can't be rewritten, but PYTHONPATH comes before its editable installs.
     outside = {os.path.dirname(folder) for folder in env.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)}
     outside |= {f"{env.get('HOME')}/.local", env.get("VIRTUAL_ENV") or "/"}
@@ -33,6 +26,21 @@ def redirect(frozen: Frozen, copy: Path, command: str, env: Mapping[str, str]) -
     if imported:
         variables["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, [env.get("PYTHONPATH"), *imported])))
     return moved(command), {name: moved(value) for name, value in variables.items()}
+
+
+def move_environments(copy: Path, old: str, new: str) -> None:
+    """Replace one folder's path by another in the scripts and editable installs of the environments in a copy."""
+    moved = _mover(old, new)
+    found = walk(copy, lambda folder: os.path.basename(folder) not in _LARGE_FOLDERS)
+    for folder in [os.path.dirname(path) or "." for path, entry in found if entry.name == "pyvenv.cfg"]:
+        scripts = [path for path, _ in walk(copy, lambda _: False, f"{folder}/bin")]
+        for path in scripts + [os.path.relpath(file, copy) for file in editable_files(f"{copy}/{folder}")]:
+            _rewrite(copy, path, moved)
+
+
+def _mover(old: str, new: str) -> Callable[[str], str]:
+    pattern = re.compile(rf"(?<![\w./-]){re.escape(old)}(?![\w.-])")
+    return lambda text: pattern.sub(lambda _: new, text)
 
 
 def _is_module(path: str) -> bool:

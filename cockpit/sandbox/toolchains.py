@@ -11,7 +11,10 @@ from cockpit.sandbox.files import is_within
 from cockpit.sandbox.freezing import home_folders
 from cockpit.sandbox.frozen import Frozen
 
-SYSTEM = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/sys", "/nix/store", "/gnu/store")
+SYSTEM = (
+    *("/var/lib/texmf", "/var/lib/ghc", "/var/lib/gems", "/var/cache/fontconfig"),
+    *("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/sys", "/nix/store", "/gnu/store"),
+)
 _ADDED_SOFTWARE = ("/opt", "/usr/local", "/snap")
 _IN_HOME = """
     .cargo .rustup .pyenv .nvm .volta .fnm .asdf .rbenv .rvm .sdkman .ghcup .opam .elan .local/lib .bun/install
@@ -24,12 +27,13 @@ _IN_CACHE = "pypoetry/virtualenvs uv go-build ms-playwright node/corepack yarn c
 _VARIABLES = """
     VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYTHONHOME PYTHONPATH UV_PYTHON_INSTALL_DIR UV_PROJECT_ENVIRONMENT CARGO_HOME
     RUSTUP_HOME NVM_DIR VOLTA_HOME NODE_PATH JAVA_HOME GOROOT GOMODCACHE GOCACHE GEM_HOME GEM_PATH PERL5LIB DOTNET_ROOT
-    LD_LIBRARY_PATH LIBRARY_PATH CPATH PKG_CONFIG_PATH CARGO_TARGET_DIR PYTHONPYCACHEPREFIX
+    LD_LIBRARY_PATH LIBRARY_PATH CPATH PKG_CONFIG_PATH CARGO_TARGET_DIR
 """
 # A folder with one of these is an installation as a whole. Of another, only the parts beside `bin` are shown.
 _INSTALLATION_MARKS = ("pyvenv.cfg", "conda-meta", "shims", "Cellar", "pkg/tool", "lib/modules", "lib/rustlib")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include", "share")
 _SHARED = ("/tmp", "/var/tmp", "/var/lib", "/run", "/mnt", "/media", "/srv", "/dev", "/proc", "/private/tmp")
+_SHARED_IN_HOME = (".config", ".cache", ".local/share", ".local/state", ".ssh")
 _QUOTED_PATH = re.compile(r"""['"](/[^'"\n]+)['"]""")
 
 
@@ -55,7 +59,7 @@ def needed_paths(frozen: Frozen, env: Mapping[str, str]) -> list[str]:
     for folder in list(dict.fromkeys(found)):
         if os.path.isabs(folder) and os.path.isfile(f"{folder}/pyvenv.cfg"):
             found += _for_environment(folder)
-    too_wide = [*homes(env), data, cache, f"{home}/.config", f"{home}/.local/state", *_SHARED]
+    too_wide = [data, cache, *_SHARED, *(f"{one}/{name}" for one in homes(env) for name in _SHARED_IN_HOME)]
     return [
         path
         for path in dict.fromkeys(found)
@@ -88,8 +92,9 @@ def _for_programs(folder: str) -> Iterator[str]:
     with suppress(OSError), os.scandir(folder) as listing:
         links = [entry.path for entry in listing if entry.is_symlink()]
         targets = {os.path.join(folder, target) for link in links if "/" in (target := os.readlink(link))}
-        for target in targets:
-            yield target
+        targets = {target for target in targets if not target.startswith(("/usr/bin/", "/bin/"))}
+        targets = {target for target in targets if os.path.isfile(target) and os.access(target, os.X_OK)}
+        yield from targets
         for holder in {os.path.dirname(os.path.realpath(target)) for target in targets}:
             yield from _installation(holder)
 
@@ -100,6 +105,8 @@ def _installation(folder: str) -> list[str]:
         return [folder.partition("/node_modules/")[0] + "/node_modules"]
     if name not in ("bin", "sbin", "shims", "condabin"):
         return []
+    if Path(top) in home_folders():
+        return [folder]
     if os.path.basename(top) != ".local" and any(os.path.exists(f"{top}/{mark}") for mark in _INSTALLATION_MARKS):
         return [top]
     return [folder, *(f"{top}/{part}" for part in _BESIDE_BIN)]

@@ -33,7 +33,7 @@ _WHITEOUT = stat.S_IFCHR
 class View:
     def __init__(self, frozen: Frozen, scratch: Path, *, overlays: bool) -> None:
         self._frozen = frozen
-        self._overlays = overlays
+        self.overlays = overlays
         self.scratch = scratch
         # Listed before any file is patched, so that a patched file is newer than all that they hold.
         self.layers = layers.all_layers(frozen)
@@ -46,7 +46,7 @@ class View:
 
     def show_throw_away(self, patch: Patch | None, rev: str, command: str) -> None:
         frozen = self._frozen
-        if self._overlays:
+        if self.overlays:
             self.project = self._overlay(layers.PROJECT, self.upper, [frozen.source, *self._borrowed_layers()])
         else:
             _clone(frozen.source, self.upper)
@@ -69,7 +69,7 @@ class View:
     def show_copy(self, name: str) -> None:
         frozen = self._frozen
         self.upper = self.project = copies.copy_of(frozen, name)
-        if self._overlays:
+        if self.overlays:
             self.project = self._overlay(layers.PROJECT, self.upper, self._borrowed_layers())
         else:
             self._copy_borrowed(self.upper)
@@ -86,7 +86,7 @@ class View:
         """Return the folder that takes the writes to the run's home, and the one at which that home appears."""
         upper = self.written / layers.HOME
         upper.mkdir()
-        if self._overlays and self._parts(layers.HOME):
+        if self.overlays and self._parts(layers.HOME):
             return upper, self._overlay(layers.HOME, upper, [])
         self._copy_layers(layers.HOME, upper)
         return upper, upper
@@ -163,13 +163,13 @@ class View:
 
     def _remove(self, path: str) -> None:
         delete(self.upper, path)
-        if self._overlays:
+        if self.overlays:
             with suppress(OSError), folder_of(self.upper, path, make=True) as (folder, name):
                 os.mknod(name, _WHITEOUT, dir_fd=folder)
 
     def _hide_bytecode(self, path: str) -> None:
         drop_bytecode(self.upper, path)
-        if path.endswith(".py") and self._overlays:
+        if path.endswith(".py") and self.overlays:
             stem, folder = os.path.basename(path).removesuffix("py"), bytecode_folder(path)
             for part in self._parts(layers.PROJECT):
                 with suppress(OSError):
@@ -180,6 +180,10 @@ class View:
 
 def toolchain_key(path: str) -> str:
     return "tool-" + hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
+
+
+def is_toolchain_key(name: str) -> bool:
+    return name.startswith("tool-")
 
 
 def _emptied(frozen: Frozen, path: str, files: Mapping[str, File | None], holders: set[str]) -> str:
@@ -196,9 +200,7 @@ def _emptied(frozen: Frozen, path: str, files: Mapping[str, File | None], holder
 
 
 def _edited_since(frozen: Frozen) -> list[str]:
-    """Return the source files that the user has changed since, and may have built into a borrowed folder."""
-    if not frozen.facts.borrowed:
-        return []
+    """Return the source files that the user has changed since, and may have built where a run sees it."""
     edited, root = [], frozen.facts.root
     for path, changed in frozen.sources.items():
         try:

@@ -16,6 +16,7 @@ MODULES = (
     "screen",
     "panes",
     "research",
+    "sandbox",
     "corpus",
     "mail",
     "memory",
