@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import redirect_stdout
@@ -24,6 +25,7 @@ with redirect_stdout(sys.__stdout__):
 LEAVE_KEY = "C-]"
 _SERVICES = "_cockpit"
 _HANG_UP_SECONDS = 3
+_ATTEMPTS, _RETRY_SECONDS = 3, 0.05
 # macOS allows 103, and the other sockets beside this one have names of up to eight letters to its four.
 _SOCKET_PATH_BYTES = 99
 _HUMAN = "#{!=:#{client_control_mode},1}"
@@ -60,11 +62,11 @@ class Server:
             finish += [";", "set", "-p", *window, option, value]
         return self._open(session, launch, process, [*finish, ";", "rename-window", *window, agent])[0]
 
-    def start_service(self, name: str, process: Process) -> int:
+    def start_service(self, name: str, process: Process, session: str = _SERVICES) -> int:
         """Run a helper in a window that closes when it ends. Returns its process id."""
         window = f"{name}-{os.urandom(3).hex()}"
-        close_on_exit = [";", "set", "-w", "-t", f"={_SERVICES}:={window}", "remain-on-exit", "off"]
-        return int(self._open(_SERVICES, window, process, close_on_exit)[1])
+        close_on_exit = [";", "set", "-w", "-t", f"={session}:={window}", "remain-on-exit", "off"]
+        return int(self._open(session, window, process, close_on_exit)[1])
 
     def kill(self, pane: Pane) -> None:
         """Returns when its program has ended. Like `shut_down`, not through libtmux, which has no time-out."""
@@ -77,29 +79,44 @@ class Server:
 
     def _open(self, session: str, window: str, process: Process, finish: list[str]) -> list[str]:
         """Returns the new pane's id and its process's."""
+        if record := self._tmux.record:
+            record.make_folder()
         draft = self._config.with_suffix(f".{window}")
         draft.write_text(self._settings())
         draft.replace(self._config)
         spec = self._tmux.socket.with_name(f"launch-{window}.json")
         with open(os.open(spec, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
             json.dump({"argv": list(process.argv), "cwd": str(process.cwd), "env": dict(process.env)}, file)
-        rest = ["-d", "-P", "-F", "#{pane_id} #{pane_pid}", "-n", window, "-c", "/", "--"]
+        rest = ["-d", "-P", "-F", "#{pane_id} #{pane_pid} #{pid}", "-n", window, "-c", "/", "--"]
         rest += [sys.executable, "-I", "-S", launcher.__file__, str(spec), *finish]
         try:
-            return self._new_window(session, rest)
+            *opened, server_pid = self._new_window(session, rest)
         except PaneError:
             # Without it, a window that a stuck server opens later starts nothing.
             spec.unlink(missing_ok=True)
             raise
+        if record:
+            record.write(int(server_pid))
+        return opened
 
     def _new_window(self, session: str, rest: list[str]) -> list[str]:
+        deadline, attempts = time.monotonic() + self._tmux.timeout, 0
         # Another process may make or end the session, or the server, between two attempts.
-        for _ in range(3):
+        while attempts < _ATTEMPTS:
+            self._tmux.find_socket()
+            # Should the socket go just now, tmux must not start a second server beside the one that has the agents.
+            serving = self._tmux.is_serving()
+            flags = ["-N"] if serving else []
             for start in (["new-window", "-t", f"={session}:"], ["new-session", "-s", session, *self._size]):
                 # The server may have been started without our settings, by `cockpit tmux`.
-                result = self._ask("source-file", "-q", str(self._config), ";", *start, *rest)
+                result = self._ask(*flags, "source-file", "-q", str(self._config), ";", *start, *rest)
                 if result.stdout:
                     return result.stdout[0].split()
+            if serving and time.monotonic() < deadline:
+                # It may be on its way out.
+                time.sleep(_RETRY_SECONDS)
+            else:
+                attempts += 1
         raise PaneError(
             "TMUX_FAILED", f"tmux could not open a window: {' '.join(result.stderr)}. Run `cockpit doctor`."
         )

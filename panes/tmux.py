@@ -6,13 +6,15 @@ import secrets
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from panes.errors import PaneError
 from panes.screen import LAUNCH, PANE_FORMAT, Frame, Pane
+from panes.socket_recovery import ServerRecord
 from panes.terminal import remind_server
 
 MINIMUM_VERSION = (3, 2)
@@ -24,9 +26,9 @@ _INSTALLERS = {
     "apk": "sudo apk add tmux",
     "brew": "brew install tmux",
 }
-_NO_SERVER = re.compile(
-    r"no server running|error connecting to|server exited|no current (?:target|session)|lost server"
-)
+_NOT_CONNECTED = re.compile(r"no server running|error connecting to")
+_NO_SERVER = re.compile(rf"{_NOT_CONNECTED.pattern}|server exited|no current (?:target|session)|lost server")
+_RECONNECT_SECONDS = 0.01
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
@@ -45,6 +47,8 @@ class Output:
 class Tmux:
     socket: Path
     timeout: float = 5
+    # With one, a server whose socket has been removed is found again, and never taken for one that has ended.
+    record: ServerRecord | None = field(default=None, compare=False)
 
     @cached_property
     def program(self) -> str:
@@ -55,7 +59,7 @@ class Tmux:
     @cached_property
     def version(self) -> tuple[int, ...]:
         """A development build counts as the newest."""
-        found = re.search(r"(\d+)\.(\d+)", self.run("-V").text)
+        found = re.search(r"(\d+)\.(\d+)", self._run(["-V"]).text)
         return (int(found[1]), int(found[2])) if found else (99, 0)
 
     def require_version(self) -> None:
@@ -63,7 +67,24 @@ class Tmux:
             found = ".".join(map(str, self.version))
             raise PaneError("OLD_TMUX", f"tmux {found} is too old; 3.2 is needed. Upgrade it: {install_command()}")
 
+    def find_socket(self) -> bool:
+        """Return whether the socket is there, after having a running server make it again if need be."""
+        try:
+            if self.record:
+                self.record.restore(self.socket, self.timeout)
+        except TimeoutError:
+            raise self.stuck() from None
+        return self.socket.exists() or self.is_serving()
+
+    def is_serving(self) -> bool:
+        """Return whether the server on record still runs, whatever has become of its socket."""
+        return bool(self.record and self.record.pid(self.socket))
+
     def argv(self, *arguments: str) -> list[str]:
+        self.find_socket()
+        return self._argv(arguments)
+
+    def _argv(self, arguments: Sequence[str]) -> list[str]:
         # -u keeps formats in UTF-8 under any locale. The empty config is for a command that starts a server.
         return [self.program, "-u", "-S", str(self.socket), "-f", os.devnull, *arguments]
 
@@ -72,9 +93,20 @@ class Tmux:
         return {name: value for name, value in os.environ.items() if name not in ("TMUX", "TMUX_PANE")}
 
     def run(self, *arguments: str, data: bytes = b"") -> Output:
+        deadline = time.monotonic() + self.timeout
+        self.find_socket()
+        # The socket can go between that look and the call, and the command has then not been run.
+        while _NOT_CONNECTED.match((output := self._run(arguments, data)).error) and self.is_serving():
+            if time.monotonic() >= deadline:
+                raise self.stuck()
+            time.sleep(_RECONNECT_SECONDS)
+            self.find_socket()
+        return output
+
+    def _run(self, arguments: Sequence[str], data: bytes = b"") -> Output:
         try:
             done = subprocess.run(
-                self.argv(*arguments), input=data, capture_output=True, timeout=self.timeout, env=self.environment()
+                self._argv(arguments), input=data, capture_output=True, timeout=self.timeout, env=self.environment()
             )
         except subprocess.TimeoutExpired:
             raise self.stuck() from None
@@ -85,7 +117,7 @@ class Tmux:
 
     def panes(self) -> list[Pane]:
         """The agents' panes. Empty if no server runs; an error, never empty, if the server fails."""
-        if not self.socket.exists():
+        if not self.find_socket():
             return []
         output = self.run(*LIST_PANES)
         return parse_panes(self._checked(output).split("\n"))
@@ -96,7 +128,7 @@ class Tmux:
         return self._frames(pane_ids) if [pane for pane in panes if remind_server(pane)] else (panes, frames)
 
     def _frames(self, pane_ids: Sequence[str]) -> tuple[list[Pane], list[Frame]]:
-        if not self.socket.exists():
+        if not self.find_socket():
             return [], []
         mark = secrets.token_hex(8)
         captures = [word for pane in pane_ids for word in (";", *capture(pane), "-p", ";", "display", "-p", mark)]

@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 from cockpit.agents import supervision
+from cockpit.lab.files import locked
 from cockpit.lab.lab import Lab
 from panes.terminal import is_alive
 from tests.support import Cockpit, wait_for
@@ -125,7 +126,11 @@ class Crew:
         return int(wait_for(lambda: len(pids := self.lab.tmux.run(*listing).text.split()) == 1 and pids)[0])
 
     def kill_supervisor(self):
-        os.kill(pid := self.supervisor_pid(), signal.SIGKILL)
+        """Kill it and its restarter, so that it stays dead until a command starts another."""
+        pid = self.supervisor_pid()
+        with locked(self.lab.run / "supervisor-start.lock", seconds=30):
+            self.lab.tmux.run("kill-session", "-t", "=_restarter")
+            os.kill(pid, signal.SIGKILL)
         wait_for(lambda: not is_alive(pid) and not supervision.is_running(self.lab))
 
     def kill_server(self):

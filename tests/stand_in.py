@@ -62,6 +62,9 @@ class StandIn:
         self.unread, self.pasting, self.input_at = "", False, 0.0
         self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self.submits = 0
+        # Read once, as Claude Code does, so that it works on when the project is moved.
+        with contextlib.suppress(TypeError, OSError), open(option("--settings")) as file:
+            self.hooks = json.load(file)["hooks"]
 
     def run(self):
         orders = os.open(f"{self.folder}/orders", os.O_RDWR)
@@ -143,8 +146,7 @@ class StandIn:
     def hook(self, event, **payload):
         if not self.settings["hooks"]:
             return
-        with open(option("--settings")) as file:
-            command = json.load(file)["hooks"][event][0]["hooks"][0]["command"]
+        command = self.hooks[event][0]["hooks"][0]["command"]
         payload |= {"hook_event_name": event, "session_id": option("--resume") or option("--session-id")}
         payload |= {"transcript_path": f"{self.folder}/submits", "prompt_id": f"{os.getpid()}-{self.submits}"}
         subprocess.run(command, shell=True, input=json.dumps(payload).encode(), check=True)

@@ -13,14 +13,19 @@ _SECONDS = 30
 
 
 async def notify(lab: Lab, thread: str, agent: str, reason: str) -> None:
-    """What agents wrote reaches a command only through its environment, never through its text."""
-    settings, message = lab.settings.notify, f"{agent} {reason}".replace("\0", "")[:500]
-    env = os.environ | {"COCKPIT_LAB": str(lab.root), "COCKPIT_THREAD": thread}
-    env |= {"COCKPIT_NOTIFY_AGENT": agent, "COCKPIT_NOTIFY_MESSAGE": message}
+    commands, variables = prepare(lab, thread, agent, f"{agent} {reason}")
+    await asyncio.gather(*(_run(command, os.environ | variables) for command in commands))
+
+
+def prepare(lab: Lab, thread: str, agent: str, message: str) -> tuple[list[list[str]], dict[str, str]]:
+    """Return the commands to run and their variables. What agents wrote never becomes a part of a shell's text."""
+    settings, message = lab.usable_settings.notify, message.replace("\0", "")[:500]
+    variables = {"COCKPIT_LAB": str(lab.root), "COCKPIT_THREAD": thread}
+    variables |= {"COCKPIT_NOTIFY_AGENT": agent, "COCKPIT_NOTIFY_MESSAGE": message}
     commands = [["/bin/sh", "-c", settings.command]] if settings.command else []
     if settings.desktop and (desktop := desktop_command(message)):
         commands.append(desktop)
-    await asyncio.gather(*(_run(command, env) for command in commands))
+    return commands, variables
 
 
 async def _run(command: list[str], env: dict[str, str]) -> None:

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from cockpit.agents.roster import AgentAdded, Roster
@@ -44,6 +45,14 @@ def create(lab: Lab, spec: AgentAdded) -> None:
     for relative in _included(top):
         (folder / relative).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(top / relative, folder / relative, follow_symlinks=False)
+
+
+def repair(lab: Lab) -> None:
+    """Join the worktrees to their repository again after the project has moved. git links them by full paths."""
+    for link in (lab.root / FOLDER).glob("*/.git"):
+        with suppress(OSError, CockpitError):
+            if not (link.parent / os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\n")).exists():
+                _git(lab.root, "worktree", "repair", str(link.parent))
 
 
 def diff(lab: Lab, spec: AgentAdded) -> str:
@@ -121,6 +130,7 @@ def _folder(lab: Lab, spec: AgentAdded) -> Path:
     if not exists(lab, spec):
         _check_here(lab, spec)
         raise CockpitError("NO_WORKTREE", f"{spec.name} has no worktree. Add an agent with --worktree to give it one.")
+    repair(lab)
     return lab.root / spec.cwd
 
 

@@ -1,5 +1,6 @@
 """Reading users' files, writing ours whole, and locks."""
 
+import errno
 import fcntl
 import json
 import os
@@ -17,6 +18,8 @@ from corpus.decoding import decode
 from corpus.errors import Unreadable
 
 MIB = 2**20
+# The folders of the labs that this process has opened.
+_never_made: set[str] = set()
 
 
 def read_text(path: Path, limit: int, what: str) -> str:
@@ -65,7 +68,7 @@ def write_whole(path: Path | str, text: str | bytes, *, private: bool = False) -
     try:
         descriptor = os.open(draft, *how)
     except (FileNotFoundError, NotADirectoryError):
-        os.makedirs(folder, exist_ok=True)
+        make_tree(folder)
         descriptor = os.open(draft, *how)
     try:
         try:
@@ -79,6 +82,23 @@ def write_whole(path: Path | str, text: str | bytes, *, private: bool = False) -
         with suppress(FileNotFoundError):
             os.unlink(draft)
         raise
+
+
+def never_make(*folders: Path) -> None:
+    """Keep `make_tree` from bringing these back as empty shells, should they be moved or deleted."""
+    _never_made.update(map(str, folders))
+
+
+def make_tree(path: Path | str) -> None:
+    """Make a folder and those above it. Raises FileNotFoundError if it lies in a lab that is no longer there."""
+    missing, folder = [], os.fspath(path)
+    while folder and not os.path.isdir(folder):
+        if folder in _never_made:
+            raise FileNotFoundError(errno.ENOENT, "The lab has been moved or deleted", folder)
+        missing.append(folder)
+        folder = os.path.dirname(folder)
+    for folder in reversed(missing):
+        Path(folder).mkdir(exist_ok=True)
 
 
 def is_real_folder(path: Path | str) -> bool:
@@ -95,7 +115,7 @@ class LockBusy(Refused):
 @contextmanager
 def locked(path: Path, *, seconds: float, shared: bool = False) -> Iterator[None]:
     """A kernel lock, which a killed holder can't leave behind."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_tree(path.parent)
     with path.open("a") as file:
         deadline = time.monotonic() + seconds
         while True:

@@ -12,9 +12,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from cockpit import launch_notes
 from cockpit.errors import CockpitError, NewerFormat
-from cockpit.lab import passwords, places, stores
-from cockpit.lab.files import locked, write_whole
+from cockpit.lab import moves, passwords, places, stores
+from cockpit.lab.files import locked, never_make, write_whole
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.lab.stores import Home
 
@@ -32,8 +33,10 @@ _STARTER_SETTINGS = "# Settings for this lab, such as [lint] or [notify]. Every 
 
 def find_root(given: str | None) -> Path | None:
     """`--lab`, else COCKPIT_LAB, else the nearest folder upward that holds a lab."""
-    if named := given or os.environ.get("COCKPIT_LAB"):
-        return Path(os.path.expanduser(named)).resolve()
+    if not given and (by_variable := os.environ.get("COCKPIT_LAB")):
+        given = launch_notes.follow(by_variable)
+    if given:
+        return Path(os.path.expanduser(given)).resolve()
     return next((folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / FOLDER).is_dir()), None)
 
 
@@ -59,6 +62,7 @@ class Lab:
         self.run = self.folder / "run"
         self.supervisor_log = self.run / "supervisor.log"
         self.instance, self.home = self._read_marker()
+        never_make(self.root, self.folder)
         passwords.withdraw(shared=bool(self.home.url))
 
     @classmethod
@@ -82,6 +86,7 @@ class Lab:
         # Before the folder is touched, so that a wrong URL leaves nothing behind.
         if wanted and wanted.address and not (folder / "ledger.db").exists():
             home = stores.found_or_join(root, wanted.address, open_enrolment)
+        folder.mkdir(parents=True, exist_ok=True)
         with locked(folder / "run" / "init.lock", seconds=30):
             if not is_lab(root):
                 (folder / "mail").mkdir(exist_ok=True)
@@ -96,9 +101,20 @@ class Lab:
         return cls(root)
 
     @cached_property
+    def place(self) -> moves.Place:
+        return moves.place_of(self.folder, self.instance)
+
+    def record_place(self) -> None:
+        """Call this before starting a process that the lab must find again after a move."""
+        moves.record(self.folder, self.place)
+
+    @cached_property
     def runtime(self) -> Path:
-        """By path and instance, so that neither a copy nor a new lab in the same place meets this one's agents."""
-        return places.runtime_folder(f"{self.root}\0{self.instance}")
+        """It stays the lab's when the lab is moved. Neither a copy nor a new lab in the same place shares it."""
+        return self.make_runtime()
+
+    def make_runtime(self) -> Path:
+        return places.runtime_folder(self.place.identity)
 
     @property
     def private(self) -> Path:
@@ -148,9 +164,11 @@ class Lab:
 
     @cached_property
     def tmux(self) -> Tmux:
+        from panes.socket_recovery import ServerRecord
         from panes.tmux import Tmux
 
-        return Tmux(self.runtime / "tmux")
+        make_folder = partial(places.runtime_folder, self.place.identity)
+        return Tmux(self.runtime / "tmux", record=ServerRecord(self.run / "tmux-server", make_folder))
 
     @cached_property
     def settings(self) -> Settings:

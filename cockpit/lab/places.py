@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cockpit.errors import CockpitError
+from cockpit.launch_notes import runtime_base
 
 if TYPE_CHECKING:
     from platformdirs.unix import Unix
@@ -48,11 +49,8 @@ def shipped(name: str) -> Path:
 
 
 def runtime_folder(identity: str) -> Path:
-    """A private folder with a path short enough for a socket.
-
-    Not under XDG_RUNTIME_DIR or TMPDIR: the first goes at logout, and both differ between a user's shells.
-    """
-    base = Path(os.environ.get("COCKPIT_RUNTIME_DIR") or f"/tmp/cockpit-{os.getuid()}").absolute()
+    """Return a private folder with a path short enough for a socket, made if it is missing."""
+    base = Path(runtime_base()).absolute()
     base.mkdir(mode=0o700, parents=True, exist_ok=True)
     status = base.lstat()
     if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o022:

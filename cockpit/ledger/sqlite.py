@@ -160,7 +160,7 @@ class SqliteStore:
         return bells.listen(self._bells, changed)
 
     def announce(self, topic: str, value: object, *, seconds: float, wake: bool) -> None:
-        self._runtime.mkdir(parents=True, exist_ok=True, mode=0o700)
+        bells.make_private(self._runtime)
         draft = self._runtime / f".{topic}.{os.getpid()}"
         draft.write_text(json.dumps({"until": time.time() + seconds, "value": value}))
         draft.replace(self._runtime / f"{topic}.json")

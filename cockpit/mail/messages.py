@@ -14,7 +14,7 @@ from pydantic import Field
 
 from cockpit.errors import CockpitError
 from cockpit.lab import hosts
-from cockpit.lab.files import MIB, is_real_folder, write_whole
+from cockpit.lab.files import MIB, is_real_folder, make_tree, write_whole
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.events import Body, BodyRedacted, Event, timestamp
@@ -145,7 +145,7 @@ def by_id(lab: Lab, message_id: int) -> Message:
 
 def make_folders(lab: Lab, name: str) -> None:
     for box in ("inbox", "outbox"):
-        (lab.mail / name / box).mkdir(parents=True, exist_ok=True)
+        make_tree(lab.mail / name / box)
 
 
 def own_folder(mail: Path, relative: str) -> str:
@@ -154,7 +154,7 @@ def own_folder(mail: Path, relative: str) -> str:
     for part in relative.split("/"):
         if not is_real_folder(folder := f"{folder}/{part}"):
             with suppress(FileExistsError):
-                os.makedirs(folder)
+                make_tree(folder)
             if not is_real_folder(folder):
                 raise NotADirectoryError(errno.ENOTDIR, f"{folder} is a link or a file, where a folder should be")
     return folder
@@ -249,7 +249,7 @@ def _mark_unfiled(lab: Lab, number: int) -> None:
     try:
         os.link(f"{folder}/mark", f"{folder}/{number}")
     except OSError:
-        os.makedirs(folder, exist_ok=True)
+        make_tree(folder)
         for name in ("mark", str(number)):
             Path(folder, name).touch()
 

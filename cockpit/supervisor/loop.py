@@ -7,7 +7,7 @@ from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from cockpit.agents import sightings, signals, supervision
+from cockpit.agents import sightings, signals, supervision, worktrees
 from cockpit.agents.notify import notify
 from cockpit.agents.prompts import Conversation, Prompts
 from cockpit.agents.remote import placement
@@ -15,11 +15,13 @@ from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import Sighting, profile_of
 from cockpit.lab.files import LockBusy
 from cockpit.lab.hosts import Hosts
-from cockpit.lab.lab import Lab, is_lab
+from cockpit.lab.lab import Lab
+from cockpit.lab.moves import OpenFolder
 from cockpit.mail.watch import RESCAN_SECONDS, MailWatch
 from cockpit.reflexes.calls import Calls
-from cockpit.supervisor import expiry
+from cockpit.supervisor import expiry, old_outboxes
 from cockpit.supervisor.courier import Courier
+from cockpit.supervisor.upkeep import Upkeep
 from cockpit.threads import turns
 from cockpit.threads.attention import need_of
 from cockpit.threads.directory import state_of
@@ -40,11 +42,12 @@ _SILENCE_SECONDS = 3
 _FIND_SECONDS = 0.05
 _HEARTBEAT_SECONDS = sightings.PRESENCE_SECONDS / 3
 _RELOAD_SECONDS = 5
+_LAST_PROMPT_SECONDS = 3
 
 
 class Supervisor:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
+    def __init__(self, lab: Lab, folder: OpenFolder | None = None) -> None:
+        self._lab, self._folder, self._upkeep = lab, folder or OpenFolder(lab.folder), Upkeep(lab)
         lab.reload_settings()
         self._wake = asyncio.Event()
         self._intake = Intake(lab)
@@ -70,15 +73,18 @@ class Supervisor:
         self._inquiries: Inquiries | None = None
 
     async def run(self) -> None:
-        """Returns when no agent is alive and no work is open."""
+        """Returns when no agent is alive and no work is open, or when the lab has been moved or deleted."""
         store = self._lab.ledger.store
         supervision.starting_mark(self._lab).unlink(missing_ok=True)
+        with self._logged():
+            worktrees.repair(self._lab)
+            old_outboxes.tell_agents(self._lab)
         mail, unsubscribe = MailWatch(self._lab.mail, self._mail_arrived), store.subscribe(self._wake.set)
         if mail.problem:
             logging.warning("%s", mail.problem)
         watching = asyncio.create_task(self._watcher.run())
         try:
-            while not watching.done() and is_lab(self._lab.root):
+            while not watching.done() and self._is_in_place():
                 self._wake.clear()
                 due = self._step(mail)
                 if self._is_alone() and not self._errands:
@@ -86,20 +92,24 @@ class Supervisor:
                 await wait_for(self._wake, max(0.005, due - time.time()))
             if watching.done():
                 watching.result()
-            else:
-                # The lab was deleted, so nothing else could ever find these agents to stop them.
-                supervision.server(self._lab).shut_down()
+            elif self._courier.typing:
+                # A prompt that is cut off is left uncertain.
+                await asyncio.wait(self._courier.typing.values(), timeout=_LAST_PROMPT_SECONDS)
         finally:
             watching.cancel()
             unsubscribe()
             if self._team:
                 self._team.leave(self._published)
             mail.close()
+            self._upkeep.close()
             if self._inquiries:
                 self._inquiries.close()
             if self._tool_socket:
                 self._tool_socket.close()
             await asyncio.wait([watching])
+
+    def _is_in_place(self) -> bool:
+        return self._folder.root() == self._lab.root
 
     def _mail_arrived(self) -> None:
         self._intake_due = min(self._intake_due, self._taken_at + 0.02)
@@ -108,8 +118,15 @@ class Supervisor:
     def _step(self, mail: MailWatch) -> float:
         """Returns when the next step is due. A fault is logged, and the rest keeps running."""
         due = [time.time() + RESCAN_SECONDS]
+        if upkeep_due := self._upkeep.is_due(time.time()):
+            with self._logged():
+                self._upkeep.restore_files()
+            with self._logged():
+                self._upkeep.mind_server()
+            with self._logged():
+                old_outboxes.collect(self._lab)
         with self._logged():
-            self._open_tool_socket()
+            self._open_tool_socket(restore=upkeep_due)
         with self._logged():
             self._take_in(mail)
         with self._logged():
@@ -127,11 +144,13 @@ class Supervisor:
         except LockBusy:
             self._intake_due = time.time() + 0.1
         except Exception as error:
-            if str(error) != self._last_error:
+            if str(error) != self._last_error and self._is_in_place():
                 logging.exception("%s", error)
             self._last_error = str(error)
 
-    def _open_tool_socket(self) -> None:
+    def _open_tool_socket(self, *, restore: bool) -> None:
+        if self._tool_socket and restore:
+            self._tool_socket.listener.restore()
         if self._tool_socket is None and self._lab.settings.reflexes.hooked():
             from cockpit.supervisor.tool_socket import ToolSocket
 
@@ -175,6 +194,8 @@ class Supervisor:
         agents = [agent for agent in placement.local_agents(lab) if agent.spec.pane]
         if self._tool_socket:
             self._tool_socket.agents = agents
+        with self._logged():
+            self._upkeep.note_launches({agent.launch for agent in agents if agent.launch and not agent.stopped})
         prompts = {thread: lab.ledger.fold(Prompts, thread) for thread in {agent.thread for agent in agents}}
         conversations = {agent.name: prompts[agent.thread].of(agent.name) for agent in agents}
         self._trackers = {agent.launch: self._track(agent, conversations[agent.name], now) for agent in agents}

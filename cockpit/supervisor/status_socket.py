@@ -8,20 +8,17 @@ import hashlib
 import json
 import os
 import socket
-import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from cockpit import __version__
 from cockpit.lab.lab import Lab
+from cockpit.supervisor.listener import Listener
 
 _NAME = "status"
 _FORMAT = 1
 _GREETING = b"status\n"
 _PATIENCE_SECONDS = 2
-# Less than the next supervisor waits for the lock.
-_LEAVING_SECONDS = 0.5
 _QUESTION_BYTES = 4096
 # These say who asks, and about what. Any other of ours may be a setting.
 _NOT_SETTINGS = {f"COCKPIT_{name}" for name in ("LAB", "THREAD", "AGENT", "PROFILE", "LAUNCH", "DEBUG", "PASSPHRASE")}
@@ -52,33 +49,14 @@ def ask(lab: Lab, named: str | None) -> Reply:
         return Reply(None, [])
 
 
-@contextmanager
-def answering(lab: Lab) -> Iterator[None]:
-    """On a thread of its own, so that the loop is not held up. Only the holder of the supervisor's lock may."""
-    path, closed = lab.runtime / _NAME, threading.Event()
+def listen(lab: Lab) -> Listener:
+    """Answer on a thread of its own, so that the loop is not held up."""
 
-    def accept() -> None:
-        # If this ends early, commands are refused at once and answer for themselves.
-        with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
-            path.unlink(missing_ok=True)
-            listener.bind(str(path))
-            listener.listen()
-            while not closed.is_set():
-                with listener.accept()[0] as connection, suppress(OSError, ValueError, TypeError):
-                    _converse(lab, connection)
+    def accepted(connection: socket.socket) -> None:
+        with connection, suppress(OSError, ValueError, TypeError):
+            _converse(lab, connection)
 
-    (thread := threading.Thread(target=accept, name=_NAME, daemon=True)).start()
-    try:
-        yield
-    finally:
-        closed.set()
-        # Closing a socket does not wake the thread that is accepting on it.
-        with suppress(OSError), socket.socket(socket.AF_UNIX) as waker:
-            waker.setblocking(False)
-            waker.connect(str(path))
-            waker.close()
-            thread.join(_LEAVING_SECONDS)
-        path.unlink(missing_ok=True)
+    return Listener(lab.runtime / _NAME, accepted)
 
 
 def _converse(lab: Lab, connection: socket.socket) -> None:

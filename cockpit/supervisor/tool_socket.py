@@ -8,7 +8,6 @@ import logging
 import os
 import socket
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -24,13 +23,13 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.places import settings_files
 from cockpit.lab.pool import LabPool
 from cockpit.lab.settings import HOOKED, Mode
+from cockpit.supervisor.listener import Listener
 from cockpit.threads.reflexes.handlers import react
 from panes.tool_hooks import answer, read_call
 
 FORMAT = 1
 _REQUEST_BYTES = 64 * MIB
 _READ_SECONDS = 5
-_RETRY_SECONDS = 0.05
 # How long a hook waits for the supervisor, beside the time that the judge may take.
 _PATIENCE_SECONDS = 5
 _AT_ONCE, _WAITING_CALLS = 16, 1000
@@ -45,23 +44,14 @@ class ToolSocket:
         self._answering = ThreadPoolExecutor(_AT_ONCE, "answer")
         self._shadowing = ThreadPoolExecutor(1, "shadow")
         self._room = threading.Semaphore(_WAITING_CALLS)
-        self._closed = False
         # As the supervisor last saw them.
         self.agents: list[Agent] = []
-        self._path.unlink(missing_ok=True)
-        self._listener = socket.socket(socket.AF_UNIX)
-        self._listener.bind(str(self._path))
-        self._listener.listen(256)
         with self._labs.borrowed() as first:
             self._freshen(first)
-        threading.Thread(target=self._accept, daemon=True).start()
+        self.listener = Listener(self._path, self._accept)
 
     def close(self) -> None:
-        self._closed = True
-        # Closing a socket does not wake the thread that is accepting on it.
-        with suppress(OSError), socket.socket(socket.AF_UNIX) as waker:
-            waker.connect(str(self._path))
-        self._path.unlink(missing_ok=True)
+        self.listener.close()
         self._answering.shutdown()
         self._shadowing.shutdown(cancel_futures=True)
 
@@ -75,16 +65,8 @@ class ToolSocket:
 
         self._answering.submit(self._run, attend, agent)
 
-    def _accept(self) -> None:
-        with self._listener, suppress(RuntimeError):
-            while not self._closed:
-                try:
-                    connection = self._listener.accept()[0]
-                except OSError:
-                    # Out of descriptors, it fails at once for as long as a caller waits.
-                    time.sleep(_RETRY_SECONDS)
-                else:
-                    self._answering.submit(self._run, self._serve, connection)
+    def _accept(self, connection: socket.socket) -> None:
+        self._answering.submit(self._run, self._serve, connection)
 
     def _run(self, work: Callable[..., object], *arguments: object) -> None:
         """`work` gets a lab, and then the arguments."""

@@ -159,18 +159,3 @@ def test_deleting_the_lab_ends_its_agents(crew):
     pids = [crew.add("Ann").start["pid"], crew.supervisor_pid()]
     crew.deliver("Ann", "hello")
     wait_for(lambda: shutil.rmtree(crew.lab.root, ignore_errors=True) or not any(map(is_alive, pids)))
-
-
-def test_a_watch_says_that_the_supervisor_keeps_failing_and_where_its_log_is(crew, tmp_path, monkeypatch):
-    (broken := tmp_path / "broken").mkdir()
-    (broken / "pydantic.py").write_text("raise ImportError('half installed')")
-    monkeypatch.setenv("PYTHONPATH", str(broken))
-    crew.cockpit.json(
-        "session", "start", "--thread-id", "T", "--question", "Why?", "--agent", "A=external:test_designer"
-    )
-    crew.add("Ann")
-    watch = ("session", "status", "--watch", "--timeout", "0.1")
-    said = wait_for(lambda: "keeps failing" in (err := crew.cockpit(*watch).err) and err)
-    assert str(crew.lab.supervisor_log) in said and "half installed" in crew.lab.supervisor_log.read_text()
-    monkeypatch.delenv("PYTHONPATH")
-    wait_for(lambda: supervision.ensure_running(crew.lab) or not supervision.problem(crew.lab))

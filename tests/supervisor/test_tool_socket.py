@@ -5,7 +5,7 @@ import socket
 from contextlib import closing
 from types import SimpleNamespace
 
-from cockpit.supervisor import tool_socket
+from cockpit.supervisor import listener, tool_socket
 
 
 def test_out_of_descriptors_it_pauses_between_tries_and_then_serves_the_caller(lab, monkeypatch):
@@ -18,7 +18,7 @@ def test_out_of_descriptors_it_pauses_between_tries_and_then_serves_the_caller(l
         return accept(listener)
 
     monkeypatch.setattr(socket.socket, "accept", scarce)
-    monkeypatch.setattr(tool_socket, "time", SimpleNamespace(sleep=lambda _: steps.append("paused")))
+    monkeypatch.setattr(listener, "time", SimpleNamespace(sleep=lambda _: steps.append("paused")))
     with closing(tool_socket.ToolSocket(lab)), socket.socket(socket.AF_UNIX) as caller:
         caller.connect(str(lab.runtime / "reflexes"))
         caller.shutdown(socket.SHUT_WR)

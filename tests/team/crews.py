@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from cockpit.lab.files import locked
 from cockpit.ledger.canonical import canonical_json
 from cockpit.ledger.events import Record, commitment, sha256_hex, timestamp
 from cockpit.threads import sending
@@ -40,7 +41,9 @@ class HostCrew(Crew):
 
     def crash(self, supervisor):
         """As a power cut would: the supervisor gets no last word, and then the panes go."""
-        os.kill(supervisor, signal.SIGKILL)
+        with locked(self.lab.run / "supervisor-start.lock", seconds=30):
+            self.lab.tmux.run("kill-session", "-t", "=_restarter")
+            os.kill(supervisor, signal.SIGKILL)
         wait_for(lambda: not is_alive(supervisor))
         self.kill_server()
 

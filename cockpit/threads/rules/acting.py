@@ -93,5 +93,5 @@ def _write(lab: Lab, locks: list[e.Lock]) -> None:
 
 
 def _wake(lab: Lab) -> None:
-    if lab.tmux.socket.exists():
+    if lab.tmux.find_socket():
         supervision.ensure_running(lab)

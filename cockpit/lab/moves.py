@@ -1,0 +1,115 @@
+"""Tells a lab that was moved from a copy of it. The first keeps its agents, and the second must never meet them.
+
+A folder that is renamed keeps its inode, and a copy gets a new one.
+"""
+
+import fcntl
+import json
+import os
+import re
+import sys
+import weakref
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from cockpit.lab import places
+from cockpit.lab.files import write_whole
+from cockpit.ledger import file_systems
+
+_RECORD = "run/place.json"
+_OWNER = "owner"
+_ROOTS_KEPT = 20
+# A desktop deletes a folder by moving it to one of these.
+_TRASH = re.compile(r"/(?:\.Trash(?:es|-\d+)?|Trash/files|\$RECYCLE\.BIN)/", re.IGNORECASE)
+_MACOS_PATH_BYTES = 1024
+
+
+class Place(NamedTuple):
+    # What the lab's runtime folder is named after.
+    identity: str
+    device: int
+    inode: int
+    # Where the lab has been, the present place last.
+    roots: list[str]
+
+
+def place_of(folder: Path, instance: str) -> Place:
+    """Return the place of the lab whose `.cockpit` is `folder`. This writes nothing in the lab."""
+    status, root = folder.stat(), str(folder.parent)
+    here = Place(f"{root}\0{instance}", status.st_dev, status.st_ino, [root])
+    if known := _recorded(folder, instance):
+        if _is_same_lab(known, here, folder):
+            roots = [*(other for other in known.roots if other != root), root]
+            return here._replace(identity=known.identity, roots=roots[-_ROOTS_KEPT:])
+    elif _owner(here) in ("", str(here.inode)):
+        return here
+    # The original may have been at this very path, and taken its runtime folder with it.
+    return here._replace(identity=f"{root}\0{here.inode}\0{instance}")
+
+
+def record(folder: Path, place: Place) -> None:
+    """Write down what a lab needs to find its runtime folder again after a move."""
+    # By now another lab may be at this path.
+    if _recorded(folder, "") != place and folder.stat().st_ino == place.inode:
+        write_whole(folder / _RECORD, json.dumps(place._asdict()))
+    if _owner(place) != str(place.inode):
+        write_whole(places.runtime_folder(place.identity) / _OWNER, str(place.inode))
+
+
+def is_thrown_away(place: Place) -> bool:
+    return bool(_TRASH.search(place.roots[-1])) and not _TRASH.search(place.roots[0])
+
+
+class OpenFolder:
+    """A lab's `.cockpit`, held open so that it can be found wherever it is moved on its file system."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._descriptor = os.open(folder, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+
+    def root(self) -> Path | None:
+        """Return where the lab is now, or None if it has been deleted."""
+        # Twice, since it may move again between being found and being checked.
+        for _ in range(2):
+            with suppress(OSError):
+                folder = self._folder if self._is_at(self._folder) else self._path()
+                if folder.name == self._folder.name and (folder / "lab.json").exists() and self._is_at(folder):
+                    return folder.parent
+        return None
+
+    def _is_at(self, path: Path) -> bool:
+        try:
+            return os.path.samestat(os.fstat(self._descriptor), path.stat())
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+    def _path(self) -> Path:
+        if sys.platform == "darwin":
+            found = fcntl.fcntl(self._descriptor, fcntl.F_GETPATH, bytes(_MACOS_PATH_BYTES))
+            return Path(os.fsdecode(found.partition(b"\0")[0]))
+        return Path(os.readlink(f"/proc/self/fd/{self._descriptor}"))
+
+
+def _is_same_lab(known: Place, here: Place, folder: Path) -> bool:
+    if known.roots[-1] != here.roots[-1]:
+        return (known.device, known.inode) == (here.device, here.inode)
+    # A share may number its files afresh whenever it likes.
+    return known.inode == here.inode or not file_systems.is_local(folder)
+
+
+def _recorded(folder: Path, instance: str) -> Place | None:
+    with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
+        known = Place(**json.loads((folder / _RECORD).read_bytes()))
+        if known.identity.endswith(instance) and known.roots and isinstance(known.roots, list):
+            return known._replace(roots=list(map(str, known.roots)))
+    return None
+
+
+def _owner(place: Place) -> str:
+    """Return the inode of the lab that uses a place's runtime folder. Empty if none has."""
+    try:
+        return (places.runtime_folder(place.identity) / _OWNER).read_text()
+    except OSError:
+        return ""
