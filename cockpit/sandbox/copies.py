@@ -47,6 +47,8 @@ def notes_of(frozen: Frozen, name: str) -> Path:
 
 def copy_of(frozen: Frozen, name: str) -> Path:
     copy = copy_path(frozen, name)
+    if copy.is_symlink():
+        copy.unlink()
     if copy.is_dir():
         return copy
     notes = notes_of(frozen, name)
@@ -115,7 +117,7 @@ def _was_moved(frozen: Frozen, path: str, status: os.stat_result) -> bool:
 def changes(frozen: Frozen, name: str) -> Patch:
     if not copy_path(frozen, name).is_dir():
         return Patch()
-    copy, (suspects, missing) = copy_path(frozen, name), touched(frozen, name)
+    copy, (suspects, missing) = copy_of(frozen, name), touched(frozen, name)
     prepared = layers.prepared(frozen)
     new = {path for path in suspects if path not in frozen.sources}
     unwanted = {path for path in new if frozen.is_ignored(path) or layers.prepared_file(prepared, path, None)}

@@ -54,10 +54,12 @@ def missing_grant(
             "or serve it on a local port and add --allow-port PORT."
         )
     if not found and not same_status:
-        # It failed without saying why, so look at what it asks for.
-        found = _variable(withheld, script) or _path(
-            [f"missing {one}" for one in script.split("\n")], env, grants, project
-        )
+        # It failed without saying why, so look at what it asks for, other than files that it makes itself.
+        script = re.sub(r"(?m)(^|\s)#.*", "", script)
+        for made in re.findall(r"(?:>|\s-o\s|\b(?:tee|touch|mkdir|rm)(?: +-\w+)* )\s*([\"']?[/~$][^\s;&|)]+)", script):
+            script = script.replace(made, "")
+        asked = [f"missing {line}" for line in script.split("\n")]
+        found = _variable(withheld, script) or _path(asked, env, grants, project)
     return found
 
 

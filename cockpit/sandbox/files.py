@@ -4,6 +4,7 @@ An agent may plant links in its copy at any moment, so each step goes by a folde
 """
 
 import os
+import pwd
 import secrets
 import shutil
 import stat
@@ -23,6 +24,14 @@ class File:
 
     data: bytes
     mode: int = PLAIN
+
+
+def home_folders() -> set[Path]:
+    homes = {Path.home().resolve()}
+    try:
+        return homes | {Path(pwd.getpwuid(os.getuid()).pw_dir).resolve()}
+    except KeyError:
+        return homes
 
 
 def git_mode(mode: int) -> int:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import pwd
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +14,7 @@ from cockpit.sandbox.files import (
     delete,
     delete_empty_parents,
     git_mode,
+    home_folders,
     is_file_or_link,
     make_folder,
     parents,
@@ -24,7 +24,7 @@ from cockpit.sandbox.files import (
     walk,
     write_file,
 )
-from cockpit.sandbox.frozen import PRIVATE_NAMES, Facts, Frozen
+from cockpit.sandbox.frozen import PRIVATE_NAMES, STORE_PARTS, Facts, Frozen
 from cockpit.sandbox.git import answer, ask_ignore_rules, commit_of, git, make_ignore_rules, names, tree_of
 from cockpit.sandbox.reading import read_patch
 
@@ -32,14 +32,6 @@ from cockpit.sandbox.reading import read_patch
 _MAX_IGNORED_BYTES = 1024 * 1024
 _MAX_UNTRACKED_BYTES = 64 * 1024 * 1024
 _LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-
-
-def home_folders() -> set[Path]:
-    homes = {Path.home().resolve()}
-    try:
-        return homes | {Path(pwd.getpwuid(os.getuid()).pw_dir).resolve()}
-    except KeyError:
-        return homes
 
 
 def freeze(folder: Path, store: Path, within: Path, leave_out: Sequence[Path], commit: str, uncommitted: str) -> Facts:
@@ -56,6 +48,8 @@ def freeze(folder: Path, store: Path, within: Path, leave_out: Sequence[Path], c
     facts = Facts(str(root), os.path.relpath(folder, root), leave_out=sorted(left_out))
     if in_git:
         facts.commit = history.known_commit(root, commit) if commit else commit_of(root, "HEAD")
+    if store.is_dir() and not STORE_PARTS.issuperset(os.listdir(store)):
+        raise CockpitError("BAD_PROJECT", f"{store} holds other files, so the project can't be kept there. Move them.")
     remove_tree(store)
     try:
         store.mkdir(mode=0o700, parents=True)

@@ -12,6 +12,10 @@ from cockpit.sandbox.caches import is_cache
 from cockpit.sandbox.files import File, is_within, parents, read_file
 
 FORMAT = 1
+STORE_PARTS = frozenset(
+    {"project.json", "project.draft", "sources.json", "source", "history", "index", "rules"}
+    | {"layers", "copies", "notes", "runs"}
+)
 # Wherever they are: a large repository may hold several labs.
 PRIVATE_NAMES = frozenset({".git", ".cockpit"})
 

@@ -48,13 +48,14 @@ class Grants:
         }
 
     def check(self) -> None:
-        """Raise BAD_GRANT for a path that does not exist or a number that is no port."""
+        """Raise BAD_GRANT for a path that does not exist or a port that a run can't open."""
         for path in self.places():
             if not os.path.exists(path):
                 raise CockpitError("BAD_GRANT", f"--allow-path names {path}, which does not exist. Check the path.")
         for port in self.ports:
-            if not 0 < port < 65536:
-                raise CockpitError("BAD_GRANT", f"--allow-port {port} is no port. Give a number from 1 to 65535.")
+            if not 1024 <= port <= 65535:
+                cause = f"--allow-port takes a port from 1024 to 65535, not {port}: a run has no right to a lower one."
+                raise CockpitError("BAD_GRANT", f"{cause} Serve or forward it on a port in that range.")
 
 
 def holds_secret(text: str) -> bool:

@@ -3,7 +3,6 @@
 import io
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from cockpit.sandbox.caches import is_cache
 from cockpit.sandbox.files import File, git_mode, is_within, parents, read_file
 from cockpit.sandbox.frozen import Frozen
 from cockpit.sandbox.git import answer, commit_of, git, listed, names, tree_of
+from cockpit.sandbox.locks import scratch_folder
 from cockpit.sandbox.patches import Change, Patch
 from cockpit.sandbox.reading import link_leads_outside
 
@@ -121,7 +121,7 @@ def uncommitted_changes(frozen: Frozen, skip: Callable[[str], bool]) -> tuple[st
         for path in _edited(frozen) | (frozen.sources.keys() - tree.keys())
         if not frozen.is_private(path) and nested.isdisjoint([path, *parents(path)])
     ]
-    with tempfile.TemporaryDirectory(dir=frozen.store) as scratch:
+    with scratch_folder(frozen.store) as scratch:
         # git turns each file into what it would commit, which undoes autocrlf.
         own = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_OBJECT_DIRECTORY": f"{scratch}/objects"}
         shutil.copytree(frozen.source / ".git/objects", own["GIT_OBJECT_DIRECTORY"])

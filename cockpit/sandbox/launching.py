@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import re
 import sys
 import tempfile
 import threading
@@ -15,6 +16,7 @@ from cockpit.sandbox import ports
 from cockpit.sandbox.processes import Ran, run_command
 
 _KEEPER = str(Path(__file__).with_name("keeper.py"))
+_MAX_COMMAND_BYTES = 120 * 1024
 # The byte on descriptor 9 tells a command that failed from a sandbox that never started it.
 _SHELL = 'printf . >&9; cd -- "$2" || exit 126; exec /bin/sh -c "$1" sh 8>&- 9>&-'
 
@@ -40,8 +42,10 @@ class Launch:
 def launch(
     how: Launch, command: str, folder: Path, env: Mapping[str, str], seconds: float, stop: threading.Event | None
 ) -> Ran:
-    if "\0" in command:
-        raise CockpitError("CANNOT_RUN", "The command holds a NUL character. Write it as \\0.")
+    if re.search("[\0\ud800-\udc7f\udd00-\udfff]", command):
+        raise CockpitError("CANNOT_RUN", "The command holds a NUL or half of a surrogate pair. Use an escape for it.")
+    if len(command.encode(errors="replace")) > _MAX_COMMAND_BYTES:
+        raise CockpitError("CANNOT_RUN", "The command is over 120 KiB. Put it in a script, and run that.")
     shell = f"{ports.listen_command(how.ports)} || exit; {_SHELL}" if how.ports else _SHELL
     with ExitStack() as stack:
         # The orders hold the environment, so their file has no name.

@@ -68,6 +68,7 @@ def _try_seatbelt() -> str:
     with tempfile.TemporaryDirectory() as own, tempfile.TemporaryDirectory() as other:
         Path(other, "hidden").write_text("hidden")
         seen = Exposure(own, dict.fromkeys(("/usr", "/bin", "/private/etc"), Access.READ), {})
+        seen.paths[os.path.realpath(os.path.dirname(own))] = Access.OWN
         trial = 'echo >"$1/file" && /bin/cat "$1/file" && ! /bin/cat "$2/hidden" && ! (echo >"$2/file")'
         failure = _failure([*seatbelt.confining(seen, [Path(own)], ()), "/bin/sh", "-c", trial, "sh", own, other])
     return failure and f"sandbox-exec failed its trial ({failure}). Run the cockpit outside any other sandbox."

@@ -37,7 +37,7 @@ def confining(seen: Exposure, own: Sequence[Path], ports: Sequence[int]) -> list
     rules = []
     for path, access in sorted(seen.paths.items()):
         if access in (Access.READ, Access.TOOL):
-            rules.append(f"(allow file-read* {_below(path)})")
+            rules.append(f"(allow file-read* file-read-data {_below(path)})")
         else:
             rules.append(f"({'allow' if access is Access.WRITE else 'deny'} file-read-data file-write* {_below(path)})")
     for folder in own:

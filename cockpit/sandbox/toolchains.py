@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from cockpit.sandbox.files import is_within
-from cockpit.sandbox.freezing import home_folders
+from cockpit.sandbox.files import home_folders, is_within
 from cockpit.sandbox.frozen import Frozen
 
 SYSTEM = (

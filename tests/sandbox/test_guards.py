@@ -154,6 +154,9 @@ def test_only_secrets_and_sockets_are_withheld():
         ("cat linked", "--allow-path HOME/data/x."),
         ("echo >~/data/new", "--allow-path HOME/data:rw."),
         ("python3 client.py", "--allow-port PORT."),
+        ("test -e ~/data/x", "--allow-path HOME/data/x."),
+        # It differs for no reason that a grant would cure, as a timed check may.
+        ("echo >~/log; cat ~/log; test $$ = 2 # not DB_TOKEN", ""),
         ("cat ~/nothing; echo DB_TOKEN $$; exit 1", ""),
         ("echo 'DB_TOKEN is fine'; date +%N; cat nothing", ""),
     ],

@@ -58,7 +58,8 @@ def test_the_root_is_the_git_top_unless_that_ignores_the_folder_or_is_home(root,
     assert Project.freeze(home / "work", tmp_path / "store", within=home / "work").root == home / "work"
     for wide in (home, Path("/")):
         assert "home folder" in refusal("BAD_PROJECT", Project.freeze, home / "work", tmp_path / "store", within=wide)
-    refusal("BAD_PROJECT", Project.freeze, root, root / "store", within=root)
+    for store in (root / "store", home):
+        refusal("BAD_PROJECT", Project.freeze, root, store, within=root)
 
 
 def test_a_repository_with_no_commit_and_a_machine_with_no_git(root, monkeypatch):
