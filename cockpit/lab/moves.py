@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 from cockpit.lab import places
 from cockpit.lab.files import write_whole
-from cockpit.ledger import file_systems
 
 _RECORD = "run/place.json"
 _OWNER = "owner"
@@ -95,8 +94,13 @@ class OpenFolder:
 def _is_same_lab(known: Place, here: Place, folder: Path) -> bool:
     if known.roots[-1] != here.roots[-1]:
         return (known.device, known.inode) == (here.device, here.inode)
+    if known.inode == here.inode:
+        return True
+    # Not at the top, since the cockpit's first frame loads nothing of the ledger.
+    from cockpit.ledger import file_systems
+
     # A share may number its files afresh whenever it likes.
-    return known.inode == here.inode or not file_systems.is_local(folder)
+    return not file_systems.is_local(folder)
 
 
 def _recorded(folder: Path, instance: str) -> Place | None:
