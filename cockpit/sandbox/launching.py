@@ -22,7 +22,7 @@ _SHELL = 'printf . >&9; cd -- "$2" || exit 126; exec /bin/sh -c "$1" sh 8>&- 9>&
 
 
 class Unmounted(Exception):
-    """The keeper could not mount something, and ran nothing. The argument is the target, or / for the namespace."""
+    """Something can't be mounted, so nothing was run. The argument is the target, or / for the namespace."""
 
 
 @dataclass

@@ -167,7 +167,7 @@ def _attempt(request: _Request, scratch: Path) -> Ran:
 
 
 def _note_refusal(project: Frozen, target: str) -> None:
-    """Note what the keeper could not mount, so that the next attempt does without it."""
+    """Note what could not be mounted, so that the next attempt does without it."""
     if is_toolchain_key(os.path.basename(target)):
         project.no_overlay.add(os.path.basename(target))
     elif target == _NAMESPACE and _NAMESPACE not in project.no_overlay and not probe():

@@ -1,12 +1,15 @@
 """Builds the folders that a run sees: overlays where they can be mounted, and plain copies elsewhere."""
 
+import errno
 import hashlib
 import os
+import re
 import stat
 import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from cockpit.sandbox import copies, layers
@@ -18,6 +21,7 @@ from cockpit.sandbox.files import (
     copy_over,
     delete,
     folder_of,
+    is_within,
     make_folder,
     parents,
     status_of,
@@ -25,9 +29,8 @@ from cockpit.sandbox.files import (
 )
 from cockpit.sandbox.frozen import Frozen
 from cockpit.sandbox.history import files_at
+from cockpit.sandbox.launching import Unmounted
 from cockpit.sandbox.patches import Conflict, Patch, merged
-
-_WHITEOUT = stat.S_IFCHR
 
 
 class View:
@@ -94,8 +97,16 @@ class View:
     def toolchain(self, path: str) -> Path:
         """Return a copy-on-write view of a folder outside the project."""
         key = toolchain_key(path)
+        if any(point != path and is_within(point, path) for point in self._mount_points):
+            raise Unmounted(key)
         (self.written / key).mkdir()
         return self._overlay(key, self.written / key, [Path(path)])
+
+    @cached_property
+    def _mount_points(self) -> list[str]:
+        """An overlay would not show what is mounted inside its lower folder, such as a container's volume."""
+        points = [line.split(b" ")[4] for line in Path("/proc/self/mountinfo").read_bytes().splitlines()]
+        return [os.fsdecode(re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), one)) for one in points]
 
     def _parts(self, key: str) -> list[Path]:
         return [layer / key for layer in self.layers if (layer / key).is_dir()]
@@ -119,8 +130,13 @@ class View:
         frozen, mask = self._frozen, self.scratch / "mask"
         if not frozen.facts.borrowed:
             return []
+        inner = [
+            os.path.relpath(point, frozen.root) for point in self._mount_points if is_within(point, frozen.facts.root)
+        ]
         holders = {""}.union(*map(parents, frozen.facts.borrowed))
         shown = holders | set(frozen.facts.borrowed)
+        if any(point in shown or frozen.is_borrowed(point) for point in inner):
+            raise Unmounted(layers.PROJECT)
         hidden = {path for path in frozen.left_out if os.path.dirname(path) in holders or frozen.is_borrowed(path)}
         for holder in holders:
             (mask / holder).mkdir(parents=True, exist_ok=True)
@@ -129,7 +145,7 @@ class View:
         for path in sorted(hidden - shown):
             with suppress(NotADirectoryError, FileExistsError):
                 os.makedirs(os.path.dirname(f"{mask}/{path}"), exist_ok=True)
-                os.mknod(f"{mask}/{path}", _WHITEOUT)
+                _make_whiteout(f"{mask}/{path}")
         return [mask, frozen.root]
 
     def _copy_borrowed(self, target: Path) -> None:
@@ -165,7 +181,7 @@ class View:
         delete(self.upper, path)
         if self.overlays:
             with suppress(OSError), folder_of(self.upper, path, make=True) as (folder, name):
-                os.mknod(name, _WHITEOUT, dir_fd=folder)
+                _make_whiteout(name, folder)
 
     def _hide_bytecode(self, path: str) -> None:
         drop_bytecode(self.upper, path)
@@ -176,6 +192,16 @@ class View:
                     for name in os.listdir(part / folder):
                         if name.startswith(stem):
                             self._remove(f"{folder}/{name}")
+
+
+def _make_whiteout(path: str, folder: int | None = None) -> None:
+    """Make the mark by which a layer deletes a name. A file system that refuses it can't hold a layer."""
+    try:
+        os.mknod(path, stat.S_IFCHR, dir_fd=folder)
+    except OSError as error:
+        if error.errno in (errno.EPERM, errno.ENOTSUP, errno.EINVAL, errno.ENOSYS):
+            raise Unmounted(layers.PROJECT) from error
+        raise
 
 
 def toolchain_key(path: str) -> str:

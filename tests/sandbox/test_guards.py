@@ -88,6 +88,14 @@ def test_a_granted_folder_is_read_only_and_never_opens_the_labs_own(root, tmp_pa
 
 
 @needs_sandbox
+def test_a_toolchain_that_holds_the_store_does_not_show_it(root, tmp_path):
+    tools = put(tmp_path / "tools", {"lib/x": "1\n", "stores/other/x": "made-up"})
+    project = Project.freeze(put(root, {"a": ""}), tools / "stores/this", within=root)
+    ran = run(project, f"cd {tools}; cat lib/x; echo 2 >lib/x; ls stores", env={"JAVA_HOME": str(tools)})
+    assert ran.stdout == (tools / "lib/x").read_text() == "1\n"
+
+
+@needs_sandbox
 def test_no_socket_or_port_is_reached_unless_it_is_granted(serve, either_way):
     # A socket's path must be short.
     short = Path(os.environ["COCKPIT_RUNTIME_DIR"])
@@ -121,7 +129,7 @@ try:
 except OSError as error:
     print(errno.errorcode[error.errno])
 """
-    assert output(project, f"python3 -c '{script}'; ip -o link 2>/dev/null | grep -v 'lo:' | grep ,UP; :") == "ENOSYS"
+    assert output(project, f"python3 -c '{script}'; tail -n +2 /proc/net/route") == "ENOSYS"
 
 
 @needs_sandbox

@@ -196,6 +196,33 @@ def test_overlays_are_mounted_under_bubblewrap_where_only_it_may_make_a_namespac
     assert output(project, "cat node_modules/x") == "1"
 
 
+@needs_sandbox
+@pytest.mark.parametrize(
+    "mount",
+    [
+        "--bind volume project/node_modules",
+        "--bind volume tools/lib",
+        "-t overlay -o lowerdir=volume,upperdir=upper,workdir=work,userxattr overlay stores",
+    ],
+)
+def test_a_containers_volumes_and_overlay_do_not_break_a_run(tmp_path, mount):
+    put(tmp_path, dict.fromkeys(["project/node_modules/x", "tools/lib/x", "stores/x", "upper/y", "work/y"], "bare "))
+    put(tmp_path, {"volume/x": "mounted "})
+    command = f"cat node_modules/x {tmp_path}/tools/lib/x"
+    script = f"""
+import pathlib
+from tests.sandbox.helping import freeze, output
+print(output(freeze(pathlib.Path("project").resolve()), {command!r}, env={{"JAVA_HOME": "{tmp_path}/tools"}}))
+"""
+    shell = f'mount {mount} 2>/dev/null || exit 77; "$0" -c "$1"'
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join([str(REPOSITORY), *sys.path])}
+    done = subprocess.run(["unshare", "-rm", "sh", "-c", shell, sys.executable, script], env=env, capture_output=True)
+    if done.returncode == 77 or done.stderr.startswith(b"unshare:"):
+        pytest.skip("needs to mount in a user namespace")
+    wanted = ["mounted" if name in mount else "bare" for name in ("node_modules", "tools")]
+    assert done.stdout.decode().split() == wanted, done.stderr
+
+
 def test_without_a_sandbox_a_confined_run_is_refused(root, monkeypatch):
     project = freeze(put(root, {"a": "1\n"}))
     monkeypatch.setenv("COCKPIT_SANDBOX", "off")
