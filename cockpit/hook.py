@@ -9,6 +9,11 @@ import os
 import sys
 import time
 
+if __name__ == "__main__":
+    # Python was started without its packages, which would take longer to find than all of this takes to run.
+    sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+from cockpit import launch_notes
+
 SIGNAL_FORMAT = 1
 SOCKET_FORMAT = 1
 _SHADOW_SECONDS = 0.25
@@ -22,9 +27,13 @@ def main(profile: str, moment: str = "") -> None:
     # A project's hooks also fire for the user's own sessions, and for a CLI that an agent starts.
     if not lab or not agent or os.environ.get("COCKPIT_PROFILE") != profile:
         return
+    lab = launch_notes.follow(lab)
     # A lab that was deleted must not come back as an empty shell.
     if not os.path.isdir(os.path.join(lab, ".cockpit")):
         return
+    # From inside it, a move of the lab in the next moment changes nothing.
+    os.chdir(lab)
+    lab = "."
     if moment:
         request = f"{SOCKET_FORMAT} {moment} {os.environ.get('COCKPIT_LAUNCH', '')} {agent}\n"
         sys.stdout.buffer.write(_consult(lab, moment, os.fsencode(request) + payload))
