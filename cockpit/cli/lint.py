@@ -3,7 +3,7 @@
 from cockpit.cli.framework import Answer, Call, arg, command, flag, path, table, warn
 from cockpit.lab.lab import find_root, is_lab
 from cockpit.lab.settings import load_settings
-from cockpit.protocol.lint import Rule, listed
+from cockpit.protocol.lint import Rule, fold, listed
 from cockpit.protocol.phrases import tally
 from cockpit.threads import review
 
@@ -29,7 +29,7 @@ def lint(call: Call) -> Answer:
         report = review.lint_file(call.args.file, settings, call.lab if is_lab(root) else None)
     else:
         report = review.lint(call.lab, call.state)
-    lines = table([found.severity, found.id, f"{found.message}. {found.fix}"] for found in report.violations)
+    lines = table([found.severity, found.id, f"{message}. {found.fix}"] for found, message in fold(report.violations))
     return Answer(report.to_json(), f"{lines}\n{tally(report.summary)}".strip(), int(not report.valid))
 
 

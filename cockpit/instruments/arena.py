@@ -125,7 +125,9 @@ def _competitor(contest: Contest, item: Item, cells: list[Cell]) -> Competitor:
     if item.id not in contest.rivals:
         return found._replace(status="eliminated" if item.killed else "suspended")
     others = [other for other in contest.hypotheses if other is not item]
-    outlived = bool(others) and all(other.killed for other in others) and found.survived == found.faced > 0
+    outlived = (
+        bool(others) and all(other.killed or is_merged(other) for other in others) and found.survived == found.faced > 0
+    )
     return found._replace(status="champion") if item.state == "validated" or outlived else found
 
 

@@ -136,7 +136,7 @@ def _gaps(now: Situation) -> Iterator[Hint]:
                 text = f"No test could kill {item.id}. What does it forbid?"
                 yield _card("untestable", item.id, text, found.why, "exclusion_test")
     for test in artifact.live(TESTS):
-        if state_of(test) == "untested" and not test.text("potency_check"):
+        if state_of(test) == "untested" and not test.stated("potency_check"):
             why = "Without a control, seeing nothing may only mean that the test did not work."
             text = f"Give {test.id} a potency check before it is run."
             yield _card("impotent", test.id, text, why, "potency_check", "advanced")
@@ -149,7 +149,7 @@ def _gaps(now: Situation) -> Iterator[Hint]:
 def _openings(now: Situation) -> Iterator[Hint]:
     artifact = now.artifact
     for test in artifact.live(TESTS):
-        if state_of(test) == "untested" and test.id not in now.locked_tests and test.mapping("expected_outcomes"):
+        if state_of(test) == "untested" and test.id not in now.locked_tests and test.stated("expected_outcomes"):
             why = "Once you have seen a result, it is hard to remember having expected anything else."
             text = f"Lock your prediction for {test.id} before it is run."
             yield Hint("unlocked", test.id, text, why, "prediction lock --help", "beginner")

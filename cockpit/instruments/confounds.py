@@ -122,7 +122,7 @@ def text_about(artifact: Artifact, item: Item) -> str:
         for row in artifact.live(PREDICTIONS):
             own = [as_text(text) for key, text in row.mapping("predictions").items() if key_id(key) == item.id]
             parts += [row.text("condition"), *own] if own else []
-        parts += [test.text("procedure") for test in artifact.live(TESTS) if item.id in tested_by(test, [item])]
+        parts += [test.stated("procedure") for test in artifact.live(TESTS) if item.id in tested_by(test, [item])]
     return "\n".join(parts)
 
 

@@ -69,13 +69,12 @@ def _reasoned_kill(work: Work) -> Found:
 
 def _narrowed(work: Work) -> Found:
     grounded = _any(work.kills, work.grounds).items
-    slate = [item for item in work.hypotheses if state_of(item) not in ("draft", "refined")]
-    return Found(grounded if 2 * len(grounded) >= len(slate) else [], [])
+    return Found(grounded if grounded and 2 * len(grounded) >= len(work.entered()) else [], [])
 
 
 def _all_pairs(work: Work) -> Found:
     live = [item.id for item in work.hypotheses if is_contending(item)]
-    apart = {pair for test in work.telling for pair in trials.told_apart(test, live)}
+    apart = {pair for test in work.telling for pair in trials.pairs_across(work.camps[test.id])}
     blurred = next((pair for pair in combinations(live, 2) if frozenset(pair) not in apart), ())
     return Found([] if blurred else [test.id for test in work.telling], list(blurred))
 
@@ -172,7 +171,7 @@ _DISCRIMINATION = (
         "A test expects different outcomes under two hypotheses",
         lambda work: _any(work.tests, lambda test: test in work.telling),
         DESIGNER,
-        "Design a test whose expected_outcomes differ between two hypotheses",
+        "Design a test whose checks or expected_outcomes differ between two hypotheses",
     ),
     Criterion(
         "all_told_apart",
@@ -189,7 +188,7 @@ _DISCRIMINATION = (
         "Tests have potency checks",
         _potency,
         DESIGNER,
-        "Give each test a potency_check: a control that tells 'no effect' from 'the test did not work'",
+        "Give each test a control or a potency_check, which tells 'no effect' from 'the test did not work'",
         after="telling_test",
     ),
 )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cockpit.instruments.work import Work, has_potency_check
 from cockpit.protocol.anchors import may_cite, texts_of
 from cockpit.protocol.artifact import Item
+from cockpit.protocol.lifecycle import is_merged
 from cockpit.protocol.schema import RESEARCH_THREAD, SECTIONS
 
 GATES = {
@@ -34,10 +35,15 @@ def faults(work: Work, unreadable: Iterable[tuple[str, int | None]] = ()) -> lis
     """`unreadable` is the author and the message of each delta that was not JSON and has not been sent again."""
     found = [Fault("valid_json", author, "", f"message {message} holds bad JSON") for author, message in unreadable]
     for item in work.artifact.items.values():
+        if is_merged(item):
+            continue
         if missing := [] if item.killed else missing_fields(item):
             found.append(Fault("required_fields", item.added.author, item.id, f"{item.id} has no {', '.join(missing)}"))
         if may_cite(str(item.fields)):
             found += _fake_anchors(work, item)
+        for place in [] if item.killed else work.sources.fake_places(item.strings("anchors")):
+            author = item.sources.get("anchors", item.added).author
+            found.append(Fault("real_anchors", author, item.id, f"{item.id} cites {place}, which does not exist"))
     found += [
         Fault("potency_check", test.added.author, test.id, f"{test.id} has no potency check")
         for test in work.tests
@@ -51,7 +57,7 @@ def faults(work: Work, unreadable: Iterable[tuple[str, int | None]] = ()) -> lis
 
 
 def missing_fields(item: Item) -> list[str]:
-    return [name for name in _REQUIRED.get(item.section.name, ()) if not item.fields.get(name)]
+    return [name for name in _REQUIRED.get(item.section.name, ()) if not item.stated(name)]
 
 
 def _fake_anchors(work: Work, item: Item) -> Iterator[Fault]:

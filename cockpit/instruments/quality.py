@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from cockpit.instruments.cues import Text
 from cockpit.protocol.artifact import Artifact, Item, as_text
-from cockpit.protocol.links import key_id
+from cockpit.protocol.links import expected_of, key_id
 from cockpit.protocol.schema import PREDICTIONS, TESTS
 
 _FEWEST_WORDS = 5
@@ -56,7 +56,7 @@ def check_wording(claim: str, mechanism: str) -> list[Finding]:
 def check_hypothesis(artifact: Artifact, item: Item) -> list[Finding]:
     found = check_wording(item.text("claim"), item.text("mechanism"))
     predicted = any(_expects(row, "predictions", item) for row in artifact.live(PREDICTIONS))
-    tested = any(_expects(test, "expected_outcomes", item) for test in artifact.live(TESTS))
+    tested = any(expected_of(test, item.id).strip() for test in artifact.live(TESTS))
     if not (predicted or tested or item.text("predictions")):
         why = "Until it predicts something, no observation bears on it."
         fix = "Write down one thing that you would see if it is true."

@@ -14,6 +14,7 @@ from cockpit.protocol.anchors import is_anchor, texts_of
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.deltas import Delta
 from cockpit.protocol.lifecycle import state_of
+from cockpit.protocol.links import expected_of
 from cockpit.protocol.notation import is_scale_check, is_third_alternative
 from cockpit.protocol.schema import ids_in
 
@@ -134,7 +135,12 @@ def _common(work: Work, given: Contribution) -> Iterator[Rating]:
 
 def _cites_well(work: Work, item: Item) -> bool:
     written = item.strings("anchors")
-    return bool(written) and all(map(is_anchor, written)) and not work.sources.fake(" ".join(written))
+    well_formed = all(is_anchor(anchor) or work.sources.places(anchor) for anchor in written)
+    return (
+        bool(written)
+        and well_formed
+        and not (work.sources.fake(" ".join(written)) or work.sources.fake_places(written))
+    )
 
 
 def _generator(work: Work, agent: str) -> Iterator[Rating]:
@@ -173,7 +179,7 @@ def _designer(work: Work, agent: str) -> Iterator[Rating]:
         own,
         "test",
         ("outcomes that differ", work.separates),
-        ("an outcome for each live hypothesis", lambda one: live <= {*trials.by_hypothesis(one, "expected_outcomes")}),
+        ("an outcome for each live hypothesis", lambda one: all(expected_of(one, other) for other in live)),
         ("a likelihood ratio of 10 or more", lambda test: (trials.stated_score(test, "likelihood_ratio") or 0) >= 2),
         mean=True,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
-from cockpit.protocol import anchors
+from cockpit.protocol import anchors, project_anchors
 
 
 @dataclass(frozen=True)
@@ -13,9 +13,19 @@ class Sources:
     transcript: Collection[int] | None = None
     evidence: Collection[str] = ()
     has_passage: Callable[[str], bool] = lambda _: False
+    check_place: project_anchors.CheckPlace = project_anchors.unchecked
 
     def real(self, text: str) -> list[str]:
-        return [anchor for anchor, exists in self._checked(text) if exists] if anchors.may_cite(text) else []
+        found = [anchor for anchor, exists in self._checked(text) if exists] if anchors.may_cite(text) else []
+        return found + [place for place, problem in self.places(text).items() if problem == ""]
+
+    def places(self, text: str) -> dict[str, str | None]:
+        """Return the lines and commits that a text cites, each with what is wrong with it."""
+        return project_anchors.cited(text, self.check_place)
+
+    def fake_places(self, written: list[str]) -> list[str]:
+        """Return the lines and commits that an item's anchors cite and the project lacks."""
+        return [place for anchor in written for place, problem in self.places(anchor).items() if problem]
 
     def fake(self, text: str) -> list[str]:
         return [anchor for anchor, exists in self._checked(text) if not exists] if anchors.may_cite(text) else []

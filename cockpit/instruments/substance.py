@@ -61,7 +61,8 @@ def says(item: Item, *names: str) -> bool:
 
 def gist(item: Item) -> tuple[object, ...]:
     """Two items of a section with the same gist are one idea, whatever their names."""
-    return own_words(item.text(item.section.main) or item.text("name")), own_words(item.text("expected_outcomes"))
+    said = own_words(item.stated(item.section.main) or item.text("name"))
+    return said, own_words(item.text("expected_outcomes")), "".join(item.text("checks").split())
 
 
 def originals(items: Iterable[Item]) -> list[Item]:

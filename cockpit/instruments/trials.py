@@ -35,7 +35,10 @@ def expected(item: Item) -> dict[str, str]:
         for hypothesis, value in written.items()
     }
     plain = _undressed(frozenset(outcomes.values()))
-    return {hypothesis: plain.get(outcome, outcome) for hypothesis, outcome in outcomes.items() if outcome}
+    in_words = {hypothesis: plain.get(outcome, outcome) for hypothesis, outcome in outcomes.items() if outcome}
+    # Every sign in a condition counts, so it is compared as it is written.
+    conditions = {key: "".join(as_text(check).split()) for key, check in by_hypothesis(item, "checks").items()}
+    return {hypothesis: check for hypothesis, check in conditions.items() if check} | in_words
 
 
 @lru_cache(maxsize=1024)
@@ -64,7 +67,11 @@ def camps(item: Item, among: Collection[str]) -> list[list[str]]:
 
 
 def told_apart(item: Item, among: Collection[str]) -> set[frozenset[str]]:
-    return {frozenset((a, b)) for one, other in combinations(camps(item, among), 2) for a in one for b in other}
+    return pairs_across(camps(item, among))
+
+
+def pairs_across(groups: list[list[str]]) -> set[frozenset[str]]:
+    return {frozenset((a, b)) for one, other in combinations(groups, 2) for a in one for b in other}
 
 
 def stated_score(test: Item, key: str) -> int | None:

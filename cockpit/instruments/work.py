@@ -24,17 +24,21 @@ _NUMBER = re.compile(r"\d[\d,.]*(?:e[-+]?\d+)?")
 
 
 class Work:
-    """A killed hypothesis still counts, since killing it is the point. Any other killed item was withdrawn."""
+    """A killed hypothesis still counts, since killing it is the point. Any other killed item was withdrawn.
+
+    A twin does not count, and what is expected of it is expected of the hypothesis that it is the same as.
+    """
 
     def __init__(self, artifact: Artifact, sources: Sources) -> None:
         self.artifact, self.sources = artifact, sources
-        slate = artifact.section(HYPOTHESES)
+        self._twins = {one.id: one.text("same_as") for one in artifact.section(HYPOTHESES) if one.text("same_as")}
+        slate = [item for item in artifact.section(HYPOTHESES) if item.id not in self._twins]
         self.hypotheses = originals(slate)
         self.ids = [item.id for item in self.hypotheses]
         self.predictions, self.tests, self.assumptions, self.anomalies, self.critiques = (
             originals(artifact.live(section)) for section in (PREDICTIONS, TESTS, ASSUMPTIONS, ANOMALIES, CRITIQUES)
         )
-        self.camps = {item.id: trials.camps(item, self.ids) for item in (*self.predictions, *self.tests)}
+        self.camps = {item.id: self._camps(item) for item in (*self.predictions, *self.tests)}
         self.telling = [test for test in self.tests if self.separates(test) and trials.is_sound(test)]
         self.results = [test for test in artifact.live(TESTS) if _is_recorded(test)]
         self._verdicts = {test.id: trials.verdicts(test) for test in self.results}
@@ -58,6 +62,12 @@ class Work:
             if item.killed and gist(item) not in standing and not self._is_straw(item) and not self._echoes(item, alive)
         ]
 
+    def _camps(self, item: Item) -> list[list[str]]:
+        said = trials.expected(item) if self._twins else {}
+        speaking_for = {kept: twin for twin, kept in self._twins.items() if twin in said and kept not in said}
+        camps = trials.camps(item, [speaking_for.get(one, one) for one in self.ids])
+        return [[self._twins.get(one, one) for one in camp] for camp in camps]
+
     def _echoes(self, item: Item, others: list[Item]) -> bool:
         """It rewords one of them, and nothing tells the two apart."""
         return any(
@@ -70,6 +80,13 @@ class Work:
         """Set up and knocked down in one message, having predicted nothing."""
         at_once = item.added.message is not None and item.sources["killed"].seq == item.added.seq
         return at_once and not any(item.id in camp for camps in self.camps.values() for camp in camps)
+
+    def entered(self) -> list[Item]:
+        """Return the hypotheses that took part: not a draft or one that was refined, even if it was then killed."""
+        before = {
+            one.item: one.before for one in self.artifact.history if (one.field, one.after) == ("state", "killed")
+        }
+        return [item for item in self.hypotheses if before.get(item.id, state_of(item)) not in ("draft", "refined")]
 
     def separates(self, item: Item) -> bool:
         return len(self.camps[item.id]) > 1
@@ -107,7 +124,7 @@ class Work:
         return state_of(assumption) in ("verified", "falsified") and shown
 
     def cites(self, item: Item) -> bool:
-        return bool(self.sources.real(" ".join(item.strings("anchors"))))
+        return any(map(self.sources.real, item.strings("anchors")))
 
     def conflicts(self, anomaly: Item) -> bool:
         named = ids_in(" ".join(anomaly.strings("conflicts_with")))
@@ -149,7 +166,7 @@ def is_contending(hypothesis: Item) -> bool:
 
 def has_potency_check(test: Item) -> bool:
     said = own_words(test.text("potency_check"))
-    return bool(said) and said != own_words(test.text("procedure"))
+    return bool(own_words(test.text("control"))) or (bool(said) and said != own_words(test.text("procedure")))
 
 
 def is_fully_scored(test: Item) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from cockpit.protocol.schema import SECTIONS, Section, id_number
+from cockpit.protocol.schema import SECTIONS, STAND_INS, TESTS, Section, id_number
 
 _as_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
@@ -61,7 +61,7 @@ class Item:
 
     @property
     def title(self) -> str:
-        return " ".join((self.text("name") or self.text(self.section.main))[:200].split())
+        return " ".join((self.text("name") or self.stated(self.section.main))[:200].split())
 
     @property
     def last_changed(self) -> int:
@@ -72,6 +72,12 @@ class Item:
         """A field as text, whatever type its author gave it."""
         value = self.fields.get(name, "")
         return value if type(value) is str else as_text(value)
+
+    def stated(self, name: str) -> str:
+        """Return a field as text, or else the field that stands in for it, as `command` does for `procedure`."""
+        if (text := self.text(name)) or self.section is not TESTS or name not in STAND_INS:
+            return text
+        return self.text(STAND_INS[name])
 
     def strings(self, name: str) -> list[str]:
         if not (value := self.fields.get(name)):

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from cockpit.protocol.artifact import Artifact, Item, as_text
-from cockpit.protocol.schema import HYPOTHESES, ids_in, short_id
+from cockpit.protocol.schema import HYPOTHESES, TESTS, ids_in, short_id
 
 # Fields whose keys are hypotheses, fields that list ids, and fields that hold one id.
 KEYED_FIELDS = ("predictions", "expected_outcomes", "checks", "boldness", "actual_outcomes", "verdicts")
@@ -22,13 +22,30 @@ def said_of(item: Item, field: str, hypothesis: str) -> str:
     return next((as_text(text) for key, text in item.mapping(field).items() if key_id(key) == hypothesis), "")
 
 
+def expected_of(test: Item, hypothesis: str) -> str:
+    """Return what a test expects under a hypothesis: the outcome in words, or else the condition."""
+    return said_of(test, "expected_outcomes", hypothesis) or said_of(test, "checks", hypothesis)
+
+
 def tested_by(test: Item, hypotheses: list[Item]) -> set[str]:
     """The hypotheses that a test speaks of, by id or by name."""
-    named = {key_id(key) or key for key in test.mapping("expected_outcomes")}
+    named = {key_id(key) or key for key in test.mapping("expected_outcomes") | test.mapping("checks")}
     discriminates = test.text("discriminates")
     lowered = discriminates.lower()
     by_name = {item.id for item in hypotheses if item.text("name") and item.text("name").lower() in lowered}
     return {item_id for item_id in (*named, *ids_in(discriminates), *by_name) if item_id.startswith(HYPOTHESES.prefix)}
+
+
+def killed_by_test(artifact: Artifact, hypothesis: Item) -> bool:
+    """Say whether a hypothesis was killed in the name of a test, or against a result that it violated."""
+    if not hypothesis.killed:
+        return False
+    tests, named = artifact.section(TESTS), ids_in(hypothesis.text("kill_reason"))
+    return any(test.id == hypothesis.text("test_used") for test in tests) or any(
+        test.id in named or said_of(test, "verdicts", hypothesis.id) == "violated"
+        for test in tests
+        if test.state in ("passed", "failed")
+    )
 
 
 def dependents(artifact: Artifact, assumption: Item) -> list[Item]:

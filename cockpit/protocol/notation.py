@@ -221,6 +221,10 @@ def read_row(line: str) -> list[str]:
 
 def field_order(item: Item) -> list[str]:
     """Known fields, with the required ones even when missing; then unknown ones; then the kill."""
-    known = [name for name, field in item.section.fields.items() if field.required or name in item.fields]
+    known = [
+        name
+        for name, field in item.section.fields.items()
+        if name in item.fields or (field.required and not item.stated(name))
+    ]
     unknown = sorted(item.fields.keys() - item.section.fields.keys() - set(KILL_FIELDS))
     return [*known, *unknown, *(name for name in KILL_FIELDS if name in item.fields)]

@@ -12,6 +12,13 @@ RELATIONS = ("extends", "refines", "refutes", "informed_by", "supersedes", "repl
 KILL_FIELDS = ("killed", "killed_by", "killed_at", "kill_reason")
 # As a patch, this stands for what the author has changed in its own copy of the project.
 WORKSPACE = "workspace"
+# What a test says to the cockpit, which will do in place of what it says in words.
+STAND_INS = {
+    "procedure": "command",
+    "expected_outcomes": "checks",
+    "discriminates": "checks",
+    "potency_check": "control",
+}
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from typing import Literal
 
 from cockpit.protocol.artifact import Artifact, Item
-from cockpit.protocol.lifecycle import FUNNEL_STATES, state_of
+from cockpit.protocol.lifecycle import FUNNEL_STATES, is_merged, state_of
+from cockpit.protocol.links import killed_by_test
 from cockpit.protocol.schema import HYPOTHESES
 
 Phase = Literal[
@@ -38,8 +39,18 @@ def phase(
 def funnel(artifact: Artifact) -> dict[str, list[Item]]:
     states: dict[str, list[Item]] = {state: [] for state in FUNNEL_STATES}
     for item in artifact.section(HYPOTHESES):
-        states[state_of(item)].append(item)
+        if not is_merged(item):
+            states[state_of(item)].append(item)
     return states
+
+
+def is_solved(artifact: Artifact) -> bool:
+    """Say whether a hypothesis is validated, or tests have killed rivals until at most one is left."""
+    states = funnel(artifact)
+    standing = sum(len(items) for state, items in states.items() if state not in ("draft", "refined", "killed"))
+    return bool(states["validated"]) or (
+        standing <= 1 and any(killed_by_test(artifact, item) for item in states["killed"])
+    )
 
 
 def convergence(artifact: Artifact, round_number: int) -> str | None:

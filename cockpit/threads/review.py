@@ -17,7 +17,10 @@ from cockpit.protocol.lifecycle import state_of
 from cockpit.protocol.parse import ARTIFACT_FORMAT, parse_artifact
 from cockpit.protocol.render import render
 from cockpit.protocol.schema import HYPOTHESES
-from cockpit.threads.directory import session_id
+from cockpit.threads import rounds
+from cockpit.threads.citing.project import Project
+from cockpit.threads.directory import lookup, session_id
+from cockpit.threads.directory import state_of as thread_state
 from cockpit.threads.editing import interventions
 from cockpit.threads.findings import evidence, evidence_file, predictions
 from cockpit.threads.state import ThreadState
@@ -39,6 +42,8 @@ def document(state: ThreadState, *, version: int | None = None) -> Document:
         "status": "closed" if state.closed else "active" if version or unchanged else "draft",
         "format": ARTIFACT_FORMAT,
     }
+    if state.asked:
+        meta["asked"] = True
     return Document(meta, state.artifact)
 
 
@@ -92,14 +97,25 @@ def deltas_json(state: ThreadState) -> dict[str, Any]:
     return {"deltas": deltas} | {name: compiled[name] for name in ("repairs", "rejected", "conflicts")}
 
 
-def lint(lab: Lab, state: ThreadState) -> linter.Report:
+def lint(lab: Lab, state: ThreadState, *, publishing: bool = False) -> linter.Report:
+    """Lint a thread. What its first round has yet to bring counts as missing only for `publishing`."""
     context = _context(lab.settings, lab, evidence.pack(lab, state.id).records.values())
+    context.check_place = Project(lab.root, state.created_at).check
+    context.waiting = not publishing and _awaits_first_answers(lab, state)
     context.late_predictions = predictions.changed_late(lab, state)
     if state.artifact.live(HYPOTHESES):
         from cockpit.threads.memory import repeats
 
         context.repeats = [(found.item.id, found.message) for found in repeats.find(lab, state)]
     return linter.lint(document(state), context)
+
+
+def _awaits_first_answers(lab: Lab, state: ThreadState) -> bool:
+    if state.round.number > 1 or state.closed or state.versions:
+        return False
+    if members := rounds.members(lab, state.id):
+        return len(rounds.answered(lab, state)) < len(members)
+    return not state.merged.contributors
 
 
 def kills_elsewhere(lab: Lab, state: ThreadState) -> object:
@@ -124,7 +140,11 @@ def lint_file(path: Path, settings: Settings, lab: Lab | None) -> linter.Report:
             known = pack.records
     if known is None and lab and (own := evidence.pack(lab, str(parsed.meta.get("session_id")))).created_at:
         known = own.records.values()
-    return linter.lint(parsed, _context(settings, lab, known))
+    context = _context(settings, lab, known)
+    # Another lab's artifact is about another project.
+    if lab and (thread := lookup(lab, str(parsed.meta.get("session_id")))):
+        context.check_place = Project(lab.root, thread_state(lab, thread).created_at).check
+    return linter.lint(parsed, context)
 
 
 def rule_named(written: str) -> linter.Rule:

@@ -3,8 +3,9 @@
 from cockpit.protocol.document import Document
 from cockpit.protocol.lint import content, engine, provenance, registers, structure
 from cockpit.protocol.lint.engine import Context, Report, Rule, Severity, Violation
+from cockpit.protocol.lint.folding import fold
 
-__all__ = ["RULES", "Context", "Report", "Rule", "Severity", "Violation", "lint", "listed"]
+__all__ = ["RULES", "Context", "Report", "Rule", "Severity", "Violation", "fold", "lint", "listed"]
 
 _ALL = [*structure.rules, *content.rules, *registers.rules, *provenance.rules]
 RULES: dict[str, Rule] = {rule.id: rule for rule in _ALL}

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from cockpit.protocol.artifact import Item, as_text
+from cockpit.protocol.artifact import as_text
 from cockpit.protocol.deltas import excerpt
 from cockpit.protocol.links import key_id, tested_by
 from cockpit.protocol.lint.engine import Findings, RuleSet, Subject
@@ -40,15 +40,9 @@ _thread_field("WR-001", "anchors", "the question has a source")
 _thread_field("IR-001", "why_it_matters", "it decides how much a test may cost")
 
 
-def _slate(subject: Subject) -> list[Item]:
-    """The rivals. Once one is validated, those that it outlived still count: that is how a thread should end."""
-    live = subject.live(HYPOTHESES)
-    return subject.artifact.section(HYPOTHESES) if any(item.state == "validated" for item in live) else live
-
-
-@rules.add("EH-001", "There are enough live hypotheses to be rivals (lint.min_hypotheses).", "ADD a rival hypothesis.")
+@rules.add("EH-001", "There are enough hypotheses to be rivals (lint.min_hypotheses).", "ADD a rival hypothesis.")
 def _too_few(subject: Subject) -> Findings:
-    if (count := len(_slate(subject))) < subject.context.min_hypotheses:
+    if (count := sum(not item.text("same_as") for item in subject.rivals)) < subject.context.min_hypotheses:
         yield None, f"Hypothesis Slate has {count} of the {subject.context.min_hypotheses} rivals it needs"
 
 
@@ -65,8 +59,14 @@ def _too_many(subject: Subject) -> Findings:
     'ADD a hypothesis with "third_alternative": true.',
 )
 def _third_alternative(subject: Subject) -> Findings:
-    if not any(map(is_third_alternative, _slate(subject))):
+    if not any(map(is_third_alternative, subject.rivals)):
         yield None, "No hypothesis is a third alternative"
+
+
+@rules.add("IH-002", "A hypothesis is left to be the answer.", "ADD one that the results so far allow.")
+def _none_left(subject: Subject) -> Findings:
+    if subject.rivals and not subject.live(HYPOTHESES):
+        yield None, "Every hypothesis is killed"
 
 
 rules.require("EH-004", HYPOTHESES, "claim", "without one, nothing can refute it")
@@ -75,11 +75,13 @@ rules.require("IH-001", HYPOTHESES, "mechanism", "a mechanism suggests tests")
 
 
 def _repeats(subject: Subject, name: str) -> Findings:
-    first: dict[str, str] = {}
+    by_words: dict[str, list[str]] = {}
     for item in subject.live(HYPOTHESES):
-        words = _words(item.text(name))
-        if words and first.setdefault(words, item.id) not in (item.id, item.text("parent")):
-            yield item.id, f"{item.id} has the same {name} as {first[words]}"
+        if words := _words(item.text(name)):
+            earlier = by_words.setdefault(words, [])
+            if first := next((other for other in earlier if other != item.text("parent")), None):
+                yield item.id, f"{item.id} has the same {name} as {first}"
+            earlier.append(item.id)
 
 
 rules.add("WS-103", "Hypotheses have different names.", "EDIT one name.")(lambda s: _repeats(s, "name"))
@@ -90,6 +92,7 @@ rules.add("WH-004", "No hypothesis repeats another's claim.", "KILL the duplicat
 def _untested(subject: Subject) -> Findings:
     hypotheses = subject.live(HYPOTHESES)
     tested = {item_id for test in subject.live(TESTS) for item_id in tested_by(test, hypotheses)}
+    tested |= {twin.text("same_as") for twin in subject.artifact.section(HYPOTHESES) if twin.id in tested}
     for item in hypotheses:
         if item.id not in tested and item.state not in ("draft", "refined", "dormant"):
             yield item.id, f"{item.id} faces no test"
@@ -104,7 +107,8 @@ REPEAT_RULE = "WH-K01"
     "KILL it, or EDIT it to set differs: why that result does not refute it.",
 )
 def _already_killed(subject: Subject) -> Findings:
-    return [(item, text) for item, text in subject.context.repeats if not subject.artifact.items[item].text("differs")]
+    unexplained = {item.id for item in subject.live(HYPOTHESES) if not item.text("differs")}
+    return [(item_id, text) for item_id, text in subject.context.repeats if item_id in unexplained]
 
 
 @rules.add("IH-K02", "A hypothesis like a killed one is known to differ from it.", "KILL it if that does not convince.")
@@ -119,17 +123,17 @@ rules.at_least("EP-001", PREDICTIONS, 3, "rivals must differ in what they predic
 
 @rules.add("WP-001", "A prediction tells live hypotheses apart.", "EDIT it so that they differ, or KILL it.")
 def _undiscriminating(subject: Subject) -> Findings:
-    live = {item.id for item in subject.live(HYPOTHESES)}
+    rivals = {item.id for item in subject.rivals}
     for item in subject.live(PREDICTIONS):
-        said = [_words(as_text(text)) for key, text in item.mapping("predictions").items() if key_id(key) in live]
-        if len(live) > 1 and len(set(said) - {""}) == 1:
+        said = [_words(as_text(text)) for key, text in item.mapping("predictions").items() if key_id(key) in rivals]
+        if len(rivals) > 1 and len(set(said) - {""}) == 1:
             yield item.id, f"{item.id} does not tell the live hypotheses apart"
 
 
-def _unknown_hypotheses(subject: Subject, section: Section, name: str) -> Findings:
+def _unknown_hypotheses(subject: Subject, section: Section, *names: str) -> Findings:
     real = {item.id for item in subject.artifact.section(HYPOTHESES)}
     for item in subject.live(section):
-        cited = [key_id(key) or key for key in item.mapping(name)]
+        cited = [key_id(key) or key for name in names for key in item.mapping(name)]
         cited += [found for found in ids_in(item.text("discriminates")) if found.startswith("H")]
         for key in dict.fromkeys(cited):
             if key not in real:
@@ -193,14 +197,14 @@ def _score_scale(subject: Subject) -> Findings:
 def _discriminates(subject: Subject) -> Findings:
     names = [item.text("name").lower() for item in subject.artifact.section(HYPOTHESES) if item.text("name")]
     for item in subject.live(TESTS):
-        text = item.text("discriminates")
+        text = " ".join([item.text("discriminates"), *item.mapping("checks")])
         if not any(found.startswith("H") for found in ids_in(text)) and not any(n in text.lower() for n in names):
             yield item.id, f"{item.id} names no hypothesis in discriminates"
 
 
 @rules.add("WT-101", "A test speaks of hypotheses that exist.", _REKEY)
 def _test_keys(subject: Subject) -> Findings:
-    return _unknown_hypotheses(subject, TESTS, "expected_outcomes")
+    return _unknown_hypotheses(subject, TESTS, "expected_outcomes", "checks")
 
 
 @rules.add("WT-005", "No live test rests on a falsified assumption.", "Redesign the test, or KILL it.")

@@ -4,14 +4,15 @@ import re
 from dataclasses import asdict
 
 from cockpit.protocol import anchors
+from cockpit.protocol.artifact import Item
 from cockpit.protocol.deltas import excerpt
 from cockpit.protocol.lint.engine import Findings, RuleSet, Subject
 from cockpit.protocol.quotations import Misquote, Quotation, quotations_in
-from cockpit.protocol.schema import HYPOTHESES, TESTS, Section
+from cockpit.protocol.schema import HYPOTHESES, TESTS, Section, ids_in
 
 rules = RuleSet()
 
-_FORMS = "Use §42, EV-001#E1, a document's anchor, 'inference', '[axiomatic]' or '[external: name]'."
+_FORMS = "Use path:line, a commit, §42, EV-001#E1, a passage, 'inference', '[axiomatic]' or '[external: name]'."
 _LOOSE_SECTION = re.compile(r"§ \d|\bsec(?:tion|\.) ?\d", re.IGNORECASE)
 _QUOTATION = re.compile(r'"[^"\n]{20,600}+"|“[^“”\n]{20,600}+”')
 _POTENCY_SECTION = 50
@@ -67,6 +68,30 @@ def _passages_exist(subject: Subject) -> Findings:
 
 
 @rules.add(
+    "EP-F01",
+    "Every anchor such as path:line, and every commit given as an anchor, is in the project.",
+    "EDIT anchors, with \"replace\": true. Give a path from the project's root, or use '[external: name]'.",
+)
+def _places_exist(subject: Subject) -> Findings:
+    for item in subject.all_live:
+        for place, problem in _places(subject, item).items():
+            if problem:
+                yield item.id, f"{item.id} cites {place}, but {problem}"
+
+
+def _places(subject: Subject, item: Item) -> dict[str, str | None]:
+    return {place: problem for anchor in item.strings("anchors") for place, problem in subject.places(anchor).items()}
+
+
+def _is_anchor(subject: Subject, text: str) -> bool:
+    return anchors.is_anchor(text) or bool(subject.places(text))
+
+
+def _count_sources(subject: Subject, item: Item) -> int:
+    return anchors.count_sources(subject.prose[item.id]) + len(_places(subject, item))
+
+
+@rules.add(
     "EP-Q01",
     "A quotation stands, word for word, in the source that it cites. An ellipsis may mark what is left out.",
     "EDIT it to the real wording or the right anchor, or drop the quotation marks.",
@@ -75,7 +100,7 @@ def _quoted_truly(subject: Subject) -> Findings:
     if (check := subject.context.misquote) is None:
         return
     for item in subject.artifact.in_order():
-        if not anchors.count_sources(subject.prose[item.id]):
+        if not anchors.count_sources(subject.prose.get(item.id, "")):
             continue
         for name in ("kill_reason",) if item.killed else item.fields:
             stamps = [stamp.seq for path, stamp in item.sources.items() if path.partition(".")[0] == name]
@@ -102,7 +127,7 @@ def _one_line(words: str) -> str:
 def _malformed(subject: Subject, section: Section) -> Findings:
     for item in subject.live(section):
         for anchor in item.strings("anchors"):
-            if not anchors.is_anchor(anchor):
+            if not _is_anchor(subject, anchor):
                 yield item.id, f"{item.id}'s anchor {excerpt(anchor)} has no known form"
 
 
@@ -120,37 +145,44 @@ def _spelling(subject: Subject) -> Findings:
 @rules.add("WH-003", "A hypothesis that cites no source is labelled as inference.", "Add the anchor 'inference'.")
 def _unlabelled(subject: Subject) -> Findings:
     for item in subject.live(HYPOTHESES):
-        if (written := item.strings("anchors")) and not any(map(anchors.is_anchor, written)):
+        if (written := item.strings("anchors")) and not any(_is_anchor(subject, one) for one in written):
             yield item.id, f"{item.id} cites no source and is not labelled as inference"
 
 
 @rules.add("WP-P01", "A claim shows where it comes from, in its text or its anchors.", _FORMS)
 def _unmarked(subject: Subject) -> Findings:
     for item in subject.live(HYPOTHESES):
-        if item.text("claim") and not any(map(anchors.is_anchor, anchors.texts_of(item))):
+        if (
+            item.text("claim")
+            and not any(map(anchors.is_anchor, anchors.texts_of(item)))
+            and not _places(subject, item)
+        ):
             yield item.id, f"{item.id}'s claim has no provenance marker"
 
 
-@rules.add("WP-P02", "An inference says what it is inferred from.", "Add the source, as in '[inference] from EV-001'.")
+@rules.add(
+    "WP-P02", "An inference says what it is inferred from.", "Add the source, as in '[inference] from src/app.py:12'."
+)
 def _groundless(subject: Subject) -> Findings:
+    run = {test.id for test in subject.live(TESTS) if subject.is_own and test.state in ("passed", "failed")}
     for item in subject.live(HYPOTHESES):
         written = " ".join(item.strings("anchors"))
         inferred = "inference" in written.lower() or "[inference]" in item.text("claim").lower()
-        if inferred and not anchors.count_sources(subject.prose[item.id]):
+        if inferred and not _count_sources(subject, item) and run.isdisjoint(ids_in(written)):
             yield item.id, f"{item.id} is an inference from no cited source"
 
 
 @rules.add("WP-P03", "A [synthesis] names the sources that it joins.", "Cite two or more sources in the item.")
 def _synthesis(subject: Subject) -> Findings:
     for item_id, text in subject.prose.items():
-        if "[synthesis]" in text.lower() and anchors.count_sources(text) < 2:
+        if "[synthesis]" in text.lower() and _count_sources(subject, subject.artifact.items[item_id]) < 2:
             yield item_id, f"{item_id} is a synthesis of fewer than two cited sources"
 
 
 @rules.add("IP-P01", "A direct quotation in a hypothesis has its citation beside it.", "Follow it with (§n) or (EV-n).")
 def _quotations(subject: Subject) -> Findings:
     for item in subject.live(HYPOTHESES):
-        if any(_QUOTATION.search(text) and not anchors.is_anchor(text) for text in anchors.texts_of(item)):
+        if any(_QUOTATION.search(text) and not _is_anchor(subject, text) for text in anchors.texts_of(item)):
             yield item.id, f"{item.id} quotes without a citation"
 
 

@@ -46,7 +46,7 @@ def _numbers(subject: Subject) -> Findings:
 
 @rules.add("WA-004", "An assumption is linked to what rests on it.", 'EDIT it to set "affects": ["H1", "T2"].')
 def _unlinked(subject: Subject) -> Findings:
-    relied_on = {item_id for item in subject.all_live for item_id in item.strings("assumptions")}
+    relied_on = {item_id for item in (*subject.all_live, *subject.rivals) for item_id in item.strings("assumptions")}
     for item in subject.live(ASSUMPTIONS):
         named = {*item.strings("affects"), *ids_in(item.text("load"))} - {item.id}
         if item.id not in relied_on and not named & subject.artifact.items.keys():

@@ -81,6 +81,12 @@ def _version(subject: Subject) -> Findings:
         yield None, "The version is missing or is not a whole number"
 
 
+@rules.add("IM-003", "The first round has been answered.", "Wait for the answers.")
+def _waiting(subject: Subject) -> Findings:
+    if subject.context.waiting and not subject.needs_no_more:
+        yield None, "Round 1 is still open, so what is missing is not counted yet"
+
+
 @rules.add("ES-001", "All seven sections are present.", "Add the section's heading.")
 def _sections(subject: Subject) -> Findings:
     for name, section in SECTIONS.items():

@@ -14,7 +14,7 @@ from cockpit.lab.lab import Lab
 from cockpit.threads.directory import Directory
 from cockpit.threads.judging.standing import Standing, work_out
 
-_CACHE, _EDITION = "scores", "2"
+_CACHE, _EDITION = "scores", "3"
 _FIGURES = TypeAdapter(dict[str, Standing])
 
 

@@ -1,6 +1,7 @@
 """A thread's score, and its agents' rubrics and gates, from folds that are already at hand."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from cockpit.instruments import coverage, gates, rubric
@@ -11,6 +12,7 @@ from cockpit.instruments.sources import Sources
 from cockpit.instruments.work import Work
 from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.names import OPERATOR
+from cockpit.threads.citing.project import Project
 from cockpit.threads.findings import evidence
 from cockpit.threads.state import ThreadState
 
@@ -56,9 +58,12 @@ class Scorecard:
         return {"thread_id": self.thread, **self.score.to_json(), **rest}
 
 
-def judge(state: ThreadState, pack: evidence.Pack, catalogue: Catalogue, roles: dict[str, str | None]) -> Scorecard:
+def judge(
+    root: Path, state: ThreadState, pack: evidence.Pack, catalogue: Catalogue, roles: dict[str, str | None]
+) -> Scorecard:
     transcript = frozenset(catalogue.transcript.sections) if catalogue.transcript else None
-    work = Work(state.artifact, Sources(transcript, evidence.anchors(pack.records.values()), catalogue.has_passage))
+    known, project = evidence.anchors(pack.records.values()), Project(root, state.created_at)
+    work = Work(state.artifact, Sources(transcript, known, catalogue.has_passage, project.check))
     answered_at = {step.stamp.author: step.stamp.message for step in state.steps.values() if step.stamp.message}
     unreadable = dict.fromkeys(
         (remark.sender, remark.message)

@@ -20,7 +20,7 @@ _MOST_FAULTS_SENT = 10
 
 def scorecard(lab: Lab, state: ThreadState) -> Scorecard:
     roles = {agent.name: agent.roles[state.id] for agent in lab.ledger.fold(Roster).on(state.id)}
-    found = judge(state, evidence.pack(lab, state.id), lab.ledger.fold(Catalogue), roles)
+    found = judge(lab.root, state, evidence.pack(lab, state.id), lab.ledger.fold(Catalogue), roles)
     return replace(found, applied=applying.applied(lab, state.id))
 
 

@@ -73,7 +73,7 @@ def _in_turn(lab: Lab, threads: Sequence[str], head: int) -> Iterator[tuple[str,
             roles.setdefault(thread, {})[agent.name] = role
     for thread in threads:
         state = ledger.fold_until(_WithPack, thread, head)
-        found = judge(state, state.pack, catalogue, roles.get(thread, {}))
+        found = judge(lab.root, state, state.pack, catalogue, roles.get(thread, {}))
         rated = ((card, card.maximum) for card in found.cards if card.role)
         agents = [(card.agent, card.role, card.points, most, bool(card.faults)) for card, most in rated if most]
         yield thread, Standing(total=found.score.total, failed_gates=found.failed_gates, agents=agents)

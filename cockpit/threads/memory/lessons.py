@@ -69,7 +69,7 @@ def _lessons(state: ThreadState, version: int) -> Iterator[tuple[Note, Lesson]]:
 
 def _said(state: ThreadState, item: Item) -> tuple[Literal["kill", "finding", "anomaly"], str] | None:
     status, main = state_of(item), _part(item.text(item.section.main))
-    if item.section is HYPOTHESES and item.killed:
+    if item.section is HYPOTHESES and item.killed and not item.text("same_as"):
         killed = catalogue.describe(state, item)
         return "kill", f'The hypothesis "{_part(killed.claim)}" was {_part(killed.fate)}.'
     if item.killed:

@@ -2,6 +2,7 @@
 
 from cockpit.protocol import tables
 from cockpit.protocol.lifecycle import FUNNEL_STATES, state_of
+from cockpit.protocol.lint import fold
 from cockpit.protocol.phrases import counted, spoken
 from cockpit.protocol.schema import TESTS
 from cockpit.tui.looks import glyphs
@@ -51,12 +52,12 @@ def lint(context: Context, _: str) -> Page:
             text = spans(("✗ rejected ", "bold bad"), f"{remark.sender}: {about['message']}. ", (about["fix"], "muted"))
             standing.append(Line(text, targets, wrap=2, agent=remark.sender))
     findings = []
-    for found in report.violations:
+    for found, message in fold(report.violations):
         mark, look = glyphs.SEVERITY[found.severity]
         place = place_of(found, state.artifact)
         text = spans(
             (f"{mark} ", look),
-            (found.message, "muted" if found.severity == "info" else ""),
+            (message, "muted" if found.severity == "info" else ""),
             (f"  {found.id} {found.fix}", "muted"),
         )
         findings.append(Line(text, to_item(place), item=place if place == found.item else ""))
