@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from cockpit.instruments import trials
 from cockpit.instruments.beliefs import Contest
 from cockpit.protocol.artifact import Change, Item
+from cockpit.protocol.lifecycle import is_merged
 from cockpit.protocol.links import key_id
 from cockpit.protocol.schema import TESTS
 
@@ -124,10 +125,8 @@ def _competitor(contest: Contest, item: Item, cells: list[Cell]) -> Competitor:
     found = Competitor(item, "active", cells)
     if item.id not in contest.rivals:
         return found._replace(status="eliminated" if item.killed else "suspended")
-    others = [other for other in contest.hypotheses if other is not item]
-    outlived = (
-        bool(others) and all(other.killed or is_merged(other) for other in others) and found.survived == found.faced > 0
-    )
+    others = [other for other in contest.hypotheses if other is not item and not is_merged(other)]
+    outlived = bool(others) and all(other.killed for other in others) and found.survived == found.faced > 0
     return found._replace(status="champion") if item.state == "validated" or outlived else found
 
 

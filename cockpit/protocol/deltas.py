@@ -26,9 +26,15 @@ class Delta(_Stored):
     rationale: str = ""
     # The id that the author invented for a new item.
     alias: str = ""
+    # Further ids that the author gave it, as in its name or in a heading.
+    other_aliases: list[str] = []
     line: int = 0
     # Identifies the delta as written, before any id was assigned or resolved.
     digest: str = ""
+
+    @property
+    def aliases(self) -> list[str]:
+        return [self.alias, *self.other_aliases] if self.alias else []
 
 
 class Repair(_Stored):

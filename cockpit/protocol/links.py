@@ -3,12 +3,15 @@
 from functools import lru_cache
 
 from cockpit.protocol.artifact import Artifact, Item, as_text
+from cockpit.protocol.deltas import Delta
 from cockpit.protocol.schema import HYPOTHESES, TESTS, ids_in, short_id
 
 # Fields whose keys are hypotheses, fields that list ids, and fields that hold one id.
 KEYED_FIELDS = ("predictions", "expected_outcomes", "checks", "boldness", "actual_outcomes", "verdicts")
 LIST_FIELDS = ("conflicts_with", "affects", "assumptions", "joins")
 ID_FIELDS = ("target", "parent", "same_as", "resolved_by", "test_used")
+# Fields of prose in which ids are read too.
+PROSE_FIELDS = ("discriminates", "load", "reason")
 
 
 @lru_cache(maxsize=4096)
@@ -62,6 +65,15 @@ def ids_cited(item: Item) -> list[str]:
     """The ids in the fields that exist to point at other items."""
     written = [text for name in (*LIST_FIELDS, *ID_FIELDS) for text in item.strings(name)]
     return list(dict.fromkeys(found for text in written for found in ids_in(text)))
+
+
+def ids_referred_to(delta: Delta) -> list[str]:
+    """Return the numbered ids in a delta's target and in its fields that point at items, as they were written."""
+    written = [] if delta.operation == "ADD" else [delta.target]
+    for name, value in delta.payload.items():
+        if name in (*KEYED_FIELDS, *LIST_FIELDS, *ID_FIELDS, *PROSE_FIELDS):
+            written += map(as_text, value if isinstance(value, dict | list) else [value])
+    return [found for text in written for found in ids_in(short_id(text) or text)]
 
 
 def lineage(artifact: Artifact, item: Item) -> dict[str, list[str]]:

@@ -6,6 +6,8 @@ import re
 from typing import Any, cast
 
 from cockpit.protocol.deltas import BadDelta, Delta, Operation, excerpt
+from cockpit.protocol.labels import label_in
+from cockpit.protocol.notation import says_third
 from cockpit.protocol.payloads import Repairs, is_empty, require_content, typed_payload
 from cockpit.protocol.schema import (
     BY_PREFIX,
@@ -35,7 +37,8 @@ _KEYS = {
     "rationale": "rationale",
 }
 _OPERATIONS = {"ADD": "ADD", "CREATE": "ADD", "EDIT": "EDIT", "UPDATE": "EDIT", "MODIFY": "EDIT", "KILL": "KILL"}
-_ID_IN_NAME = re.compile(r"([HPTAXC](?:-?\d{1,9}|-[A-Z][A-Z0-9-]{0,30})) ?(?::| [-–—]) +(?=\S)")
+# Other keys under which authors give a new item's id. They stay in the payload.
+_ID_KEYS = ("test_id", "hypothesis_id", "label", "alias")
 
 
 def unwrap(written: dict[str, Any]) -> list[Any] | None:
@@ -61,9 +64,9 @@ def normalise(written: Any, repairs: Repairs) -> Delta:
     operation = _operation(members.get("operation"), repairs)
     target = _text(members.get("target_id"))
     target = "" if target.lower() in ("null", "none", "n/a") else target
-    if operation != "ADD" and (titled := _ID_IN_NAME.match(target)):
-        repairs.append(("ID_IN_NAME", f"read {excerpt(target)} as {titled[1]}"))
-        target = titled[1]
+    if operation != "ADD" and (titled := label_in(target)) and titled.certain and titled.title:
+        repairs.append(("ID_IN_NAME", f"read {excerpt(target)} as {titled.id}"))
+        target = titled.id
     section = _section(members.get("section"), target, repairs)
     raw = _raw_payload(members.get("payload"), others, operation, repairs)
     rationale = _text(members.get("rationale"))
@@ -82,17 +85,17 @@ def normalise(written: Any, repairs: Repairs) -> Delta:
 
     kill_reason = _text(next((raw[key] for key in raw if snake(key) in ("reason", "kill_reason")), None))
     payload = typed_payload(section, _without_reason(raw) if operation == "KILL" else raw, repairs)
-    if operation == "EDIT" and section is HYPOTHESES and payload.get("state") == "killed":
-        repairs.append(("OPERATION", "read an EDIT to the state killed as a KILL"))
-        operation, payload = "KILL", _without_reason({key: payload[key] for key in payload if key != "state"})
-    alias = ""
+    if section is HYPOTHESES and operation != "ADD":
+        operation, payload = _kill_or_merge(operation, payload, kill_reason or rationale, repairs)
+    aliases: list[str] = []
     if operation == "KILL":
         payload["reason"] = _kill_reason(kill_reason, rationale, repairs)
     elif operation == "ADD":
         payload = _new_item(section, payload, repairs)
         named = _take_id_from_name(section, payload, repairs)
         target = _own_id(section, target, payload, repairs)
-        alias, target = own_id or target or named or _text(payload.get("test_id")), ""
+        given = [own_id, target, named, *(_text(payload.get(key)) for key in _ID_KEYS)]
+        aliases, target = _aliases(section, given), ""
     elif not payload:
         raise BadDelta("EMPTY_PAYLOAD", "the EDIT changes nothing", "Put the fields to change in its payload.")
 
@@ -104,7 +107,8 @@ def normalise(written: Any, repairs: Repairs) -> Delta:
         payload=payload,
         replace=replace,
         rationale=rationale,
-        alias=alias[:80],
+        alias=aliases[0] if aliases else "",
+        other_aliases=aliases[1:],
         digest=hashlib.sha256(identity.encode()).hexdigest()[:16],
     )
 
@@ -165,10 +169,21 @@ def _without_reason(payload: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in payload.items() if snake(key) not in ("reason", "kill_reason")}
 
 
+def _kill_or_merge(
+    operation: Operation, payload: dict[str, Any], reason: str, repairs: Repairs
+) -> tuple[Operation, dict[str, Any]]:
+    """Return what a change to a hypothesis amounts to. A twin is set aside, since a kill would call it refuted."""
+    if payload.get("same_as") and (operation == "KILL" or payload.get("state") == "killed"):
+        repairs.append(("OPERATION", "read a KILL with same_as as an EDIT to the state dormant"))
+        return "EDIT", payload | {"state": "dormant"}
+    if operation == "EDIT" and payload.get("state") == "killed" and reason:
+        repairs.append(("OPERATION", "read an EDIT to the state killed as a KILL"))
+        return "KILL", _without_reason({key: payload[key] for key in payload if key != "state"})
+    return operation, payload
+
+
 def _kill_reason(reason: str, rationale: str, repairs: Repairs) -> str:
-    if not reason and not rationale:
-        raise BadDelta("MISSING_REASON", "the KILL gives no reason", 'Use "payload": {"reason": "what refuted it"}.')
-    if not reason:
+    if rationale and not reason:
         repairs.append(("FIELD_NAME", "read the rationale as the reason for the kill"))
     return reason or rationale
 
@@ -192,12 +207,29 @@ def _own_id(section: Section, target: str, payload: dict[str, Any], repairs: Rep
 
 
 def _take_id_from_name(section: Section, payload: dict[str, Any], repairs: Repairs) -> str:
-    found = _ID_IN_NAME.match(_text(payload.get("name")))
-    if not found or not found[1].startswith(section.prefix):
+    key = "claim" if section is HYPOTHESES and "name" not in payload else "name"
+    label = label_in(_text(payload.get(key)), section.prefix)
+    if not label or not label.certain:
         return ""
-    payload["name"] = payload["name"][found.end() :]
-    repairs.append(("ID_IN_NAME", f"moved the id {found[1]} out of the name"))
-    return found[1]
+    title = label.title
+    if section is HYPOTHESES and says_third(label.note):
+        payload.setdefault("third_alternative", True)
+    elif label.note:
+        title = f"{title} ({label.note})" if title else label.note
+    if title:
+        payload[key] = title
+    elif key == "name" and section.main in payload and short_id(label.id):
+        del payload[key]
+    repairs.append(("ID_IN_NAME", f"moved the id {label.id} out of the {key}"))
+    return label.id
+
+
+def _aliases(section: Section, given: list[str]) -> list[str]:
+    """Return each id that an author gave, and the plain one in an id such as `2` or `H2-cache`."""
+    aliases = [one[:80] for one in given if one]
+    plain = rf"(?i)(?:{section.prefix}(?=\d+[-_ ]\D)|(?=\d+$))(\d{{1,9}})"
+    numbers = (re.match(plain, one) for one in aliases)
+    return list(dict.fromkeys([*aliases, *(f"{section.prefix}{int(found[1])}" for found in numbers if found)]))
 
 
 def _text(value: Any) -> str:

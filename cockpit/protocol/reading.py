@@ -1,29 +1,29 @@
 """Reads a message: which deltas it holds, what was repaired, and what was rejected and why."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from operator import itemgetter
 from typing import Any
 
-from cockpit.protocol import merge
+from cockpit.protocol.admitting import admit
 from cockpit.protocol.artifact import Artifact, Item, Stamp
 from cockpit.protocol.blocks import Block, find_blocks, is_prose
 from cockpit.protocol.deltas import MAX_DELTAS, BadDelta, Delta, Rejection, Repair
-from cockpit.protocol.ids import IdBook, Resolver
+from cockpit.protocol.ids import IdBook, Resolver, alias_key
+from cockpit.protocol.labels import Label, headings, label_in
 from cockpit.protocol.loose_json import parse_objects
 from cockpit.protocol.normalise import is_meant_as_delta, normalise, unwrap
+from cockpit.protocol.numbering import Numbering
+from cockpit.protocol.passing import NOTHING_TO_ADD as NOTHING_TO_ADD
+from cockpit.protocol.passing import says_nothing_to_add
 from cockpit.protocol.payloads import Repairs
-from cockpit.protocol.schema import SECTIONS, id_number, short_id
+from cockpit.protocol.schema import SECTIONS, short_id
 
-PARSER_VERSION = 1
-NOTHING_TO_ADD = "NO DELTAS"
+PARSER_VERSION = 2
 
 _PROSE_DELTA = re.compile(r"^[ \t*#-]*+DELTA ?\[[^\]\n]{0,40}\]\**:", re.IGNORECASE | re.MULTILINE)
 _ATTEMPT_SUBJECT = re.compile(r"\s*+(?:DELTA|(?:Re:\s*+)++(?:KICKOFF|ROUND \d))", re.IGNORECASE)
 _OWN_SUBJECT = re.compile(r"\s*+(?:KICKOFF|COMPILED):", re.IGNORECASE)
-_PASS = re.compile(rf"^[ \t*`]*+{NOTHING_TO_ADD}[ \t*`.\r]*+$", re.MULTILINE)
 _DELTA_WORDS = re.compile(r"\W(?:ADD|EDIT|KILL)\W|\Wpayload\W{0,2}:", re.IGNORECASE)
 _SHAPE = '{"operation": "ADD", "section": "hypothesis_slate", "payload": {"name": "…", "claim": "…"}}'
 _USE_FENCES = f"Put each change in its own ```delta fence, as JSON like {_SHAPE}."
@@ -34,7 +34,7 @@ class Reading:
     deltas: list[Delta] = field(default_factory=list)
     repairs: list[Repair] = field(default_factory=list)
     rejections: list[Rejection] = field(default_factory=list)
-    # The author said outright that they have nothing to add.
+    # The author said outright that they have nothing to add, or only agreed with what was already done.
     passed: bool = False
 
     def repaired(self, line: int, repairs: Repairs) -> None:
@@ -57,6 +57,9 @@ class Setting:
     sessions: Collection[str] = ()
     # Items that rivals have added in a blind round, which this author can't know of.
     hidden: Collection[str] = ()
+    blind: bool = False
+    # The event of the last prompt that showed this author the artifact, if that is known.
+    shown: int = 0
 
 
 def looks_like_attempt(subject: str, body: str) -> bool:
@@ -96,11 +99,11 @@ def read_message(body: str, setting: Setting) -> Reading:
             fresh.append((delta, repairs))
     if len(fresh) + len(reading.rejections) > MAX_DELTAS:
         return _too_many()
-    place(fresh, setting, reading)
+    place(fresh, setting, reading, headings(body, [delta for delta, _ in fresh]))
     for line in examples[:20]:
         reading.repaired(line, [("EXAMPLE", "left out a delta that is quoted, or copied from a prompt")])
-    if not (reading.deltas or reading.rejections or repeated):
-        reading.passed = NOTHING_TO_ADD in body and bool(_PASS.search(body))
+    if not (reading.deltas or reading.rejections or repeated or reading.passed):
+        reading.passed = says_nothing_to_add(body)
         if setting.expected and not reading.passed:
             reading.rejections.append(_no_deltas(body, examples))
     elif reading.deltas:
@@ -113,37 +116,87 @@ def read_message(body: str, setting: Setting) -> Reading:
     return reading
 
 
-def place(written: list[tuple[Delta, Repairs]], setting: Setting, reading: Reading) -> None:
-    """Assign ids, resolve references, and keep the deltas that apply."""
+def place(
+    written: list[tuple[Delta, Repairs]], setting: Setting, reading: Reading, labels: Mapping[int, Label] | None = None
+) -> None:
+    """Assign ids, resolve references, and keep what applies. `labels` are the headings over the deltas, by place."""
     if not written:
         return
-    ids, trial, known = setting.ids.copy(), setting.artifact.scratch(), setting.artifact.scratch()
-    hidden, renumbered = Counter(map(itemgetter(0), setting.hidden)), set()
     # Ids come first, so that a delta may refer to an item that the same message adds further down.
-    for delta, repairs in written:
-        if delta.operation == "ADD":
-            section, delta.target = SECTIONS[delta.section], ids.next_id(delta.section)
-            invented = delta.alias
-            if hidden[section.prefix] and not invented:
-                # The number that it would have had without the rivals' items is what its author calls it.
-                delta.alias = f"{section.prefix}{id_number(delta.target) - hidden[section.prefix]}"
-            ids.note(delta, setting.author, setting.round)
-            known.items[delta.target] = Item(delta.target, section, delta.payload)
-            if delta.alias and delta.alias != delta.target:
-                repairs += [("ALIAS", f"{invented} became {delta.target}")] if invented else []
-                # With a delta lost beside it, the real id may be the one that the lost item had.
-                if reading.rejections and short_id(delta.alias) not in (None, delta.target):
-                    renumbered.add(delta.target)
-    resolver = Resolver(ids, known, setting.author, setting.round, setting.sessions, renumbered)
+    resolver, trial = _number(written, setting, labels or {}, lost=bool(reading.rejections)), setting.artifact.scratch()
+    agreed = False
     for delta, repairs in written:
         try:
-            delta = resolver.rewrite(delta, repairs)
-            merge.apply(trial, delta, Stamp(author=setting.author))
+            delta, unclear = resolver.rewrite(delta, repairs)
         except BadDelta as error:
             reading.rejections.append(error.at(delta.line))
-        else:
-            reading.deltas.append(delta)
+            continue
+        admitted = admit(trial, delta, Stamp(author=setting.author), unclear, resolver.artifact)
+        reading.deltas += admitted.deltas
+        reading.rejections += [fault.at(delta.line) for fault in admitted.faults]
+        if admitted.deltas:
             reading.repaired(delta.line, repairs)
+        elif not admitted.faults:
+            agreed = True
+            reading.repaired(delta.line, [("AGREED", f"that was already done to {delta.target}")])
+    reading.passed = agreed and not reading.deltas
+
+
+def meaning_of(written: str, setting: Setting) -> str | None:
+    """Return the item that an id or a name would mean in the author's next message, or None if that is unclear."""
+    try:
+        return _number([], setting, {}, lost=False).resolve(written)
+    except BadDelta:
+        return None
+
+
+def _number(
+    written: list[tuple[Delta, Repairs]], setting: Setting, labels: Mapping[int, Label], *, lost: bool
+) -> Resolver:
+    """Give each new item its id, and return a resolver that knows them. `lost` says that a delta was unreadable."""
+    ids, known = setting.ids.copy(), setting.artifact.scratch()
+    hints: dict[str, str] = {}
+    claims: dict[str, list[str]] = {}
+    renumbered = set()
+    for number, (delta, repairs) in enumerate(written):
+        if delta.operation != "ADD":
+            continue
+        section, delta.target = SECTIONS[delta.section], ids.next_id(delta.section)
+        label = labels.get(number) or label_in(str(delta.payload.get("name", "")), section.prefix)
+        if label and not delta.alias and label.id != delta.payload.get("parent"):
+            # Prose may speak of an earlier round's item, so its id is not taken over for certain.
+            earlier = setting.artifact.items.get(label.id)
+            if label.certain and not (earlier and earlier.added.round < setting.round):
+                delta.alias = label.id
+            else:
+                hints[delta.target] = label.id
+        ids.note(delta, setting.author, setting.round)
+        known.items[delta.target] = Item(delta.target, section, delta.payload)
+        for key in dict.fromkeys(map(alias_key, delta.aliases)):
+            claims.setdefault(key, []).append(delta.target)
+        if delta.alias and delta.alias != delta.target:
+            repairs.append(("ALIAS", f"{delta.alias} became {delta.target}"))
+            # With a delta lost beside it, the real id may be the one that the lost item had.
+            if lost and short_id(delta.alias) not in (None, delta.target):
+                renumbered.add(delta.target)
+    numbering = _numbering([delta for delta, _ in written], setting, ids, known)
+    numbering.hints, numbering.lost = hints, lost
+    shared = {key: items for key, items in claims.items() if len(items) > 1}
+    return Resolver(ids, known, setting.author, setting.round, numbering, setting.sessions, renumbered, shared)
+
+
+def _numbering(deltas: list[Delta], setting: Setting, ids: IdBook, known: Artifact) -> Numbering:
+    # A command, which is read as of round 0, uses real ids.
+    recent = [item for item in known.items.values() if item.added.round >= setting.round > 0 and item.id != "RT"]
+    recent = [item for item in recent if not 0 < item.added.seq < setting.shown]
+    mine = [item.id for item in recent if item.added.author == setting.author]
+    mine += [delta.target for delta in deltas if delta.operation == "ADD"]
+    aliases = ids.coined_by(setting.author) if mine else {}
+    blind = setting.blind or bool(setting.hidden)
+    others = (item.id for item in recent if item.added.author != setting.author and item.added.message is not None)
+    unseen = set(setting.hidden if blind else others)
+    session = min(setting.sessions, key=len, default="RS")
+    return Numbering(known, deltas, {item: aliases.get(item, []) for item in mine}, unseen, blind, session=session)
 
 
 def _written_deltas(body: str, reading: Reading, examples: list[int]) -> Iterator[tuple[Delta, Repairs]]:
