@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from cockpit.errors import CockpitError
 from cockpit.lab import places
-from cockpit.lab.files import MIB, read_text
+from cockpit.lab.files import MIB, read_text, write_whole
 from cockpit.lab.lab import FOLDER, Lab
 from cockpit.lab.settings import Settings
+from cockpit.protocol import terms
 from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.deltas import Rejection, excerpt
-from cockpit.protocol.diff import diff
-from cockpit.protocol.lint import Violation
+from cockpit.protocol.lint.folding import Folded, fold
+from cockpit.protocol.outline import changes, outline
 from cockpit.protocol.render import render_item, render_sections
 from cockpit.protocol.schema import CRITIQUES, HYPOTHESES, TESTS
-from cockpit.threads import review
+from cockpit.threads import review, round_tasks
+from cockpit.threads.answers.outputs import runs_since
 from cockpit.threads.events import ThreadOpened
 from cockpit.threads.findings import evidence
-from cockpit.threads.roles import PERSONA_ROLES, ROLES
+from cockpit.threads.roles import PERSONA_ROLES
 from cockpit.threads.state import ThreadState
 from corpus.decoding import unix_lines
 
@@ -30,8 +33,11 @@ _PLACEHOLDER = re.compile(r"(\n\n)?\{\{\s*(\w+)\s*\}\}")
 _BUILT_IN = Path(__file__).with_name("templates")
 _MAX_PART_BYTES = 200_000
 _MAX_LINES = 60
-# Who hears of a finding that is about a section and not about one author's item, by the second letter of its rule.
-_OWNERS = {"R": ROLES[0], "H": ROLES[0], "P": ROLES[0], "T": ROLES[1], "A": ROLES[2], "X": ROLES[2], "C": ROLES[2]}
+# A usual prompt stays under 8 KB, beside the output of runs. This leaves room for rules that are added to it.
+_PROMPT_BYTES = 7400
+_EVIDENCE_BYTES = 1500
+# The whole artifact, as the latest prompt left it. Nothing from a round that is still blind goes into it.
+DRAFT_FILE = "draft.md"
 
 
 @dataclass(frozen=True)
@@ -57,30 +63,37 @@ def read_template(path: Path) -> str:
 
 
 def kickoff(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -> str:
-    template = opened.template or _template(lab, "kickoff")
-    # A user's template need only say what is its own.
-    used = {found[2].lower() for found in _PLACEHOLDER.finditer(template)}
     needed = ("question", "context", "excerpt", "memory", "role_brief", "format", "tools", "delivery")
-    template = template.rstrip("\n") + "".join(f"\n\n{{{{{name}}}}}" for name in needed if name not in used) + "\n"
+    template = _with(opened.template or _template(lab, "kickoff"), *needed)
     memory = _memory(lab, thread, opened, to, own_work=False) if isinstance(lab, Lab) else ""
     return _fill(template, _common(lab, thread, opened, to) | {"memory": memory})
 
 
 def next_round(lab: Lab, state: ThreadState, to: Addressee, note: str) -> str:
-    """Called once the new round is open."""
-    since = state.rounds[-2].seq if len(state.rounds) > 1 else 0
-    before = state.merge_only(lambda step: step.stamp.seq < since or step.seed).artifact
-    findings = [found for found in review.lint(lab, state).violations if _concerns(found, state, to)]
-    pack = evidence.summary(lab, state.id)
-    values = {
+    """Return the prompt for a round that has been opened: what is new, and what is asked."""
+    seen, since = state.seen_by(to.name), _last_round(state)
+    before = seen.merge_only(lambda step: step.stamp.seq < since or step.seed).artifact
+    own = [one for one in review.lint(lab, seen).violations if round_tasks.concerns(one, seen, to.name, to.role)]
+    findings = fold(own)
+    # A remark on form is not worth an agent's turn.
+    pressing = [line for line in findings if line.first.severity != "info"]
+    pack, show_pack = evidence.summary(lab, state.id), f"cat {lab.artifacts(state.id) / 'evidence.json'}"
+    values = _common(lab, state.id, state.opened, to) | {
         "round": str(state.round.number),
         "note": note and f"From the operator: {note}",
-        "changes": _bullets([change.summary() for change in diff(before, state.artifact)], "Nothing."),
-        "findings": _bullets([f"{found.id}: {found.message}. {found.fix}" for found in findings], "None."),
+        "changes": _bullets(changes(before, seen.artifact), "Nothing in the artifact."),
+        "runs": _runs(lab, state),
+        "task": _bullets(round_tasks.tasks(seen, to.name, to.role), ""),
+        "twins": round_tasks.likely_twins(seen),
+        "findings": _findings(findings) or "None.",
+        "lint": f"Mend these lint findings too:\n\n{_findings(pressing)}" if pressing else "",
         "evidence": pack and f"# Evidence\n\n{_bounded(pack, 'cockpit evidence render')}",
-        "artifact": _artifact(state.artifact),
+        "evidence_in_brief": pack and f"# Evidence\n\n{_bounded(pack, show_pack, _EVIDENCE_BYTES)}",
     }
-    return _fill(_template(lab, "round"), _common(lab, state.id, state.opened, to) | values)
+    template = _with(_template(lab, "round"), "runs", "twins")
+    asked = "\n".join(values[name] for name in ("changes", "task", "twins"))
+    fixes = " ".join(line.first.fix for line in pressing)
+    return _around_artifact(lab, state, to, template, values, (asked, fixes), "# Where things stand\n\n")
 
 
 def repair(
@@ -88,6 +101,7 @@ def repair(
 ) -> str:
     problems = [f"Line {found.line}, {found.code}: {found.message}. Fix: {found.fix}" for found in rejected]
     values = {"message": str(message), "applied": str(applied or "none"), "problems": _bullets(problems, "")}
+    values["terms"] = terms.defined("", " ".join(one for one in problems if "ILLEGAL_MOVE" in one))
     try:
         return _fill(_template(lab, "repair"), _common(lab, state.id, state.opened, to) | values)
     except CockpitError:
@@ -96,20 +110,20 @@ def repair(
 
 
 def brief(lab: Lab, state: ThreadState, to: Addressee, *, wants_answer: bool) -> str:
-    """For an agent that joins midway, changes role, or has lost its conversation."""
-    unseen = state.round.seq if state.round.sealed else None
-    shown = state.merge_only(lambda step: unseen is None or step.stamp.seq < unseen or step.stamp.message is None)
+    """Return the prompt for an agent that joins midway, changes role, or has lost its conversation."""
     note = (
         "Now give your deltas for this round."
         if wants_answer
         else "No deltas are needed yet. Wait for the next prompt."
     )
-    values = {"round": str(state.round.number), "artifact": _artifact(shown.artifact), "note": note}
-    values["memory"] = _memory(lab, state.id, state.opened, to, own_work=True)
-    template = _template(lab, "brief")
-    if not any(found[2].lower() == "memory" for found in _PLACEHOLDER.finditer(template)):
-        template = template.rstrip("\n") + "\n\n{{memory}}\n"
-    return _fill(template, _common(lab, state.id, state.opened, to) | values)
+    values = _common(lab, state.id, state.opened, to) | {
+        "round": str(state.round.number),
+        "note": note,
+        "runs": _runs(lab, state),
+        "memory": _memory(lab, state.id, state.opened, to, own_work=True),
+    }
+    template = _with(_template(lab, "brief"), "role_brief", "format", "memory")
+    return _around_artifact(lab, state, to, template, values, ("", ""), "")
 
 
 def already_killed(thread: str, to: Addressee, repeats: Sequence[str]) -> str:
@@ -180,15 +194,67 @@ def _memory(lab: Lab, thread: str, opened: ThreadOpened, to: Addressee, *, own_w
     return notes and f"# What the lab remembers\n\n{notes}"
 
 
-def _concerns(finding: Violation, state: ThreadState, to: Addressee) -> bool:
-    if finding.id[1] == "M" or finding.id in ("IP-P03", "IH-K02", "WS-001"):
-        return False
-    item = state.artifact.items.get(finding.item or "")
-    if finding.id == "WH-005":
-        return state.opened.unified or to.role == ROLES[1]
-    if item and item.id != "RT" and item.added.message is not None:
-        return to.name in (item.added.author, *(stamp.author for stamp in item.sources.values()))
-    return state.opened.unified or to.role == _OWNERS.get(finding.id[1])
+def _around_artifact(
+    lab: Lab,
+    state: ThreadState,
+    to: Addressee,
+    template: str,
+    values: dict[str, str],
+    named: tuple[str, str],
+    heading: str,
+) -> str:
+    """Fill a template, with as full an outline as there is room for. `named` are the texts whose terms it defines."""
+    artifact, path = state.seen_by(to.name).artifact, lab.artifacts(state.id) / DRAFT_FILE
+    tool = "Call `read_artifact` for the whole artifact, or read" if to.has_tools else "The whole artifact is in"
+    values = values | {
+        "artifact": _artifact(artifact) if "artifact" in _placeholders(template) else "",
+        "terms": terms.defined(f"{named[0]}\n{outline(artifact, 0)}", named[1]),
+        "where": f"{tool} {path}.",
+        "outline": "",
+    }
+    room = _PROMPT_BYTES - len(_fill(template, values | {"runs": ""}).encode(errors="replace"))
+    text = _fill(template, values | {"outline": heading + (outline(artifact, room) or "There is no hypothesis yet.")})
+    _write_draft(lab, state, path)
+    return text
+
+
+def _write_draft(lab: Lab, state: ThreadState, path: Path) -> None:
+    text = render_sections(state.seen_by(None).artifact)
+
+    def write() -> None:
+        # The prompt is queued by now, and the tool and `session compile` give the same text.
+        with suppress(OSError):
+            write_whole(path, text)
+
+    # If the transaction fails, the round that it would have revealed is still blind.
+    with lab.ledger.transaction():
+        lab.ledger.after_commit(write)
+
+
+def _last_round(state: ThreadState) -> int:
+    return state.rounds[-2].seq if len(state.rounds) > 1 else 0
+
+
+def _runs(lab: Lab, state: ThreadState) -> str:
+    # A run in a round that is still blind may be of a rival's test.
+    if state.round.sealed and runs_since(lab, state.id, state.round.seq):
+        return ""
+    shown = runs_since(lab, state.id, _last_round(state))
+    return shown and f"# What was run\n\n{shown}"
+
+
+def _findings(findings: Sequence[Folded]) -> str:
+    return _bullets([f"{found.id}: {message}. {found.fix}" for found, message in findings], "")
+
+
+def _placeholders(template: str) -> set[str]:
+    return {found[2].lower() for found in _PLACEHOLDER.finditer(template)}
+
+
+def _with(template: str, *needed: str) -> str:
+    """Return a template with these placeholders added, so that a user's need only say what is its own."""
+    missing = [name for name in needed if name not in _placeholders(template)]
+    return template.rstrip("\n") + "".join(f"\n\n{{{{{name}}}}}" for name in missing) + "\n"
 
 
 def _template(lab: Lab | Desk, name: str) -> str:
@@ -213,11 +279,11 @@ def _artifact(artifact: Artifact) -> str:
     return _bounded(render_sections(artifact), "cockpit session compile").strip()
 
 
-def _bounded(text: str, command: str) -> str:
+def _bounded(text: str, command: str, size: int = _MAX_PART_BYTES) -> str:
     data = text.encode(errors="replace")
-    if len(data) <= _MAX_PART_BYTES:
+    if len(data) <= size:
         return text
-    return data[:_MAX_PART_BYTES].decode(errors="ignore") + f"\n\n[Cut here. `{command}` prints all of it.]"
+    return data[:size].decode(errors="ignore") + f"\n\n[Cut here. `{command}` prints all of it.]"
 
 
 def _bullets(lines: Sequence[str], empty: str) -> str:

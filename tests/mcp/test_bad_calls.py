@@ -71,7 +71,7 @@ def test_a_fault_of_our_own_is_an_answer_too(blue, monkeypatch):
 def test_it_outlives_broken_settings_and_never_writes_to_a_lab_that_has_gone(blue, lab, cockpit):
     blue("get_status")
     (lab.root / "cockpit.toml").write_text("[lint")
-    assert blue("lint_artifact")["summary"]["errors"]
+    assert blue("lint_artifact")["violations"]
     shutil.rmtree(lab.root)
     assert blue.error("send_message", body_md="Lost?")["code"] == "NO_LAB"
     Lab.create(lab.root)

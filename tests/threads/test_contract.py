@@ -23,6 +23,7 @@ def test_the_shapes_of_compile_lint_and_mail(cockpit, thread):
     assert compiled["rejected"][0].keys() >= {"sender", "code", "fix", "line", "message_id"}
     assert [one["code"] for one in compiled["repairs"]] == ["OPERATION"]
     assert compiled["conflicts"][0]["earlier"] == {"author": "BlueLake", "value": "It is the cache."}
+    cockpit.say("GreenValley", "NO DELTAS")
     report = cockpit.json("lint", status=1)
     assert (report["valid"], list(report["summary"])) == (False, ["errors", "warnings", "info"])
     assert report["violations"][0].keys() == {"id", "severity", "message", "fix", "item"}
@@ -33,6 +34,7 @@ def test_the_shapes_of_compile_lint_and_mail(cockpit, thread):
 
 def test_lint_reads_our_own_files_with_no_lab(cockpit, thread, tmp_path):
     rivals_and_a_test(cockpit)
+    cockpit.say("GreenValley", "NO DELTAS")
     Path("a.md").write_text(cockpit("session", "compile").out)
     Path("a.json").write_text(cockpit("session", "compile", "--json").out)
     elsewhere = Cockpit(tmp_path / "no-lab")
@@ -43,6 +45,7 @@ def test_lint_reads_our_own_files_with_no_lab(cockpit, thread, tmp_path):
 
 def test_lint_settings_apply_and_a_misspelt_rule_is_pointed_out(lab, cockpit, thread):
     rivals_and_a_test(cockpit)
+    cockpit.say("GreenValley", "NO DELTAS")
     (lab.root / "cockpit.toml").write_text('[lint]\nmax_hypotheses = 1\n[lint.severity]\nEH-003 = "off"\nEH-3 = "off"')
     ran = cockpit("lint")
     assert ("EH-002" in ran.out, "EH-003" in ran.out, "EH-3," in ran.err) == (True, False, True)

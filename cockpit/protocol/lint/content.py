@@ -88,7 +88,7 @@ rules.add("WS-103", "Hypotheses have different names.", "EDIT one name.")(lambda
 rules.add("WH-004", "No hypothesis repeats another's claim.", "KILL the duplicate.")(lambda s: _repeats(s, "claim"))
 
 
-@rules.add("WH-005", "Every live hypothesis faces a test.", "ADD a test with an expected outcome for it.")
+@rules.add("WH-005", "Every live hypothesis faces a test.", "ADD a test with checks or expected_outcomes for it.")
 def _untested(subject: Subject) -> Findings:
     hypotheses = subject.live(HYPOTHESES)
     tested = {item_id for test in subject.live(TESTS) for item_id in tested_by(test, hypotheses)}
