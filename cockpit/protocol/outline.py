@@ -59,8 +59,11 @@ def _what_happened(found: ItemDiff) -> str:
         return f"was merged into {item.text('same_as')}"
     if item.killed:
         return f"is `killed`: {_line(item.text('kill_reason'), _REASON_CHARACTERS)}"
-    moved = found.kind == "changed" and any(change.field == item.section.state for change in found.fields)
-    return f"is now `{state_of(item)}`" if moved else ""
+    changed = {change.field for change in found.fields} if found.kind == "changed" else set()
+    if item.section.state not in changed:
+        return ""
+    why = next((item.text(name) for name in ("reason", "response", "result") if name in changed), "")
+    return f"is now `{state_of(item)}`" + (why and f": {_line(why, _REASON_CHARACTERS)}")
 
 
 def _entry(item: Item, hypotheses: list[Item], width: int) -> str:

@@ -19,6 +19,7 @@ from cockpit.protocol.lint.folding import Folded, fold
 from cockpit.protocol.outline import changes, outline
 from cockpit.protocol.render import render_item, render_sections
 from cockpit.protocol.schema import CRITIQUES, HYPOTHESES, TESTS
+from cockpit.protocol.status import is_solved
 from cockpit.threads import review, round_tasks
 from cockpit.threads.answers.outputs import runs_since
 from cockpit.threads.events import ThreadOpened
@@ -75,8 +76,8 @@ def next_round(lab: Lab, state: ThreadState, to: Addressee, note: str) -> str:
     before = seen.merge_only(lambda step: step.stamp.seq < since or step.seed).artifact
     own = [one for one in review.lint(lab, seen).violations if round_tasks.concerns(one, seen, to.name, to.role)]
     findings = fold(own)
-    # A remark on form is not worth an agent's turn.
-    pressing = [line for line in findings if line.first.severity != "info"]
+    # Once there is an answer, a remark on form is not worth an agent's turn.
+    pressing = [line for line in findings if line.first.severity != "info"] if is_solved(seen.artifact) else findings
     pack, show_pack = evidence.summary(lab, state.id), f"cat {lab.artifacts(state.id) / 'evidence.json'}"
     values = _common(lab, state.id, state.opened, to) | {
         "round": str(state.round.number),

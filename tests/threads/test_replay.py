@@ -121,7 +121,7 @@ def test_a_replay_that_was_cut_off_goes_on_and_gives_no_result_twice(lab, cockpi
     answer(cockpit, PASS, PASS, PASS, flags=AGAIN)
     report = cockpit.json(*words, "--resume", "again")
     assert (report["severity"], report["finished"], (bench / "runs").read_text()) == ("none", True, "x\nx\n")
-    assert sum("was run" in text and "again" in text for text in inbox(cockpit, "GreenValley")) == 1
+    assert sum("\nT1 was run" in text and "again" in text for text in inbox(cockpit, "GreenValley")) == 1
     assert cockpit.error(*words, "--resume", state_of(lab, "again").opened.replay_of)["code"] == "NOT_A_REPLAY"
 
 
