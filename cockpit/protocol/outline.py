@@ -2,7 +2,7 @@
 
 from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.diff import ItemDiff, diff
-from cockpit.protocol.lifecycle import is_merged, state_of
+from cockpit.protocol.lifecycle import LIFECYCLES, is_merged, state_of
 from cockpit.protocol.links import tested_by
 from cockpit.protocol.phrases import clip
 from cockpit.protocol.schema import CRITIQUES, HYPOTHESES, TESTS, id_number
@@ -58,12 +58,15 @@ def _what_happened(found: ItemDiff) -> str:
     if is_merged(item):
         return f"was merged into {item.text('same_as')}"
     if item.killed:
-        return f"is `killed`: {_line(item.text('kill_reason'), _REASON_CHARACTERS)}"
-    changed = {change.field for change in found.fields} if found.kind == "changed" else set()
+        return f"killed: {_line(item.text('kill_reason'), _REASON_CHARACTERS)}"
+    changed = {change.field for change in found.fields}
     if item.section.state not in changed:
         return ""
+    if found.kind == "added" and state_of(item) == LIFECYCLES[item.section.name].initial:
+        return ""
     why = next((item.text(name) for name in ("reason", "response", "result") if name in changed), "")
-    return f"is now `{state_of(item)}`" + (why and f": {_line(why, _REASON_CHARACTERS)}")
+    now = "added, and is now" if found.kind == "added" else "is now"
+    return f"{now} `{state_of(item)}`" + (why and f": {_line(why, _REASON_CHARACTERS)}")
 
 
 def _entry(item: Item, hypotheses: list[Item], width: int) -> str:
