@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cockpit.instruments import trials
 from cockpit.instruments.beliefs import Contest, likelihoods
 from cockpit.protocol.artifact import Item
+from cockpit.protocol.status import is_solved
 
 CAVEAT = (
     "These are estimates. They take the authors' scores on trust, suppose that one live hypothesis is right, "
@@ -93,6 +94,8 @@ def expected_gain(chances: Mapping[str, float], camps: list[list[str]], ratio: f
 
 def rank(contest: Contest) -> Ranking:
     rivals = contest.rivals
+    if len(rivals) == 1 and is_solved(contest.artifact):
+        return Ranking([], f"{rivals[0]} is the only hypothesis left, so there are no rivals to tell apart.")
     if len(rivals) < 2:
         left = f"{rivals[0]} is the only live hypothesis" if rivals else "There is no live hypothesis"
         return Ranking([], f"{left}, so no test can tell rivals apart. Add a rival.")

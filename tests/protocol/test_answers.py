@@ -4,7 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from cockpit.instruments import gates
+from cockpit.instruments import gates, information
+from cockpit.instruments.beliefs import Contest
 from cockpit.instruments.score import score
 from cockpit.instruments.sources import Sources
 from cockpit.instruments.work import Work
@@ -115,6 +116,7 @@ def test_a_solved_thread_has_no_errors_but_its_real_faults(ending):
     assert {"EP-001", "ET-003", "EH-003", "ER-002"} < set(errors(group))
     group.say(ending)
     assert errors(group) == []
+    assert "Add a rival" not in information.rank(Contest(group.artifact)).headline
     group.say(edit("H1", anchors=["EV-007"]))
     assert errors(group) == ["EP-E01"]
 

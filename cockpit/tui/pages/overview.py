@@ -1,5 +1,7 @@
 """How close the thread is to an answer: the funnel, lint, and the tests."""
 
+from collections import Counter
+
 from cockpit.protocol import tables
 from cockpit.protocol.lifecycle import FUNNEL_STATES, state_of
 from cockpit.protocol.lint import fold
@@ -51,12 +53,14 @@ def lint(context: Context, _: str) -> Page:
         else:
             text = spans(("✗ rejected ", "bold bad"), f"{remark.sender}: {about['message']}. ", (about["fix"], "muted"))
             standing.append(Line(text, targets, wrap=2, agent=remark.sender))
-    findings = []
+    findings, counts = [], Counter(found.id for found in report.violations)
     for found, message in fold(report.violations):
         mark, look = glyphs.SEVERITY[found.severity]
         place = place_of(found, state.artifact)
         text = spans(
             (f"{mark} ", look),
+            # A narrow panel cuts off the end of the line, which names the other items.
+            (f"{counts[found.id]}× ", look) if message != found.message else None,
             (message, "muted" if found.severity == "info" else ""),
             (f"  {found.id} {found.fix}", "muted"),
         )
