@@ -12,6 +12,7 @@ LIST_FIELDS = ("conflicts_with", "affects", "assumptions", "joins")
 ID_FIELDS = ("target", "parent", "same_as", "resolved_by", "test_used")
 # Fields of prose in which ids are read too.
 PROSE_FIELDS = ("discriminates", "load", "reason")
+POINTING_FIELDS = frozenset((*KEYED_FIELDS, *LIST_FIELDS, *ID_FIELDS, *PROSE_FIELDS, "patch"))
 
 
 @lru_cache(maxsize=4096)
@@ -71,7 +72,7 @@ def ids_referred_to(delta: Delta) -> list[str]:
     """Return the numbered ids in a delta's target and in its fields that point at items, as they were written."""
     written = [] if delta.operation == "ADD" else [delta.target]
     for name, value in delta.payload.items():
-        if name in (*KEYED_FIELDS, *LIST_FIELDS, *ID_FIELDS, *PROSE_FIELDS):
+        if name in POINTING_FIELDS and not (name == "patch" and "\n" in as_text(value)):
             written += map(as_text, value if isinstance(value, dict | list) else [value])
     return [found for text in written for found in ids_in(short_id(text) or text)]
 

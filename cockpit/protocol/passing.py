@@ -19,6 +19,7 @@ _LOOKED_AT = 400
 
 def says_nothing_to_add(body: str) -> bool:
     """Say whether the words are a line or a sentence of their own, or close the reply with no denial or condition."""
+    body = body.replace("\xa0", " ")
     if NOTHING_TO_ADD not in body:
         return False
     lines = [line.strip() for line in body.splitlines() if line.strip() and not line.lstrip().startswith(">")]

@@ -11,6 +11,7 @@ from cockpit.protocol.blocks import Block, find_blocks, is_prose
 from cockpit.protocol.deltas import MAX_DELTAS, BadDelta, Delta, Rejection, Repair
 from cockpit.protocol.ids import IdBook, Resolver, alias_key
 from cockpit.protocol.labels import Label, headings, label_in
+from cockpit.protocol.links import POINTING_FIELDS
 from cockpit.protocol.loose_json import parse_objects
 from cockpit.protocol.normalise import is_meant_as_delta, normalise, unwrap
 from cockpit.protocol.numbering import Numbering
@@ -186,6 +187,10 @@ def _number(
 
 
 def _numbering(deltas: list[Delta], setting: Setting, ids: IdBook, known: Artifact) -> Numbering:
+    """Return the author's view of the round: its own items, and those that no prompt has shown it."""
+    # Most messages only add, and need no look through the thread's items.
+    if deltas and all(one.operation == "ADD" and POINTING_FIELDS.isdisjoint(one.payload) for one in deltas):
+        return Numbering(known, deltas, {}, (), blind=False)
     # A command, which is read as of round 0, uses real ids.
     recent = [item for item in known.items.values() if item.added.round >= setting.round > 0 and item.id != "RT"]
     recent = [item for item in recent if not 0 < item.added.seq < setting.shown]

@@ -85,7 +85,7 @@ def test_a_validated_hypothesis_is_not_merged_away(group):
         "I could not fault it: `NO DELTAS`",
         "NO DELTAS. T1 settles it.",
         "I have nothing to add — NO DELTAS.\r\n",
-        "My answer is NO DELTAS",
+        "My answer is NO\xa0DELTAS",
     ],
 )
 def test_a_closing_no_deltas_counts(reply):
