@@ -13,9 +13,11 @@ from panes.screen import Screen
 _LINES_ABOVE = 6
 # No CLI shows these under its input box unless a menu has the keyboard.
 _MENU = re.compile(
-    r"^[ │]*(?:[>●] +\d+\. \S|[❯›] +\S|╭)|enter (?:to )?(?:confirm|continue|select|submit)|esc to cancel|[\[(]y/n[\])]",
+    r"^[ │]*[>●❯›] +\d+\. \S|enter (?:to )?(?:confirm|continue|select|submit)|[\[(]y/n[\])]",
     re.MULTILINE | re.IGNORECASE,
 )
+# A user's status line or a notice may show these too.
+_LIKELY_MENU = re.compile(r"^[ │]*(?:[❯›] +\S|╭)|esc to cancel", re.MULTILINE | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ def _find_box(shape: InputBox, screen: Screen) -> _Box | None:
     lines = [*screen.lines, ""]
     for bottom in reversed(range(max(1, len(lines) - shape.footer_lines - 2), len(lines))):
         footer = lines[bottom + 1 : -1]
-        if _MENU.search("\n".join(footer)) or any(line[:1].strip() for line in footer):
+        if _is_menu(shape, footer):
             return None
         if not shape.below.match(lines[bottom]) or (shape.footer and not shape.footer.search("\n".join(footer))):
             continue
@@ -117,7 +119,8 @@ def _find_box(shape: InputBox, screen: Screen) -> _Box | None:
             first -= 1
         if not (marker := shape.first_line.match(lines[first])):
             continue
-        if not footer and not lines[bottom - 1].startswith(marker[0].rstrip()) and "" in lines[first:bottom]:
+        open_ended = shape.footer_lines > 0 and not footer and not lines[bottom]
+        if open_ended and not lines[bottom - 1].startswith(marker[0].rstrip()) and "" in lines[first:bottom]:
             # What looks like the rest of a draft is the footer; the box closes at a blank line further up.
             continue
         before = "".join(f"{line}\n" for line in lines[max(0, first - _LINES_ABOVE) : first])
@@ -127,6 +130,13 @@ def _find_box(shape: InputBox, screen: Screen) -> _Box | None:
             hint = shape.placeholder and shape.placeholder.match(draft)
             return _Box(first - (above[0].count("\n") if above else 0), footer, "" if hint else draft)
     return None
+
+
+def _is_menu(shape: InputBox, footer: list[str]) -> bool:
+    text = "\n".join(footer)
+    if _MENU.search(text) or any(line[:1].strip() for line in footer):
+        return True
+    return bool(_LIKELY_MENU.search(text)) and not (shape.last_line and shape.last_line.search(footer[-1]))
 
 
 def _draft(rows: list[Row], marker_width: int) -> str:

@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from panes.classify import Clues, Verdict, obstacle
 from panes.echo import classify_past_echo, without_echo
+from panes.framing import holds_paste
 from panes.profile import Profile
 from panes.screen import Frame, Pane, Screen
 from panes.terminal import at_shell, fit_for_terminal, in_line_mode
@@ -19,6 +20,9 @@ _ENTER_SECONDS = 1.2
 _CONFIRM_SECONDS = 10
 # The one way to be uncertain that leaves no pasted text behind.
 UNCONFIRMED = "Enter was pressed, but nothing confirmed the prompt"
+# After these two, the text may be in the input box, and has not been submitted.
+COVERED = "a dialog opened after the paste, so Enter was not pressed"
+UNSETTLED = "its screen did not come to rest after the paste, so Enter was not pressed"
 _MAX_ENTERS = 3
 _CHARACTERS_A_SECOND = 50_000
 
@@ -66,12 +70,27 @@ class Delivery:
         ):
             return None
         await asyncio.sleep(self.profile.typing.enter_delay)
+        return await self._submit(before)
+
+    async def finish(self) -> Outcome | None:
+        """Submit a paste that never had its Enter. None means that the input box does not show it now."""
+        frame = await self._look()
+        if frame is None or not holds_paste(self._judge(frame.screen).draft, self.text):
+            return None
+        return await self._submit(frame)
+
+    async def _submit(self, before: Frame) -> Outcome:
+        tried: list[list[str]] = []
         for presses in range(_MAX_ENTERS):
-            pressed_on = await self._press_enter(before, first=presses == 0)
+            # If Enter changes the text each time, the user has bound it to a new line.
+            rebound = presses == _MAX_ENTERS - 1 and tried[0] != tried[-1]
+            keys = self.profile.typing.other_submit_keys if rebound else ()
+            pressed_on = await self._press_enter(before, keys or ("Enter",), first=presses == 0)
             if isinstance(pressed_on, Outcome):
                 return pressed_on
             if outcome := await self._confirm(pressed_on, echoed=pressed_on.screen.lines != before.screen.lines):
                 return outcome
+            tried.append(pressed_on.screen.lines)
         return Outcome("uncertain", "the text was pasted, but Enter did not submit it")
 
     async def _look(self) -> Frame | None:
@@ -89,7 +108,7 @@ class Delivery:
             verdicts.append(self._judge(bare))
         return any(one.state in ("approval", "blocked") or (one.state == "limited" and one.covered) for one in verdicts)
 
-    async def _press_enter(self, before: Frame, *, first: bool) -> Frame | Outcome:
+    async def _press_enter(self, before: Frame, keys: Sequence[str], *, first: bool) -> Frame | Outcome:
         """Wait until the paste has landed, then press Enter on the very screen that was checked."""
         reading_time = len(self.text) / _CHARACTERS_A_SECOND
         start, last = time.monotonic(), None
@@ -100,23 +119,26 @@ class Delivery:
             if not first and self.reported and self.reported():
                 return Outcome("delivered")
             if self._shows_dialog(frame.screen, before.screen):
-                return Outcome("uncertain", "a dialog opened after the paste, so Enter was not pressed")
+                return Outcome("uncertain", COVERED)
             if self.profile.input_box:
-                safe = verdict.state in ("idle", "limited") or (self.released and self._judge(before.screen).covered)
-                landed = bool(verdict.draft) or waited > reading_time + _ECHO_SECONDS
+                blind = self.released and self._judge(before.screen).covered
+                safe = verdict.state in ("idle", "limited") or blind
+                # A CLI that has not shown the paste is busy, and could read an Enter after it has opened a dialog.
+                must_show = self.profile.typing.framed and not blind
+                landed = bool(verdict.draft) or (not must_show and waited > reading_time + _ECHO_SECONDS)
                 if not first and not verdict.draft and not verdict.covered:
                     return Outcome("delivered")  # it took the earlier Enter after all
             else:
                 safe = last is not None and last.screen == frame.screen
                 landed = frame.screen != before.screen or waited > reading_time
-            if safe and landed and await self._enter(frame):
+            if safe and landed and await self._enter(frame, keys):
                 return frame
             last = frame
             await asyncio.sleep(_LOOK_SECONDS)
-        return Outcome("uncertain", "its screen did not come to rest after the paste, so Enter was not pressed")
+        return Outcome("uncertain", UNSETTLED)
 
-    async def _enter(self, checked: Frame) -> bool:
-        return await asyncio.to_thread(self.tmux.press, self.pane, "Enter", provided=is_unmoved(checked.pane))
+    async def _enter(self, checked: Frame, keys: Sequence[str]) -> bool:
+        return await asyncio.to_thread(self.tmux.press, self.pane, *keys, provided=is_unmoved(checked.pane))
 
     async def _confirm(self, pressed_on: Frame, *, echoed: bool) -> Outcome | None:
         """None if the Enter was plainly ignored, which is the one case in which another is safe."""

@@ -1,13 +1,12 @@
 """Tells a CLI of our hook and MCP server: by a settings object, or by merging into a project's file and back out."""
 
-import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from panes import jsonc
 from panes.errors import PaneError
 
 # Gemini shows a hook's name while it runs. It also marks the entries that are ours.
@@ -15,15 +14,28 @@ _NAME = "cockpit"
 SERVER_NAME = "cockpit"
 # The server's flag that tells our entry from one of that name which the user wrote.
 PANE_ONLY = "--pane-only"
-_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
 
 Settings = dict[str, Any]
 
 
-def settings_for(events: Iterable[str], command: str, others: Mapping[str, str] | None = None) -> Settings:
-    """`others` are the events that have commands of their own."""
-    commands = {**dict.fromkeys(events, command), **(others or {})}
+def settings_for(commands: Mapping[str, str]) -> Settings:
+    """Return settings that run each event's command."""
     return {"hooks": {event: [{"hooks": [{"type": "command", "command": run}]}] for event, run in commands.items()}}
+
+
+def with_ours(settings: Settings, commands: Mapping[str, str], server: Settings | None) -> Settings:
+    """Return the settings with a hook for each event in `commands`, in place of any earlier ones, and the server."""
+    hooks = dict(_without_hooks(settings, next(iter(commands.values()), "")).get("hooks", {}))
+    for event, run in commands.items():
+        if not isinstance(groups := hooks.get(event, []), list):
+            raise ValueError(f"hooks.{event} is not a list")
+        hooks[event] = [*groups, {"hooks": [{"name": _NAME, "type": "command", "command": run}]}]
+    merged = _without_server(settings) | {"hooks": hooks}
+    if server:
+        if not isinstance(servers := merged.get("mcpServers", {}), dict):
+            raise ValueError("mcpServers is not an object")
+        merged["mcpServers"] = servers | {SERVER_NAME: servers.get(SERVER_NAME, server)}
+    return merged
 
 
 def merge_in(
@@ -35,36 +47,32 @@ def merge_in(
     others: Mapping[str, str] | None = None,
 ) -> None:
     """`backup` keeps the user's own bytes, so that taking our entries out restores the file exactly."""
-    with _explained(path):
-        current = _read(path)
-        hooks = _without(current, command).get("hooks", {})
-        for event, run in {**dict.fromkeys(events, command), **(others or {})}.items():
-            if not isinstance(groups := hooks.get(event, []), list):
-                raise ValueError(f"hooks.{event} is not a list")
-            hooks[event] = [*groups, {"hooks": [{"name": _NAME, "type": "command", "command": run}]}]
-        merged = _without_server(current) | {"hooks": hooks}
-        if server:
-            if not isinstance(servers := merged.get("mcpServers", {}), dict):
-                raise ValueError("mcpServers is not an object")
-            merged["mcpServers"] = servers | {SERVER_NAME: servers.get(SERVER_NAME, server)}
+    with explained(path):
+        current = read(path)
+        merged = with_ours(current, {**dict.fromkeys(events, command), **(others or {})}, server)
         if not path.exists():
             backup.unlink(missing_ok=True)
         elif _without(current) == current:
-            _replace(backup, path.read_bytes(), 0o600)
+            replace(backup, path.read_bytes(), 0o600)
         if merged != current:
-            _write(path, merged)
+            _write(path, jsonc.edited(_text(path), merged))
 
 
 def take_out(path: Path, command: str, backup: Path) -> None:
-    """What the user has changed in the meantime stays, and so do the hooks of another profile."""
-    with _explained(path):
-        current = _read(path)
+    """Remove one profile's entries, or with no command all. What the user has changed in the meantime stays."""
+    with explained(path):
+        current = read(path)
         rest = _without(current, command)
         if rest != current:
-            if backup.exists() and _tidied(_read(backup)) == _tidied(rest):
-                _replace(path, backup.read_bytes())
-            elif rest or path.is_symlink():
-                _write(path, rest)
+            before, now = _text(backup), _text(path)
+            new_comments = [one for one in jsonc.comments(now) if one not in jsonc.comments(before)]
+            if backup.exists() and _tidied(read(backup)) == _tidied(rest) and not new_comments:
+                replace(path, backup.read_bytes())
+            elif jsonc.comments(before) and not set(jsonc.comments(before)) & set(jsonc.comments(now)):
+                # The file was written out without its comments, which only the backup still has.
+                _write(path, "\n".join([*new_comments, jsonc.edited(before, rest)]))
+            elif rest or jsonc.comments(now) or path.is_symlink():
+                _write(path, jsonc.edited(now, rest))
             else:
                 path.unlink()
                 with suppress(OSError):
@@ -73,8 +81,14 @@ def take_out(path: Path, command: str, backup: Path) -> None:
             backup.unlink(missing_ok=True)
 
 
+def may_hold_ours(path: Path) -> bool:
+    with suppress(OSError):
+        return path.is_file() and b"hook.py" in path.read_bytes()
+    return False
+
+
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -84,14 +98,12 @@ def _explained(path: Path) -> Iterator[None]:
         raise PaneError("BAD_SETTINGS", f"{path} can't be read: {error}. Correct it; it was not changed.") from error
 
 
-def _read(path: Path) -> Settings:
-    if not path.exists():
-        return {}
-    data = path.read_bytes()
-    text = data.decode(json.detect_encoding(data))
-    # Comments become blanks, so that an error names the right line and column.
-    text = _COMMENT.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
-    settings = json.loads(text) if text.strip() else {}
+def _text(path: Path) -> str:
+    return jsonc.decode(path.read_bytes()) if path.exists() else ""
+
+
+def read(path: Path) -> Settings:
+    settings = jsonc.parse(_text(path))
     if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
         raise ValueError("it should be an object, and so should its hooks")
     return settings
@@ -141,11 +153,11 @@ def _tidied(settings: Settings) -> Settings:
     return {"mcpServers": {}} | settings | {"hooks": hooks}
 
 
-def _write(path: Path, settings: Settings) -> None:
-    _replace(path, (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace"))
+def _write(path: Path, text: str) -> None:
+    replace(path, text.encode(errors="backslashreplace"))
 
 
-def _replace(path: Path, data: bytes, new_mode: int = 0o644) -> None:
+def replace(path: Path, data: bytes, new_mode: int = 0o644) -> None:
     """In one step, through a link, and with the file's own permissions: settings may hold tokens."""
     real = path.resolve()
     real.parent.mkdir(parents=True, exist_ok=True)

@@ -21,6 +21,9 @@ def main(path: str) -> int:
     os.unlink(path)
     env = {name: value for name, value in spec["env"].items() if name not in (*_FROM_TMUX, "COLUMNS", "LINES")}
     env |= {name: os.environ[name] for name in _FROM_TMUX if name in os.environ}
+    if spec["env"].get("TMUX") == "":
+        # The profile hides tmux from its CLI. A `tmux` that the agent runs must still not reach the user's own server.
+        env |= {"TMUX": "", "TMUX_TMPDIR": os.path.dirname(path)}
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:

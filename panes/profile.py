@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 BUILT_IN = Path(__file__).with_name("profiles")
 
@@ -45,6 +45,8 @@ class InputBox(_Table):
     below: Regex = re.compile(r"^$")
     footer_lines: int = Field(default=4, ge=0)
     footer: Regex | None = None
+    # Matches the CLI's own last line. While it shows, the lines above it are a status line or a notice, not a menu.
+    last_line: Regex | None = None
     placeholder: Regex | None = None
 
 
@@ -80,8 +82,15 @@ class Launch(_Table):
     read_only_args: tuple[str, ...] = ()
     # By name, the text of each file that the arguments find in the folder `{files}`.
     files: dict[FileName, str] = {}
+    # In place of `{hook_settings}` and its flag, when the agent's own arguments or wrapper script use that flag.
+    hook_plugin_args: tuple[str, ...] = ()
+    # Given along with the hooks: settings without which the screen can't be read.
+    settings: dict[str, JsonValue] = {}
     env: dict[str, str] = {}
     unset_env: tuple[str, ...] = ()
+    # The variables that say where the CLI keeps its conversations, and those that log it in.
+    home_env: tuple[str, ...] = ()
+    login_env: tuple[str, ...] = ()
     install_hint: str = ""
     start_seconds: Seconds = 30
     # How long a launch's first idle screen must last, for a CLI that may cover it with one more dialog.
@@ -98,6 +107,9 @@ class Typing(_Table):
     answer_delay: Seconds = 0
     interrupt_key: Key = "C-c"
     clear_key: Key = "C-u"
+    # For a user who has bound Enter, or `interrupt_key`, to something else. Tried once the usual key has failed.
+    other_submit_keys: tuple[Key, ...] = ()
+    other_interrupt_key: Key | None = None
     # Refuses an approval whose own choice for that is out of sight.
     refuse_key: Key | None = None
 
@@ -109,6 +121,7 @@ class Replies(_Table):
     field: str = "last_assistant_message"
     hooks: dict[str, SignalKind] = {}
     # For a CLI with no settings flag: the file in the working folder that the hooks are merged into.
+    # For Gemini's, the project is left alone, and they go into that file in a private home.
     project_settings: str = ""
     # No hook reports a compaction, so the transcript that the hooks name, Codex's or Gemini's, is followed for it.
     # Gemini's PreCompress hook is of no use: it fires on every turn, whether or not anything is compressed.

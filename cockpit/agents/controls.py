@@ -19,6 +19,8 @@ from panes.screen import Frame, Pane, Screen
 
 _EFFECT_SECONDS = 3
 _RETURN_SECONDS = 0.4
+_REST_SECONDS = 0.6
+_LOOK_SECONDS = 0.03
 
 
 def pane_of(lab: Lab, agent: Agent) -> Pane:
@@ -59,27 +61,74 @@ def keyboard(lab: Lab, agent: Agent) -> AbstractContextManager[None]:
 
 
 def interrupt(lab: Lab, agent: Agent, actor: str = OPERATOR) -> bool:
-    """False if there was no turn to stop. On a dialog the same key would be an answer, so that is refused."""
+    """Stop the turn, and see it stop. False if there was none. On a dialog the key is an answer, so that is refused."""
     if _is_remote(lab, agent):
         return bool(_ask(lab, agent, "interrupt", actor))
-    profile = profile_of(lab, agent)
     with keyboard(lab, agent):
         interrupted = _last_typed(lab, agent)
         frame, before = look(lab, agent)
-        if before.covered or before.state in ("approval", "blocked"):
-            fix = f"Answer it with `cockpit approvals` or `cockpit agent attach {agent.name}`."
-            raise Refused("DIALOG_OPEN", f"{agent.name} shows a dialog, or a screen that no rule knows. {fix}")
-        if before.state == "idle" and profile.input_box:
+        _check_no_dialog(agent, before)
+        if not profile_of(lab, agent).input_box:
+            return _interrupt_plain_program(lab, agent, frame)
+        if before.state in ("idle", "starting") or not _stop_turn(lab, agent, frame, before):
             return False
-        if not lab.tmux.press(frame.pane, profile.typing.interrupt_key):
-            return False
-        if profile.input_box and not before.draft:
-            _await(lab, agent, lambda verdict: verdict.state != "working", _EFFECT_SECONDS)
-            # Claude puts a prompt that it had not begun to answer back in its box, where it would hold the queue.
-            returned = _await(lab, agent, lambda verdict: is_pasted_prompt(verdict.draft), _RETURN_SECONDS)
-            if returned and _last_typed(lab, agent) == interrupted:
-                _clear(lab, agent)
+        # Claude puts a prompt that it had not begun to answer back in its box, where it would hold the queue.
+        returned = not before.draft and _await(lab, agent, lambda now: is_pasted_prompt(now.draft), _RETURN_SECONDS)
+        if returned and _last_typed(lab, agent) == interrupted:
+            _clear(lab, agent)
     return True
+
+
+def _stop_turn(lab: Lab, agent: Agent, frame: Frame, before: Verdict) -> bool:
+    """Press until the turn ends. With vim keys the first press only leaves insert mode."""
+    typing = profile_of(lab, agent).typing
+    if before.state != "working":
+        # At a limit, the key calls off the retry, if there is one.
+        lab.tmux.press(frame.pane, typing.interrupt_key)
+        return _await(lab, agent, lambda now: now.rule != before.rule, _EFFECT_SECONDS)
+
+    def has_stopped(now: Verdict) -> bool:
+        return now.state != "working" and not now.covered
+
+    for key in filter(None, (typing.interrupt_key, typing.interrupt_key, typing.other_interrupt_key)):
+        frame, now = look(lab, agent)
+        if has_stopped(now):
+            return True
+        _check_no_dialog(agent, now)
+        # The other key may also empty the input box.
+        if key == typing.interrupt_key or not now.draft:
+            lab.tmux.press(frame.pane, key)
+            if _await(lab, agent, has_stopped, _EFFECT_SECONDS):
+                return True
+    raise _still_working(agent)
+
+
+def _interrupt_plain_program(lab: Lab, agent: Agent, frame: Frame) -> bool:
+    """It has stopped if it ends, or if its screen answers the key and then comes to rest."""
+    if not lab.tmux.press(frame.pane, profile_of(lab, agent).typing.interrupt_key):
+        return False
+    shown, pressed_at = frame.screen, time.monotonic()
+    changed_at = pressed_at
+    while (now := lab.tmux.frame(frame.pane)) and not now.pane.dead:
+        if now.screen != shown:
+            shown, changed_at = now.screen, time.monotonic()
+        if time.monotonic() - changed_at > _REST_SECONDS:
+            return changed_at > pressed_at
+        if time.monotonic() - pressed_at > _EFFECT_SECONDS:
+            raise _still_working(agent)
+        time.sleep(_LOOK_SECONDS)
+    return True
+
+
+def _still_working(agent: Agent) -> Refused:
+    fix = f"Look at it with `cockpit agent attach {agent.name}`, or run `cockpit agent restart {agent.name}`."
+    return Refused("NOT_INTERRUPTED", f"{agent.name} was sent the key that stops a turn, and is still working. {fix}")
+
+
+def _check_no_dialog(agent: Agent, verdict: Verdict) -> None:
+    if verdict.covered or verdict.state in ("approval", "blocked"):
+        fix = f"Answer it with `cockpit approvals` or `cockpit agent attach {agent.name}`."
+        raise Refused("DIALOG_OPEN", f"{agent.name} shows a dialog, or a screen that no rule knows. {fix}")
 
 
 def clear_draft(lab: Lab, agent: Agent, actor: str = OPERATOR) -> str:
@@ -102,10 +151,17 @@ def _ask(lab: Lab, agent: Agent, deed: str, actor: str) -> object:
 
 def _clear(lab: Lab, agent: Agent) -> str:
     frame, before = look(lab, agent)
-    if not before.draft or before.state in ("working", "approval"):
+    if before.covered:
+        _check_no_dialog(agent, before)
+    if not before.draft or before.state == "approval":
         return ""
+    if before.state == "working":
+        fix = f"Wait for it, or run `cockpit agent interrupt {agent.name}` first."
+        raise Refused("AGENT_WORKING", f"{agent.name} is working, and the key that clears would stop its turn. {fix}")
     lab.tmux.press(frame.pane, profile_of(lab, agent).typing.clear_key)
-    _await(lab, agent, lambda verdict: verdict.draft != before.draft, _EFFECT_SECONDS)
+    if not _await(lab, agent, lambda now: not now.draft and not now.covered, _EFFECT_SECONDS):
+        fix = f"Empty it by hand, after `cockpit agent attach {agent.name}`."
+        raise Refused("NOT_CLEARED", f"{agent.name} was sent the key that clears, and its text is still there. {fix}")
     return before.draft
 
 
@@ -120,6 +176,6 @@ def _await(lab: Lab, agent: Agent, reached: Callable[[Verdict], bool], seconds: 
         while not reached(look(lab, agent)[1]):
             if time.monotonic() > deadline:
                 return False
-            time.sleep(0.03)
+            time.sleep(_LOOK_SECONDS)
         return True
     return False

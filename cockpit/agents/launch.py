@@ -1,29 +1,22 @@
 """Starting and stopping an agent's process."""
 
-import json
 import os
-import re
 import secrets
-import shlex
 import shutil
-import sys
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from cockpit.agents import supervision, tool_server
+from cockpit.agents import command_line, environment, supervision, tool_server
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent, AgentAdded, AgentLaunched, AgentStopped
 from cockpit.agents.sightings import profile_of
-from cockpit.errors import CockpitError, NewerFormat
-from cockpit.lab.files import locked, write_whole
+from cockpit.errors import CockpitError
+from cockpit.lab.files import locked
 from cockpit.lab.lab import Lab
-from panes import hook_settings
+from panes import gemini_home, hook_settings
 from panes.profile import Profile
-
-_HOOK = Path(__file__).parent.parent / "hook.py"
-_ENVIRONMENT_FORMAT = 1
 
 
 def folder_of(lab: Lab, spec: AgentAdded) -> Path:
@@ -49,15 +42,15 @@ def check_startable(lab: Lab, spec: AgentAdded, env: Mapping[str, str]) -> list[
         raise CockpitError(
             "NO_MODEL_FLAG", f"The profile {profile.name} can't choose a model. Pass it in args instead."
         )
-    if profile.replies.project_settings and folder == Path(env.get("HOME") or Path.home()).resolve():
+    if _merges_into_project(profile) and folder == Path(env.get("HOME") or Path.home()).resolve():
         cause = f"{spec.name} would work in your home folder, where {profile.replies.project_settings} is global."
         raise CockpitError("HOME_FOLDER", f"{cause} The cockpit never edits that. Give it another folder with --cwd.")
     return [os.path.abspath(program), *command[1:]]
 
 
-def keep_environment(lab: Lab, name: str, env: Mapping[str, str]) -> None:
-    if env:
-        write_whole(_environment_path(lab, name), json.dumps({"format": _ENVIRONMENT_FORMAT, "env": env}), private=True)
+def kept_environment(lab: Lab, spec: AgentAdded) -> dict[str, str]:
+    """Return the variables to give an agent that is to be like this one."""
+    return environment.given(lab, spec)
 
 
 def can_resume(lab: Lab, agent: Agent) -> str:
@@ -76,12 +69,12 @@ def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "", model: str = 
     spec, profile = agent.spec, lab.profiles.get(agent.spec.profile)
     spec = spec.model_copy(update={"model": model}) if model else spec
     launch = f"L{secrets.token_hex(6)}"
-    env = {name: value for name, value in os.environ.items() if name not in profile.launch.unset_env}
-    env |= profile.launch.env | kept_environment(lab, spec)
+    inherited = environment.inherited(lab, agent, profile)
+    env = inherited | profile.launch.env | environment.given(lab, spec)
     env |= {"COCKPIT_LAB": str(lab.root), "COCKPIT_THREAD": agent.thread, "COCKPIT_AGENT": spec.name}
     env |= {"COCKPIT_PROFILE": profile.name, "COCKPIT_LAUNCH": launch}
-    argv = [*check_startable(lab, spec, env), *_arguments(lab, spec, profile, resume, env)]
     folder, server = folder_of(lab, spec), supervision.server(lab)
+    argv = command_line.compose(lab, spec, check_startable(lab, spec, env), folder, resume, env)
     codex_home = env.get("CODEX_HOME") or str(Path(env.get("HOME") or Path.home(), ".codex"))
     launched = AgentLaunched(
         name=spec.name,
@@ -91,12 +84,8 @@ def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "", model: str = 
         codex_home=str(folder / codex_home) if profile.replies.source == "codex-rollout" else "",
     )
     with locked(lab.run / "launch.lock", seconds=60):
-        if profile.replies.project_settings:
-            path, backup = _project_settings(lab, spec, profile)
-            entry = tool_server.project_entry(lab, profile, read_only=spec.read_only)
-            hook_settings.merge_in(
-                path, profile.replies.hooks, _hook_command(profile), backup, entry, _tool_hooks(lab, profile)
-            )
+        env |= _provide_settings(lab, spec, profile, env)
+        environment.remember(lab, agent, inherited)
         old = [pane for pane in lab.tmux.panes() if pane.agent == spec.name]
         lab.ledger.append(launched, actor=actor, thread=agent.thread)
         for pane in old:
@@ -115,78 +104,38 @@ def stop(lab: Lab, agent: Agent, actor: str) -> None:
         profile = profile_of(lab, agent)
         running = [other.spec for other in placement.local_agents(lab) if not other.stopped]
         shared = any((spec.cwd, spec.profile) == (agent.spec.cwd, agent.spec.profile) for spec in running)
-        if profile.replies.project_settings and not shared:
+        if _merges_into_project(profile) and not shared:
             path, backup = _project_settings(lab, agent.spec, profile)
-            hook_settings.take_out(path, _hook_command(profile), backup)
+            hook_settings.take_out(path, command_line.hook_command(profile), backup)
+        _clean_gemini_project(lab, agent.spec, profile)
 
 
-def _arguments(lab: Lab, spec: AgentAdded, profile: Profile, resume: str, env: Mapping[str, str]) -> list[str]:
-    launch, hook, tool_hooks = profile.launch, _hook_command(profile), _tool_hooks(lab, profile)
-    templates = [
-        *(launch.resume_args if resume else launch.new_args),
-        *launch.args,
-        *tool_server.arguments(lab, profile, read_only=spec.read_only),
-        *(launch.model_args if spec.model else ()),
-    ]
-    settings = lab.run / f"hooks-{profile.name}.json"
-    if any("{hook_settings}" in template for template in templates):
-        write_whole(settings, json.dumps(hook_settings.settings_for(profile.replies.hooks, hook, tool_hooks)))
-    files = lab.private / "launches" / spec.name
-    for name, text in launch.files.items():
-        write_whole(files / name, text)
-    values = {
-        "files": str(files),
-        "session_id": resume or str(uuid.uuid4()),
-        "model": spec.model,
-        "hook_settings": str(settings),
-        "hook_command": hook,
-        "hook_command_quoted": json.dumps(hook, ensure_ascii=False),
-        "python": sys.executable,
-        **tool_server.values(files, profile, env),
-    }
-    arguments = _filled(templates, values)
-    for event, command in tool_hooks.items():
-        quoted = json.dumps(command, ensure_ascii=False)
-        arguments += _filled(
-            profile.tools.args, {"event": event, "hook_command": command, "hook_command_quoted": quoted}
-        )
-    return [*arguments, *spec.args, *_filled(launch.read_only_args if spec.read_only else (), values)]
+def _provide_settings(lab: Lab, spec: AgentAdded, profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
+    """Write the hooks and the server where a CLI with no flag for them looks. Return the variables that it needs."""
+    if not profile.replies.project_settings:
+        return {}
+    hooks, server = command_line.hook_commands(lab, profile), tool_server.project_entry(lab, profile)
+    if _merges_into_project(profile):
+        path, backup = _project_settings(lab, spec, profile)
+        hook_settings.merge_in(path, (), command_line.hook_command(profile), backup, server, hooks)
+        return {}
+    _clean_gemini_project(lab, spec, profile)
+    homes = lab.private / "homes" / profile.name
+    return gemini_home.prepare(homes, gemini_home.of_user(env, folder_of(lab, spec)), env, profile, hooks, server)
 
 
-def _filled(templates: Iterable[str], values: Mapping[str, str]) -> list[str]:
-    return [re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template) for template in templates]
+def _merges_into_project(profile: Profile) -> bool:
+    return profile.replies.project_settings not in ("", gemini_home.SETTINGS)
 
 
-def _hook_command(profile: Profile, *flags: str) -> str:
-    return shlex.join([sys.executable, "-I", "-S", str(_HOOK), *flags, profile.name])
-
-
-def _tool_hooks(lab: Lab, profile: Profile) -> dict[str, str]:
-    """Each event's command. Where no reflex would listen there is no hook, and so no cost."""
-    moments = lab.usable_settings.reflexes.hooked()
-    return {
-        event: _hook_command(profile, f"--{moment}") for moment in moments for event in profile.tools.events(moment)
-    }
+def _clean_gemini_project(lab: Lab, spec: AgentAdded, profile: Profile) -> None:
+    """Take out entries that were once merged into the project. They would hide those of the private home."""
+    if profile.replies.project_settings == gemini_home.SETTINGS:
+        path, backup = _project_settings(lab, spec, profile)
+        if hook_settings.may_hold_ours(path):
+            hook_settings.take_out(path, "", backup)
 
 
 def _project_settings(lab: Lab, spec: AgentAdded, profile: Profile) -> tuple[Path, Path]:
     path = folder_of(lab, spec) / profile.replies.project_settings
     return path, lab.folder / "backups" / f"{uuid.uuid5(uuid.NAMESPACE_URL, spec.cwd).hex}-{path.name}"
-
-
-def _environment_path(lab: Lab, name: str) -> Path:
-    return lab.private / "environment" / f"{name}.json"
-
-
-def kept_environment(lab: Lab, spec: AgentAdded) -> dict[str, str]:
-    if not spec.env_names:
-        return {}
-    path = _environment_path(lab, spec.name)
-    try:
-        saved = json.loads(path.read_bytes())
-        if saved["format"] > _ENVIRONMENT_FORMAT:
-            raise NewerFormat(str(path), saved["format"], _ENVIRONMENT_FORMAT)
-        return dict(saved["env"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        cause = f"{spec.name}'s variables ({', '.join(spec.env_names)}) should be in {path}, which can't be read."
-        raise CockpitError("NO_ENVIRONMENT", f"{cause} Remove the agent and add it again.") from error

@@ -79,7 +79,7 @@ def sight(lab: Lab, agent: Agent, tracker: Tracker | None, now: float) -> Sighti
         bool(verdict.draft),
         obstacle(verdict, released=True) or "",
         verdict.tail if verdict.state == "approval" else "",
-        _final_output(lab.tmux, pane) if pane.dead else [],
+        final_output(lab.tmux, pane) if pane.dead else [],
     )
 
 
@@ -96,7 +96,7 @@ def unseen(agent: Agent, problem: str, since: float) -> Sighting:
 
 
 @lru_cache(maxsize=256)
-def _final_output(tmux: Tmux, pane: Pane) -> list[str]:
+def final_output(tmux: Tmux, pane: Pane) -> list[str]:
     """From the scrollback too, since a death scrolls the screen."""
     lines = Screen(tmux.history(pane, _LAST_LINES)).lines
     return [line for line in lines if line and not line.startswith("Pane is dead")][-_LAST_LINES:]

@@ -30,7 +30,8 @@ def arguments(lab: Lab, profile: Profile, *, read_only: bool) -> list[str]:
     """Templates for the command line."""
     if not is_given(lab, profile):
         return []
-    return [*profile.mcp.args, *(profile.mcp.allow_args if _is_allowed(lab, read_only) else ())]
+    # A read-only agent does all its work through the tools, and its CLI refuses whatever it would have to ask.
+    return [*profile.mcp.args, *(profile.mcp.allow_args if read_only or _is_allowed(lab) else ())]
 
 
 def values(folder: Path, profile: Profile, variables: Iterable[str]) -> dict[str, str]:
@@ -45,17 +46,16 @@ def values(folder: Path, profile: Profile, variables: Iterable[str]) -> dict[str
     return {"mcp_config": str(path)} | {name: json.dumps(value, ensure_ascii=False) for name, value in quoted.items()}
 
 
-def project_entry(lab: Lab, profile: Profile, *, read_only: bool) -> dict[str, Any] | None:
+def project_entry(lab: Lab, profile: Profile) -> dict[str, Any] | None:
     """For a CLI that takes servers only from its settings file."""
     if not (is_given(lab, profile) and profile.mcp.in_project_settings):
         return None
-    return _entry(profile) | (profile.mcp.allow_keys if _is_allowed(lab, read_only) else {})
+    return _entry(profile) | (profile.mcp.allow_keys if _is_allowed(lab) else {})
 
 
 def _entry(profile: Profile) -> dict[str, Any]:
     return {**settings(PANE_ONLY)["mcpServers"][SERVER_NAME], **profile.mcp.keys}
 
 
-def _is_allowed(lab: Lab, read_only: bool) -> bool:
-    """A read-only agent does all its work through the tools, and its CLI refuses whatever it would have to ask."""
-    return read_only or lab.settings.mcp.access == "allow"
+def _is_allowed(lab: Lab) -> bool:
+    return lab.settings.mcp.access == "allow"

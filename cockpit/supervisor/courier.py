@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,9 +18,9 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
 from cockpit.supervisor.prompt_reflexes import PromptReflexes
 from panes.classify import obstacle
-from panes.deliver import UNCONFIRMED, Delivery, Outcome
+from panes.deliver import COVERED, UNCONFIRMED, UNSETTLED, Delivery, Outcome
 from panes.errors import PaneError
-from panes.framing import to_paste
+from panes.framing import holds_paste, to_paste
 from panes.terminal import is_shell
 from panes.tracker import Tracker
 
@@ -30,6 +31,18 @@ _RETRY_SECONDS = 0.1
 # A CLI reports the end of a turn a moment after its screen shows it.
 _TURN_END_SECONDS = 1
 _TURN_START_SECONDS = 3
+# How long an input box must stay empty before a paste counts as lost: to a dialog, and to a CLI that was too busy.
+_LOST_SECONDS = {COVERED: 3, UNSETTLED: 60}
+
+
+@dataclass(frozen=True)
+class _Unentered:
+    """A prompt that was pasted into an input box, and never had its Enter."""
+
+    prompt: Prompt
+    delivery: Delivery
+    reason: str
+    since: float
 
 
 def _reports_due(conversation: Conversation, sighting: Sighting) -> float:
@@ -54,6 +67,7 @@ class Courier:
         self._lab, self._wake, self._door = lab, wake, door
         self.typing: dict[str, asyncio.Task[None]] = {}
         self._reflexes = PromptReflexes(lab)
+        self._unentered: dict[str, _Unentered] = {}
 
     def serve(
         self, agent: Agent, conversation: Conversation, tracker: Tracker | None, sighting: Sighting, now: float
@@ -67,6 +81,8 @@ class Courier:
         pane = tracker.frame.pane if tracker and tracker.frame else None
         if self._door and not self._door.admits(agent, conversation, pane, idle=sighting.state != "working"):
             return now
+        if tracker and agent.name not in self.typing and (again := self._take_up(agent, tracker, now)):
+            return again
         if not (waiting := [prompt for prompt in conversation.queue if prompt.waiting]):
             return None
         # As it is now, which is what was admitted. It may be edited before it is typed.
@@ -100,6 +116,31 @@ class Courier:
                     queue.give_receipt(self._lab, prompt.thread, prompt.id, status, reason)
         return None
 
+    def _take_up(self, agent: Agent, tracker: Tracker, now: float) -> float | None:
+        """Finish a delivery that a dialog or a busy CLI cut short. Return a time, if the queue must wait."""
+        if (left := self._unentered.get(agent.name)) is None:
+            return None
+        if left.delivery.pane.launch != agent.launch or not self._current(left.prompt).in_doubt:
+            del self._unentered[agent.name]
+            return None
+        if tracker.verdict.state != "idle":
+            return None
+        draft, lost_at = tracker.verdict.draft, max(tracker.since, left.since) + _LOST_SECONDS[left.reason]
+        if not draft and now < lost_at:
+            return lost_at
+        del self._unentered[agent.name]
+        # A CLI that reports its prompts has not reported this one, so the dialog swallowed it.
+        swallowed = not draft and left.reason == COVERED and left.delivery.reported is not None
+        if swallowed or holds_paste(draft, left.delivery.text):
+            delivery = replace(left.delivery, begin=lambda: self._current(left.prompt).in_doubt)
+            self.typing[agent.name] = asyncio.create_task(
+                self._type(agent, left.prompt, tracker, delivery, pasted=not swallowed)
+            )
+        return None
+
+    def _current(self, prompt: Prompt) -> Prompt:
+        return self._lab.ledger.fold(Prompts, prompt.thread).all[prompt.id]
+
     def _gated(self, agent: Agent, prompt: Prompt) -> tuple[Receipt, str] | None:
         settings = self._lab.settings.reflexes
         if settings.gate == "off":
@@ -129,8 +170,7 @@ class Courier:
         lab, text, profile, frame = self._lab, prompt.text, tracker.profile, tracker.frame
         assert frame
 
-        def current() -> Prompt:
-            return lab.ledger.fold(Prompts, prompt.thread).all[prompt.id]
+        current = partial(self._current, prompt)
 
         def begin() -> bool:
             with lab.ledger.transaction():
@@ -156,16 +196,23 @@ class Courier:
             earlier=tracker.sent,
             shell=is_shell(agent.spec.command or profile.launch.command),
         )
+        await self._type(agent, prompt, tracker, delivery, pasted=False)
+
+    async def _type(self, agent: Agent, prompt: Prompt, tracker: Tracker, delivery: Delivery, *, pasted: bool) -> None:
+        lab, frame, current = self._lab, tracker.frame, partial(self._current, prompt)
+        assert frame
         try:
             try:
                 # Or `agent clear` could wipe the paste before its Enter.
                 with ExitStack() as keyboard:
                     await asyncio.to_thread(keyboard.enter_context, controls.keyboard(lab, agent))
-                    outcome = await delivery.run(frame)
+                    outcome = await (delivery.finish() if pasted else delivery.run(frame))
             except PaneError as error:
                 outcome = Outcome("uncertain", str(error)) if current().in_flight else None
             if outcome:
                 self._receipt(prompt, outcome)
+                if outcome.reason in _LOST_SECONDS and delivery.profile.input_box:
+                    self._unentered[agent.name] = _Unentered(prompt, delivery, outcome.reason, time.time())
             elif current().in_flight:
                 lab.ledger.append(PromptWithdrawn(id=prompt.id), actor=COCKPIT, thread=prompt.thread)
             if current().status == "delivered":

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cockpit.agents import launch, queue, supervision, worktrees
+from cockpit.agents import environment, launch, queue, startup, supervision, worktrees
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.remote import heartbeat, placement, requests
 from cockpit.agents.roster import Agent, AgentRemoved, RoleAssigned, Roster
@@ -34,7 +34,7 @@ def enrol(lab: Lab, thread: str, hires: Sequence[Hire], actor: str) -> None:
     with lab.ledger.transaction():
         check_names(lab, thread, hires)
         for hire in hires:
-            launch.keep_environment(lab, hire.spec.name, hire.env)
+            environment.give(lab, hire.spec.name, hire.env)
             messages.make_folders(lab, hire.spec.name)
             lab.ledger.append(hire.spec, actor=actor, thread=thread)
             if hire.spec.role:
@@ -64,6 +64,10 @@ def add(lab: Lab, thread: str, member: Member, actor: str) -> None:
         open_state(lab, thread)
         enrol(lab, thread, hires, actor)
     start_all(lab, hires, actor)
+    agent = lab.ledger.fold(Roster).get(member.name)
+    # A plain program gives no sign of having started, so there is nothing to wait for.
+    if lab.profiles.get(agent.spec.profile).input_box:
+        startup.watch(lab, agent)
 
 
 def restart(lab: Lab, name: str, actor: str, *, fresh: bool = False) -> dict[str, str]:
@@ -74,7 +78,16 @@ def restart(lab: Lab, name: str, actor: str, *, fresh: bool = False) -> dict[str
     with supervision.launching(lab, [agent.name]):
         report = _bring_back(lab, name, actor, fresh=fresh)
     supervision.ensure_running(lab)
-    return report
+    return _as_seen(lab, report)
+
+
+def _as_seen(lab: Lab, report: dict[str, str]) -> dict[str, str]:
+    """Return the report once its agent has started, with whatever is amiss. Raise if the agent ended instead."""
+    agent = lab.ledger.fold(Roster).get(report["agent"])
+    remarks = [report["detail"], startup.watch(lab, agent)]
+    if missing := environment.missing(lab, agent):
+        remarks.append(f"it lacks {', '.join(missing)}, which its earlier launch had")
+    return report | {"detail": "; ".join(filter(None, remarks))}
 
 
 def _bring_back(lab: Lab, name: str, actor: str, *, fresh: bool) -> dict[str, str]:
@@ -106,6 +119,7 @@ def _bring_back(lab: Lab, name: str, actor: str, *, fresh: bool) -> dict[str, st
 def resume(lab: Lab, thread: str, actor: str) -> list[dict[str, str]]:
     """Bring back each of a thread's agents that is not running. One that fails does not stop the others."""
     names, reports = [agent.name for agent in lab.ledger.fold(Roster).on(thread) if agent.spec.pane], []
+    started = set()
     with supervision.launching(lab, names):
         alive = {pane.launch for pane in lab.tmux.panes() if not pane.dead}
         for name in names:
@@ -114,11 +128,20 @@ def resume(lab: Lab, thread: str, actor: str) -> list[dict[str, str]]:
                 local = placement.is_local(lab, agent)
                 if agent.launch in alive or not (local or _is_beyond_reach(lab, agent)):
                     reports.append({"agent": name, "outcome": "running", "detail": "was still running"})
+                elif local:
+                    reports.append(_bring_back(lab, name, actor, fresh=False))
+                    started.add(name)
                 else:
-                    reports.append(_bring_back(lab, name, actor, fresh=False) if local else restart(lab, name, actor))
+                    reports.append(restart(lab, name, actor))
             except (CockpitError, PaneError) as error:
                 reports.append({"agent": name, "outcome": "failed", "detail": str(error)})
     supervision.ensure_running(lab)
+    for report in reports:
+        if report["agent"] in started:
+            try:
+                report |= _as_seen(lab, report)
+            except (CockpitError, PaneError) as error:
+                report |= {"outcome": "failed", "detail": str(error)}
     return reports
 
 

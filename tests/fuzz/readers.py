@@ -87,7 +87,7 @@ def _hooks_in_and_out(path):
     before, command = path.read_bytes(), "python hook.py gemini"
     try:
         hook_settings.merge_in(path, ["AfterAgent"], command, Path("backup"), None, {})
-        merged = json.loads(path.read_bytes())
+        merged = hook_settings.read(path)
         hook_settings.take_out(path, command, Path("backup"))
     except PaneError as error:
         merged = str(error)

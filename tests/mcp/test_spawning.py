@@ -10,6 +10,7 @@ from mcp import Client
 from cockpit.mcp import server
 from panes import hook_settings
 from panes.errors import PaneError
+from tests.support import write_profile
 
 HOOK = "/venv/python /venv/hook.py gemini"
 OURS = {"command": "/venv/python", "args": ["mcp", "--pane-only"]}
@@ -22,6 +23,8 @@ def test_each_cli_gets_it_as_the_settings_say(crew, lab, cockpit, access, monkey
     monkeypatch.setenv("A_TOKEN", "not for the server")
     agents = {name: crew.stand_in(name) for name in ("claude", "codex", "gemini")}
     for name, agent in agents.items():
+        # Its screen is Claude's, which the other two profiles would wait on.
+        write_profile(lab, name, f'extends = "{name}"\n[launch]\nstart_seconds = 0')
         crew.run(name, *agent.command(), flags=("--profile", name, "--role", "critic"))
     given, allowed = access != "off", access == "allow"
 
@@ -33,7 +36,8 @@ def test_each_cli_gets_it_as_the_settings_say(crew, lab, cockpit, access, monkey
     codex = {}
     for word in agents["codex"].start["argv"]:
         codex |= tomllib.loads(word)["mcp_servers"]["cockpit"] if word.startswith("mcp_servers.") else {}
-    gemini = json.loads((lab.root / ".gemini/settings.json").read_bytes()).get("mcpServers", {}).get("cockpit", {})
+    gemini_settings = Path(agents["gemini"].start["env"]["GEMINI_CLI_HOME"], ".gemini/settings.json")
+    gemini = json.loads(gemini_settings.read_bytes()).get("mcpServers", {}).get("cockpit", {})
     assert (codex.get("default_tools_approval_mode") == "approve", gemini.pop("trust", False)) == (allowed, allowed)
     if given:
         entry = json.loads(Path(claude["--mcp-config"]).read_bytes())["mcpServers"]["cockpit"]
@@ -67,7 +71,7 @@ class TestProjectFile:
 
     def merge(self, path, hook=HOOK, entry=OURS):
         hook_settings.merge_in(path, ["AfterAgent"], hook, path.with_name("backup"), entry)
-        return json.loads(path.read_bytes()).get("mcpServers")
+        return hook_settings.read(path).get("mcpServers")
 
     def take_out(self, path, hook=HOOK):
         hook_settings.take_out(path, hook, path.with_name("backup"))

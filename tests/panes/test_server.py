@@ -144,7 +144,8 @@ def test_pitfall_the_test_suite_kills_real_agents(crew, other_tmux, monkeypatch,
     monkeypatch.setenv("TMUX_PANE", "%0")
     agent = crew.add("Ann")
     crew.deliver("Ann", "hello")
-    assert agent.start["env"]["TMUX"].startswith(str(crew.lab.tmux.socket))
+    # Claude is not told of tmux, so its own `tmux` gets a server in the lab's folder.
+    assert (agent.start["env"]["TMUX"], agent.start["env"]["TMUX_TMPDIR"]) == ("", str(crew.lab.tmux.socket.parent))
     assert crew.cockpit.json("down") == {"stopped": ["Ann"]}
     one_test = f"{__file__}::test_pitfall_a_prefix_matches_another_session"
     suite = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", f"--basetemp={tmp_path}/inner", one_test]

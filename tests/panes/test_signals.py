@@ -14,8 +14,7 @@ from cockpit import hook
 from cockpit.agents.prompt_events import PromptAttempted, PromptQueued
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import AgentAdded, AgentLaunched
-from panes import hook_settings, transcripts
-from panes.errors import PaneError
+from panes import transcripts
 from panes.rollouts import Rollout, open_calls
 from tests.support import THREAD
 
@@ -165,75 +164,6 @@ def test_codexs_open_calls_are_those_with_no_result(tmp_path):
         item("function_call_output", "a"),
     )
     assert open_calls(rollout) == ["touch x", "*** Begin Patch"]
-
-
-class TestProjectSettings:
-    COMMAND = "/venv/python /venv/hook.py gemini"
-
-    @pytest.fixture
-    def path(self, tmp_path):
-        (tmp_path / ".gemini").mkdir()
-        return tmp_path / ".gemini" / "settings.json"
-
-    def merge(self, path, command=COMMAND):
-        hook_settings.merge_in(path, ["AfterAgent"], command, path.parent.parent / "backup")
-        return [group["hooks"][0]["command"] for group in json.loads(path.read_bytes())["hooks"]["AfterAgent"]]
-
-    def take_out(self, path, command=COMMAND):
-        hook_settings.take_out(path, command, path.parent.parent / "backup")
-
-    @pytest.mark.parametrize(
-        "original",
-        [
-            b"",
-            b"{}",
-            b'{"hooks": {}}',
-            b'{"hooks": {"AfterAgent": []}}',
-            b'\xef\xbb\xbf{\r\n\t// mine\r\n\t"url": "a://b/*c*/\\ud800" /* too */\r\n}',
-            '{"theme": "naïve"}'.encode("utf-16"),
-            b'{"hooks": {"disabled": ["x"], "AfterAgent": [{"hooks": [{"command": "mine"}]}]}}',
-        ],
-    )
-    def test_the_users_bytes_and_permissions_come_back(self, path, original):
-        path.write_bytes(original)
-        path.chmod(0o600)
-        assert self.merge(path) == self.merge(path) == [*["mine"] * (b'"mine"' in original), self.COMMAND]
-        self.take_out(path)
-        assert (path.read_bytes(), path.stat().st_mode & 0o777) == (original, 0o600)
-
-    def test_a_file_that_we_made_goes_with_its_folder(self, path):
-        self.merge(path)
-        self.take_out(path)
-        assert not path.parent.exists()
-
-    def test_what_the_user_changed_meanwhile_stays(self, path):
-        path.write_text('{"a": 1}')
-        self.merge(path)
-        path.write_text(json.dumps(json.loads(path.read_bytes()) | {"b": 2}))
-        self.take_out(path)
-        assert json.loads(path.read_bytes()) == {"a": 1, "b": 2}
-
-    def test_two_profiles_share_it_and_an_old_installations_hook_is_replaced(self, path):
-        path.write_text("{} // mine")
-        self.merge(path, "/old/python /old/hook.py gemini")
-        other = self.COMMAND + "-pro"
-        assert (self.merge(path), self.merge(path, other)) == ([self.COMMAND], [self.COMMAND, other])
-        self.take_out(path)
-        assert other in path.read_text()
-        self.take_out(path, other)
-        assert path.read_text() == "{} // mine"
-
-    @pytest.mark.parametrize("broken", ['{"a": 1,}', "[]", '{"hooks": []}', '{"hooks": {"AfterAgent": 5}}'])
-    def test_a_broken_file_is_named_and_left_alone(self, path, broken):
-        path.write_text(broken)
-        with pytest.raises(PaneError, match=r"settings\.json can't be read"):
-            self.merge(path)
-        assert path.read_text() == broken
-
-    def test_the_global_file_is_never_edited(self, cockpit):
-        who = ("--name", "Amber", "--profile", "gemini", "--cwd", Path.home())
-        assert cockpit("agent", "add", *who, "--", "cat").err.count("home folder") == 1
-        assert not (Path.home() / ".gemini").exists()
 
 
 def test_a_record_too_long_to_hold_still_ends_its_turn_and_the_next_is_read(tmp_path, monkeypatch):

@@ -1,7 +1,5 @@
 """Coming back after the tmux server has died, and leaving nothing behind."""
 
-import pytest
-
 from tests.real_agents.mock import Think
 
 
@@ -26,19 +24,3 @@ def test_resume_brings_back_the_conversation_and_the_queue(agent, cockpit, lab):
     assert cockpit.json("agent", "restart", agent.name)["outcome"] == "resumed"
     assert agent.ask("And again?") == "Mock reply."
     assert "It was heron." in agent.heard("And again?")[0].everything
-
-
-@pytest.mark.parametrize("profile", ["gemini"])
-def test_geminis_project_settings_are_restored(newcomer, cockpit, lab):
-    settings = lab.root / ".gemini" / "settings.json"
-    settings.parent.mkdir()
-    own_hook = '{"hooks": [{"type": "command", "command": "touch own-hook-ran"}]}'
-    original = f'{{\r\n\t// mine\r\n\t"hooks": {{"AfterAgent": [{own_hook}]}}\r\n}}'.encode()
-    settings.write_bytes(original)
-
-    agent = newcomer.add()
-    assert agent.ask("Hello.") == "Mock reply."
-    agent.until((lab.root / "own-hook-ran").exists)
-    assert settings.read_bytes() != original
-    cockpit.json("down")
-    assert settings.read_bytes() == original

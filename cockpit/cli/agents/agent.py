@@ -80,7 +80,8 @@ def add(call: Call) -> Answer:
     thread = call.thread if lab.ledger.fold(Directory).threads else args.thread_id or GENERAL_THREAD
     staffing.add(lab, thread, member, call.actor)
     status = agent_status(lab, member.name)
-    return Answer(status.to_json(), f"Added {member.name} to {status.thread}.")
+    starting = " It is starting." if status.sighting.state == "starting" else ""
+    return Answer(status.to_json(), f"Added {member.name} to {status.thread}.{starting}")
 
 
 @command("agent list", "List the lab's agents, or with --thread-id one thread's")
