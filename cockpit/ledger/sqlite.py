@@ -1,15 +1,15 @@
-"""The default store: one SQLite file, with WAL and full sync."""
+"""The default store: one SQLite file, synced at each commit."""
 
 import json
 import os
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from cockpit.errors import CockpitError, NewerFormat
-from cockpit.ledger import bells
+from cockpit.ledger import bells, journal
 from cockpit.ledger.events import Record
 from cockpit.ledger.store import moved_away
 
@@ -18,6 +18,7 @@ _BUSY_SECONDS = 30
 _EAGER_FOR, _EAGER_RETRY, _PATIENT_RETRY = 0.006, 0.0002, 0.04
 _FENCED = "fenced"
 _FEW_EVENTS = 200
+_BATCH_ROWS, _BATCH_BYTES = 200, 2**20
 
 # Bodies have a table of their own, so that a large one costs nothing until it is read
 # and so that one can be removed while the envelopes stay immutable.
@@ -53,20 +54,15 @@ class SqliteStore:
         self._path = path
         self._runtime, self._bells = runtime, runtime / "bells"
         with self._explained():
-            self._db = sqlite3.connect(
-                _address(path), uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-            )
+            self._db = journal.connect(path, _BUSY_SECONDS)
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
             if version > SCHEMA_VERSION:
                 raise NewerFormat(str(path), version, SCHEMA_VERSION)
-            self._db.execute("PRAGMA synchronous = FULL")
             # In KiB. The cockpit has a connection for each of its threads, and the system caches the file anyway.
             self._db.execute("PRAGMA cache_size = -256")
-            # Only macOS heeds this. Without it, a commit there can be lost from the drive's cache.
-            self._db.execute("PRAGMA fullfsync = ON")
             if version == 0:
-                self._db.execute("PRAGMA journal_mode = WAL")
                 self._db.executescript(_SCHEMA)
+            self._has_log = journal.uses_wal(self._db)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -81,6 +77,10 @@ class SqliteStore:
                     self._db.execute("ROLLBACK")
         if self._db.total_changes != changes:
             bells.ring(self._bells)
+            if journal.is_checkpoint_due(self._path):
+                # The commit stands even if this fails, and the next one tries again.
+                with suppress(CockpitError), self.transaction():
+                    journal.checkpoint(self._path)
 
     def take_time(self) -> None:
         pass
@@ -229,7 +229,28 @@ class SqliteStore:
 
     def _select(self, where: str, values: list[object], index: str) -> Iterator[Record]:
         with self._explained():
-            yield from map(Record._make, self._db.execute(f"{_SELECT.format(index=index)} WHERE {where}", values))
+            if self._has_log:
+                yield from map(Record._make, self._db.execute(f"{_SELECT.format(index=index)} WHERE {where}", values))
+                return
+            # Without the log an open query keeps every writer out, for as long as our caller takes over its rows.
+            seqs = [seq for (seq,) in self._db.execute(f"SELECT seq FROM events {index} WHERE {where}", values)]
+            done = 0
+            while done < len(seqs):
+                done += len(batch := self._batch(seqs[done : done + _BATCH_ROWS]))
+                yield from batch
+
+    def _batch(self, seqs: list[int]) -> list[Record]:
+        """Return the first of these events, as many as are worth holding at once."""
+        query = f"{_SELECT.format(index='')} WHERE seq IN ({','.join('?' * len(seqs))}) ORDER BY seq"
+        records, size = [], 0
+        with closing(self._db.execute(query, seqs)) as rows:
+            for record in map(Record._make, rows):
+                records.append(record)
+                if (size := size + len(record.body or b"")) > _BATCH_BYTES:
+                    break
+        if not records:
+            raise sqlite3.DatabaseError(f"event {seqs[0]} is in an index but not in its table")
+        return records
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -240,12 +261,6 @@ class SqliteStore:
                 raise moved_away(self._path, self.fenced()) from error
             code, fix = _diagnose(getattr(error, "sqlite_errorname", ""))
             raise CockpitError(code, f"The ledger {self._path} can't be used: {error}. {fix}") from error
-
-
-def _address(path: Path) -> str:
-    """In a read-only folder SQLite can't make the WAL's files, and opens a database without them only as immutable."""
-    frozen = not os.access(path.parent, os.W_OK) and path.exists() and not Path(f"{path}-wal").exists()
-    return path.absolute().as_uri() + "?immutable=1" * frozen
 
 
 def _diagnose(name: str) -> tuple[str, str]:

@@ -154,6 +154,6 @@ def _copy(source: Store, target: Store) -> None:
 
 
 def _remove(database: Path) -> None:
-    for ending in ("", "-wal", "-shm"):
+    for ending in ("", "-wal", "-shm", "-journal"):
         with suppress(FileNotFoundError):
             os.unlink(f"{database}{ending}")
