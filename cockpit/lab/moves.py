@@ -37,11 +37,11 @@ def place_of(folder: Path, instance: str) -> Place:
     """Return the place of the lab whose `.cockpit` is `folder`. This writes nothing in the lab."""
     status, root = folder.stat(), str(folder.parent)
     here = Place(f"{root}\0{instance}", status.st_dev, status.st_ino, [root])
-    if known := _recorded(folder, instance):
+    if (known := _read(folder / _RECORD)) and known.identity.endswith(instance):
         if _is_same_lab(known, here, folder):
             roots = [*(other for other in known.roots if other != root), root]
             return here._replace(identity=known.identity, roots=roots[-_ROOTS_KEPT:])
-    elif _owner(here) in ("", str(here.inode)):
+    elif (owner := _owner(here)) is None or owner.inode == here.inode:
         return here
     # The original may have been at this very path, and taken its runtime folder with it.
     return here._replace(identity=f"{root}\0{here.inode}\0{instance}")
@@ -49,11 +49,12 @@ def place_of(folder: Path, instance: str) -> Place:
 
 def record(folder: Path, place: Place) -> None:
     """Write down what a lab needs to find its runtime folder again after a move."""
+    text = json.dumps(place._asdict())
     # By now another lab may be at this path.
-    if _recorded(folder, "") != place and folder.stat().st_ino == place.inode:
-        write_whole(folder / _RECORD, json.dumps(place._asdict()))
-    if _owner(place) != str(place.inode):
-        write_whole(places.runtime_folder(place.identity) / _OWNER, str(place.inode))
+    if _read(folder / _RECORD) != place and folder.stat().st_ino == place.inode:
+        write_whole(folder / _RECORD, text)
+    if _owner(place) != place:
+        write_whole(places.runtime_folder(place.identity) / _OWNER, text)
 
 
 def is_thrown_away(place: Place) -> bool:
@@ -72,10 +73,15 @@ class OpenFolder:
         """Return where the lab is now, or None if it has been deleted."""
         # Twice, since it may move again between being found and being checked.
         for _ in range(2):
-            with suppress(OSError):
+            try:
                 folder = self._folder if self._is_at(self._folder) else self._path()
                 if folder.name == self._folder.name and (folder / "lab.json").exists() and self._is_at(folder):
                     return folder.parent
+            except FileNotFoundError:
+                continue
+            except OSError:
+                # A share that is out of reach has not been deleted.
+                return self._folder.parent
         return None
 
     def _is_at(self, path: Path) -> bool:
@@ -99,21 +105,24 @@ def _is_same_lab(known: Place, here: Place, folder: Path) -> bool:
     # Not at the top, since the cockpit's first frame loads nothing of the ledger.
     from cockpit.ledger import file_systems
 
-    # A share may number its files afresh whenever it likes.
-    return not file_systems.is_local(folder)
+    if file_systems.is_local(folder):
+        return False
+    # A share may number its files afresh, so there it takes the original, seen elsewhere, to show that this is a copy.
+    with suppress(OSError):
+        if (owner := _owner(known)) and owner.roots[-1] != here.roots[-1]:
+            return Path(owner.roots[-1], folder.name).stat().st_ino != owner.inode
+    return True
 
 
-def _recorded(folder: Path, instance: str) -> Place | None:
-    with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
-        known = Place(**json.loads((folder / _RECORD).read_bytes()))
-        if known.identity.endswith(instance) and known.roots and isinstance(known.roots, list):
-            return known._replace(roots=list(map(str, known.roots)))
+def _read(path: Path) -> Place | None:
+    with suppress(OSError, ValueError, TypeError, RecursionError):
+        known = Place(**json.loads(path.read_bytes()))
+        words = [known.identity, *known.roots]
+        if isinstance(known.roots, list) and known.roots and all(isinstance(word, str) for word in words):
+            return known
     return None
 
 
-def _owner(place: Place) -> str:
-    """Return the inode of the lab that uses a place's runtime folder. Empty if none has."""
-    try:
-        return (places.runtime_folder(place.identity) / _OWNER).read_text()
-    except OSError:
-        return ""
+def _owner(place: Place) -> Place | None:
+    """Return the place of the lab that uses a place's runtime folder, if any has."""
+    return _read(places.runtime_path(place.identity) / _OWNER)

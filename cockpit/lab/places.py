@@ -50,15 +50,19 @@ def shipped(name: str) -> Path:
 
 def runtime_folder(identity: str) -> Path:
     """Return a private folder with a path short enough for a socket, made if it is missing."""
-    base = Path(runtime_base()).absolute()
+    folder = runtime_path(identity)
+    base = folder.parent
     base.mkdir(mode=0o700, parents=True, exist_ok=True)
     status = base.lstat()
     if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o022:
         cause = f"{base} is not a folder that you alone can write to."
         raise CockpitError("UNSAFE_RUNTIME_DIR", f"{cause} Remove it, or set COCKPIT_RUNTIME_DIR to one that is.")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def runtime_path(identity: str) -> Path:
     if sys.platform == "darwin":
         # There, paths that differ only in letter case or in how accents are composed name one lab.
         identity = unicodedata.normalize("NFC", identity).casefold()
-    folder = base / hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return folder
+    return Path(runtime_base()).absolute() / hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]

@@ -11,6 +11,7 @@ from pathlib import Path
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.ledger import bells, journal
 from cockpit.ledger.events import Record
+from cockpit.ledger.redactions import Redacted
 from cockpit.ledger.store import moved_away
 
 SCHEMA_VERSION = 1
@@ -154,7 +155,8 @@ class SqliteStore:
                 index = "INDEXED BY events_by_thread"
             where += " AND thread = ?"
             values.append(thread)
-        return self._select(f"{where} ORDER BY seq", values, index)
+        select = self._select if self._has_log else self._select_in_batches
+        return select(f"{where} ORDER BY seq", values, index)
 
     def subscribe(self, changed: Callable[[], None]) -> Callable[[], None]:
         return bells.listen(self._bells, changed)
@@ -229,15 +231,22 @@ class SqliteStore:
 
     def _select(self, where: str, values: list[object], index: str) -> Iterator[Record]:
         with self._explained():
-            if self._has_log:
-                yield from map(Record._make, self._db.execute(f"{_SELECT.format(index=index)} WHERE {where}", values))
-                return
-            # Without the log an open query keeps every writer out, for as long as our caller takes over its rows.
-            seqs = [seq for (seq,) in self._db.execute(f"SELECT seq FROM events {index} WHERE {where}", values)]
-            done = 0
-            while done < len(seqs):
-                done += len(batch := self._batch(seqs[done : done + _BATCH_ROWS]))
-                yield from batch
+            yield from map(Record._make, self._db.execute(f"{_SELECT.format(index=index)} WHERE {where}", values))
+
+    def _select_in_batches(self, where: str, values: list[object], index: str) -> Iterator[Record]:
+        """Without the log, an open query would keep every writer out for as long as the caller takes over its rows.
+
+        Only a redaction changes a row between two batches. After one, the view is moved on to take in its record.
+        """
+        query, (after, *rest), redaction = f"SELECT seq FROM events {index} WHERE {where}", values, None
+        while (latest := self.last(Redacted.KIND)) != redaction:
+            redaction = latest
+            with self._explained():
+                seqs, done = [seq for (seq,) in self._db.execute(query, [after, *rest])], 0
+                while done < len(seqs):
+                    batch = self._batch(seqs[done : done + _BATCH_ROWS])
+                    done, after = done + len(batch), batch[-1].seq
+                    yield from batch
 
     def _batch(self, seqs: list[int]) -> list[Record]:
         """Return the first of these events, as many as are worth holding at once."""

@@ -13,7 +13,8 @@ import pytest
 from cockpit.lab.lab import Lab
 from cockpit.lab.record.audit import verify_lab
 from cockpit.ledger import file_systems, journal
-from tests.ledger.helping import Note
+from cockpit.ledger.verify import Verifier
+from tests.ledger.helping import Note, fill
 from tests.support import REPOSITORY, wait_for
 
 WRITER = """
@@ -82,6 +83,15 @@ def test_on_a_share_a_slow_reader_keeps_no_writer_out_and_reads_what_was_there(o
         other.ledger.append(Note(), actor="a", thread="T")
     assert [record.seq for record in reading] == list(range(first.seq + 1, first.seq + 450))
     assert (mode_of(lab.root), lab.ledger.store.scrub()) == ("delete", True)
+
+
+def test_on_a_share_a_long_read_takes_in_a_redaction_that_overtakes_it(on_a_share, lab):
+    seqs, verifier, records = fill(lab, 300), Verifier(), lab.ledger.store.read()
+    first = next(records)
+    with closing(Lab(lab.root)) as other:
+        other.ledger.redact({seqs[-1]: None}, actor="a", reason="a test")
+    verifier.check([first, *records])
+    assert (verifier.problems, verifier.next_seq) == ([], lab.ledger.head() + 1)
 
 
 def test_no_commit_can_run_beside_a_checkpoint_and_the_log_stays_small(lab, monkeypatch):

@@ -39,6 +39,8 @@ def restore(source: Path, root: Path, passphrase: given.Passphrase, trust: Trust
     _require_no_lab(root)
     with given.opened(source, passphrase) as file, ExitStack() as stack:
         _make(root, stack)
+        # NFS and FUSE keep a removed file in its folder, under a hidden name, until it is closed.
+        stack.callback(_remove_if_empty, root / _STAGE)
         stack.enter_context(locked(root / _STAGE / "lock", seconds=0))
         stack.callback(shutil.rmtree, root / _STAGE, ignore_errors=True)
         shutil.rmtree(folder := root / _STAGE / "lab", ignore_errors=True)
