@@ -8,13 +8,14 @@ from cockpit import __version__, leave_ascii
 # Heading -> command -> (its module, what it does)
 COMMANDS = {
     "Start": {
-        "demo": ("setup", "Watch three scripted agents chase a real bug"),
+        "demo": ("setup", "Watch scripted agents find and cure a real bug"),
         "init": ("setup", "Make a lab in this folder"),
         "doctor": ("setup", "Check tmux, the agent CLIs and the lab"),
         "handbook": ("handbook", "Read about the method, and look up a term"),
         "completion": ("completion", "Make Tab complete commands, threads and agents in your shell"),
     },
     "The main job": {
+        "ask": ("ask", "Go from a question to a tested answer, with its fix"),
         "session": ("session", "Start, watch, advance, publish, export and stop a thread"),
         "send": ("agents.send", "Prompt some agents, or all"),
         "approvals": ("agents.approvals", "See and answer what agents ask permission for"),
@@ -31,6 +32,7 @@ COMMANDS = {
         "reservation": ("mail.reservation", "Say who is working on which files"),
         "mcp": ("mcp", "Serve the lab's tools to an agent over MCP"),
         "workgroup": ("workgroup", "Share findings in a bounded context; hand work over"),
+        "copy": ("agents.copy", "Run a command in an agent's copy of the project"),
         "worktree": ("agents.worktree", "Review and clean up agents' git worktrees"),
         "host": ("agents.host", "List the hosts of a shared lab, and what each allows"),
         "prompt": ("prompt", "Print a kickoff, from your own template if you like"),
@@ -104,19 +106,19 @@ COMMANDS = {
 }
 # What `--help` shows. It fits a screen of 80 by 24.
 FIRST_STEPS = {
-    "From a question to a verified report": {
-        "session start": "Put a question to a group of agents",
+    "From a question to a tested answer": {
+        "ask": "Find a fault's cause, and test its fix",
+        "session answer": "Read the answer; --apply applies its fix",
+        "session reproduce": "Run a report's deciding tests again",
+        "verify": "Check a report's signature, or the whole ledger",
+    },
+    "While agents work": {
         "session status": "See who has answered; --watch waits for all",
         "send": "Prompt some agents, or all",
         "approvals": "See and answer what agents ask permission for",
-        "experiment run": "Run a test that they proposed",
-        "session advance": "Open the next round",
-        "session publish": "Lint the artifact, and record a version",
-        "session export": "Write a signed report",
-        "verify": "Check that report, or the whole ledger",
         "down": "Stop the agents",
     },
-    "To begin": {name: COMMANDS["Start"][name][1] for name in ("demo", "init", "doctor")},
+    "To begin": {name: COMMANDS["Start"][name][1] for name in ("demo", "doctor")},
 }
 
 

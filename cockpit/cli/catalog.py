@@ -19,7 +19,7 @@ _ELSEWHERE = {
     "report": ("export",),
 }
 _ELSEWHERE |= dict.fromkeys(("delete", "rm"), ("remove", *_ELSEWHERE["remove"]))
-_OTHER_NOUNS = {"thread": "session", "report": "session export", "ask": "session start", "search": "corpus search"}
+_OTHER_NOUNS = {"thread": "session", "report": "session export", "search": "corpus search"}
 
 
 def verbs_of(noun: str) -> dict[str, Command]:

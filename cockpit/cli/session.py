@@ -1,14 +1,14 @@
-"""`cockpit session`: a thread from start to close. Importing status, history, replay and export adds their commands."""
+"""`cockpit session`: a thread from start to close. Importing the other modules here adds their commands."""
 
 import argparse
 
 from cockpit.agents.roster import Roster
-from cockpit.cli import export, history, kickoff_flags, replay, status  # noqa: F401
+from cockpit.cli import answer, export, history, kickoff_flags, replay, status  # noqa: F401
 from cockpit.cli.framework import SENDER, Answer, Call, arg, clipped, command, flag, names, path, table, warn
 from cockpit.cli.views import status_answer
 from cockpit.lab.files import write_whole
 from cockpit.lab.names import check_name
-from cockpit.threads import review, roster_file, rounds, sessions, staffing
+from cockpit.threads import review, roster_file, rounds, sessions
 from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.events import RoundPolicy
 from cockpit.threads.opening import suggest_id
@@ -41,9 +41,9 @@ def start(call: Call) -> Answer:
         library.add(lab, [], call.actor, transcript=args.transcript)
     policy = RoundPolicy(blind=args.blind, deadline_seconds=args.deadline, max_rounds=args.rounds)
     sessions.start(lab, thread, opened, members, call.actor, policy)
-    answer = status_answer(lab, thread)
-    answer.text += "\n\nRun `cockpit` to watch."
-    return answer
+    started = status_answer(lab, thread)
+    started.text += "\n\nRun `cockpit` to watch."
+    return started
 
 
 @command("session list", "List the lab's threads")
@@ -131,27 +131,27 @@ def policy(call: Call) -> Answer:
     return Answer(current.model_dump(), table(current.model_dump().items()))
 
 
-@command("session stop", "Stop a thread's agents. Their queues are kept")
+@command("session stop", "Stop a thread's agents, and its `ask`. Their queues are kept")
 def stop(call: Call) -> Answer:
     call.lab.reload_settings()
     thread = call.thread
-    return _stopped(thread, staffing.stop(call.lab, call.lab.ledger.fold(Roster).on(thread), call.actor))
+    return _stopped(thread, sessions.stop(call.lab, thread, call.actor))
 
 
-@command("session resume", "Bring a thread's agents back, each in its own conversation")
+@command("session resume", "Bring a thread's agents back, each in its own conversation, and go on with a stopped `ask`")
 def resume(call: Call) -> Answer:
-    reports = staffing.resume(call.lab, call.thread, call.actor)
+    reports = sessions.resume(call.lab, call.thread, call.actor)
     text = table(([report["agent"], report["detail"]] for report in reports), "This thread has no agent with a pane.")
     return Answer(reports, text, int(any(report["outcome"] == "failed" for report in reports)))
 
 
 @command("session close", "Stop a thread's agents, and take no more changes", _REASON)
 def close(call: Call) -> Answer:
-    answer = _stopped(call.thread, sessions.close(call.lab, call.thread, call.actor, call.args.reason))
-    answer.text = f"Closed {call.thread}. `cockpit session reopen` opens it again."
+    closed = _stopped(call.thread, sessions.close(call.lab, call.thread, call.actor, call.args.reason))
+    closed.text = f"Closed {call.thread}. `cockpit session reopen` opens it again."
     if left := [one.name for one in call.lab.ledger.fold(Roster).on(call.thread) if one.spec.pane and not one.stopped]:
         warn(f"Not stopped: {', '.join(left)}. Run `cockpit session stop` on their hosts.")
-    return answer
+    return closed
 
 
 @command("session reopen", "Open a closed thread again", _REASON)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from dataclasses import asdict
 from pathlib import Path
 
@@ -25,29 +26,35 @@ def open_cockpit(call: Call) -> int:
 
 @command(
     "demo",
-    "Watch three scripted agents chase a real bug, in a new temporary lab or in --lab",
+    "Watch `ask` cure a real bug with three scripted agents, in a new temporary lab or in --lab",
     flag("--no-ui", "run it to its end, and stop its agents"),
-    flag("--manual", "leave the operator's steps to you; with --no-ui, only start the agents"),
+    flag("--manual", "run the rounds and tests yourself; with --no-ui, only start the agents"),
 )
 def demo(call: Call) -> Answer | int:
     from cockpit.cli.views import status_answer
     from cockpit.demo.run import Demo
 
     if call.args.no_ui and call.args.manual:
-        with Demo(call.args.lab, pace=0, keep_agents=True) as running:
+        with Demo(call.args.lab, pace=0, by_hand=True, keep_agents=True) as running:
             answer = status_answer(running.lab, running.thread)
         hint = f"The scripted agents are at work in {running.lab.root}. `cockpit down` there stops them."
         return Answer(answer.data | {"lab": str(running.lab.root)}, f"{answer.text}\n\n{hint}")
     if call.args.no_ui:
+        from cockpit.cli.answer import answer_of, follow
+
         with Demo(call.args.lab, pace=0) as running:
-            running.drive(warn)
-        answer, ending = status_answer(running.lab, running.thread), running.ending(running.lab)
-        return Answer(answer.data | ending.data, f"{answer.text}\n\n{ending.score}.\n{ending.next_test}")
+            call.lab = running.lab
+            threading.Thread(target=running.approve_own_commands, args=[warn], daemon=True).start()
+            follow(call, running.thread)
+        found, data = answer_of(call.lab, running.thread), status_answer(call.lab, running.thread).data
+        data |= running.ending(call.lab).data | found.data | {"lab": str(call.lab.root)}
+        return Answer(data, found.text, found.status)
     from cockpit.tui import run
 
     _need_terminal(call, "cockpit demo --no-ui")
-    with Demo(call.args.lab, pace=1, keep_agents=bool(call.args.lab)) as running:
-        status = run(running.lab.root, running.thread, guide=running.hints if call.args.manual else running.drive)
+    with Demo(call.args.lab, pace=1, by_hand=call.args.manual, keep_agents=bool(call.args.lab)) as running:
+        guide = running.hints if call.args.manual else running.approve_own_commands
+        status = run(running.lab.root, running.thread, guide=guide)
     print(
         f"The demo's lab is {running.lab.root}." + (" `cockpit down` there stops its agents." if call.args.lab else "")
     )
@@ -77,7 +84,7 @@ def init(call: Call) -> Answer:
             warnings.append(f"{concern.problem} {concern.fix}")
         for warning in warnings:
             warn(warning)
-    return Answer(data, f'{text} Next: `cockpit`, or `cockpit session start --question "…"`.')
+    return Answer(data, f'{text} Next: `cockpit`, or `cockpit ask "…"`.')
 
 
 @command("doctor", "Check tmux, the agent CLIs and the lab, with a fix for each failure")

@@ -35,11 +35,13 @@ def watch_until_done(call: Call, thread: str, timeout: float | None, awaited: Ca
     `awaited` names those who have yet to answer a result, in a replay.
     """
     from cockpit.agents import supervision
+    from cockpit.lab.lab import Lab
+    from cockpit.lab.moves import OpenFolder
     from cockpit.threads import rounds
     from cockpit.threads.directory import state_of
     from cockpit.threads.status import agent_statuses
 
-    start, shown = time.monotonic(), ""
+    start, shown, folder = time.monotonic(), "", OpenFolder(call.lab.folder)
     while True:
         state, owing = state_of(call.lab, thread), ", ".join(awaited())
         if rounds.is_done(call.lab, state) and (state.closed or not owing):
@@ -53,4 +55,6 @@ def watch_until_done(call: Call, thread: str, timeout: float | None, awaited: Ca
         if rounds.is_stuck(call.lab, state) or (timeout is not None and time.monotonic() - start >= timeout):
             return False
         time.sleep(_WATCH_SECONDS)
+        if (root := folder.root()) and root != call.lab.root:
+            call.lab = Lab(root)
         call.take_in()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from cockpit.cli.framework import Answer, Call, clipped, table
+from cockpit.cli.framework import Answer, Call, clipped, table, warn
 from cockpit.protocol.phrases import duration, tally
 
 if TYPE_CHECKING:
@@ -49,9 +49,10 @@ def status_answer(lab: Lab, thread: str) -> Answer:
 
 def status_text(status: dict[str, Any]) -> str:
     """From the JSON alone, since that is all that a supervisor sends."""
-    answers = [agent["responded"] for agent in status["agents"] if agent["role"]]
+    answered = sum(agent["responded"] for agent in status["agents"] if agent["role"])
     funnel = " · ".join(f"{count} {name.replace('_', ' ')}" for name, count in status["funnel"].items() if count)
     facts = [
+        *([["Answer", status["inquiry"]["line"]]] if status["inquiry"] else []),
         ["Hypotheses", funnel or "none yet"],
         ["Deltas", f"{status['applied']} applied · {status['rejected']} rejected"],
         ["Lint", tally(status["lint"])],
@@ -60,7 +61,7 @@ def status_text(status: dict[str, Any]) -> str:
         status["thread_id"],
         f"round {status['round']}{' (blind)' * status['blind']}",
         status["phase"].replace("_", " "),
-        f"{sum(answers)}/{len(answers)} answered",
+        f"{min(answered, status['asked'])}/{status['asked']} answered",
     ]
     question = clipped(status["question"], 200)
     parts = [f"{' · '.join(head)}\n{question}".strip(), agent_lines(status["agents"]), table(facts)]
@@ -76,6 +77,19 @@ def receipts_answer(call: Call, prompt_ids: Sequence[str], wait: float | None = 
     fine = ("delivered", "queued") if wait is None else ("delivered",)
     text = table([prompt.queued.agent, prompt.status, prompt.id, prompt.reason] for prompt in prompts)
     return Answer([one.receipt_json() for one in prompts], text, int(any(one.status not in fine for one in prompts)))
+
+
+def take_up_inquiry(call: Call, thread: str, test_id: str) -> bool:
+    """Let an inquiry that ended short of an answer go on with a test's new result. Returns whether one does."""
+    from cockpit.threads.directory import state_of
+
+    if not state_of(call.lab, thread).asked:
+        return False
+    from cockpit.threads.answers import control
+
+    if resumed := control.resume_after_result(call.lab, thread, call.actor, test_id):
+        warn(f"{thread} goes on with this result. `cockpit ask --thread-id {thread}` follows it.")
+    return resumed
 
 
 def effect_lines(effects: Iterable[ItemDiff]) -> str:

@@ -12,6 +12,7 @@ import time
 import tty
 import uuid
 
+from cockpit.demo import ask_script
 from cockpit.demo.script import Script
 
 _PASTE = re.compile(rb"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
@@ -66,7 +67,7 @@ class Terminal:
         ]
         self._draw()
         self._report("UserPromptSubmit", prompt_id=turn, prompt=prompt)
-        reply = self._script.reply(prompt)
+        reply = ask_script.reply(self._name, prompt) if ask_script.is_for(prompt) else self._script.reply(prompt)
         for line in filter(None, _FENCE.sub(_headline, reply).split("\n")):
             time.sleep(self._pace * _LINE_SECONDS * (1 + len(line) / 40))
             self._said.append((str(self._accent) if line.startswith("  ") else "0", line))

@@ -1,30 +1,29 @@
-"""Sets the demo up, and plays the operator's part in it."""
+"""Sets the demo up: as an inquiry that runs by itself, or as a thread for the operator to run by hand."""
 
 import os
 import shutil
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from cockpit.agents import supervision
 from cockpit.agents.roster import Roster
-from cockpit.demo.script import INPUT, ORDER, RACE
-from cockpit.errors import CockpitError, Refused
+from cockpit.errors import CockpitError
 from cockpit.instruments import information
 from cockpit.lab.corpus import library
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.schema import HYPOTHESES
+from cockpit.sandbox.probing import probe
 from cockpit.threads import rounds, sessions, staffing
+from cockpit.threads.answers import control, permits
+from cockpit.threads.answers.events import Terms
 from cockpit.threads.directory import Directory, state_of
-from cockpit.threads.editing import lifecycles
-from cockpit.threads.editing.changes import Author
 from cockpit.threads.events import ThreadOpened
-from cockpit.threads.findings import evidence, experiments, predictions
+from cockpit.threads.findings import evidence
 from cockpit.threads.judging import planning, score_sheets, scoring
 from cockpit.threads.opening import suggest_id
 from cockpit.threads.roles import ROLES
@@ -36,14 +35,12 @@ QUESTION = "Why does total.py print a different total on each run, from the same
 _CONTEXT = "It adds 2,000 amounts with a pool of four workers. The totals differ in their last digits."
 _HERE = Path(__file__).parent
 _NAMES = ("BlueLake", "RedForest", "GreenValley")
-_STEP_SECONDS = 45
 
 Say = Callable[[str], None]
 
 
 class Ending(NamedTuple):
     score: str
-    next_test: str
     data: dict[str, Any]
 
 
@@ -54,7 +51,7 @@ class _Stopped(Exception):
 class Demo:
     """A context: the agents run inside it. `pace` is 0 for full speed, and 1 for a person to follow."""
 
-    def __init__(self, folder: str | None, *, pace: float, keep_agents: bool = False) -> None:
+    def __init__(self, folder: str | None, *, pace: float, by_hand: bool = False, keep_agents: bool = False) -> None:
         Tmux(Path("/nonexistent")).require_version()
         root = Path(os.path.expanduser(folder or tempfile.mkdtemp(prefix="cockpit-demo-"))).resolve()
         taken = [source.name for source in _project_files() if (root / source.name).exists()]
@@ -66,7 +63,7 @@ class Demo:
             shared = f"The lab in {self.lab.home.url} has threads of its own. Run the demo without --lab."
             raise CockpitError("LAB_IN_USE", shared) if self.lab.home.url else in_use
         self.thread = suggest_id(self.lab, "flaky total")
-        self._pace, self._keep_agents = pace, keep_agents
+        self._pace, self._by_hand, self._keep_agents = pace, by_hand, keep_agents
         self._stop = threading.Event()
 
     def __enter__(self) -> Self:
@@ -84,32 +81,47 @@ class Demo:
             Member(name=name, profile="scripted", role=role, command=command, scripted=True)
             for name, role in zip(_NAMES, ROLES, strict=True)
         ]
-        line = "for amount in pool.map(lambda invoice: float(amounts[invoice]), unique):"
-        opened = ThreadOpened(
-            question=QUESTION, context=_CONTEXT, excerpt=f"EV-001#E1 — the loop in total.py: `{line}`"
-        )
         try:
-            sessions.start(lab, self.thread, opened, members, OPERATOR)
-            record = evidence.add(
-                lab, self.thread, OPERATOR, type="code_artifact", title="total.py", source="file:total.py"
-            )
-            evidence.add_excerpt(lab, self.thread, OPERATOR, record.id, text=line, verbatim=True, location="total()")
+            self._start_by_hand(members) if self._by_hand else self._ask(members)
         except BaseException:
             supervision.shut_down(lab)
             raise
         return self
+
+    def _ask(self, members: list[Member]) -> None:
+        opened = ThreadOpened(question=QUESTION, context=_CONTEXT, unified=True)
+        terms = Terms(check="python3 -S check.py", guard="python3 -S -m unittest", keep_agents=bool(self._pace))
+        # So that `python3` is one that the demo is known to run on.
+        variables = dict(os.environ) | {
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+        }
+        control.start(self.lab, self.thread, opened, members, terms, OPERATOR, self.lab.root, variables)
+
+    def _start_by_hand(self, members: list[Member]) -> None:
+        lab, line = self.lab, "for amount in pool.map(lambda invoice: float(amounts[invoice]), unique):"
+        opened = ThreadOpened(
+            question=QUESTION, context=_CONTEXT, excerpt=f"EV-001#E1 — the loop in total.py: `{line}`"
+        )
+        sessions.start(lab, self.thread, opened, members, OPERATOR)
+        record = evidence.add(
+            lab, self.thread, OPERATOR, type="code_artifact", title="total.py", source="file:total.py"
+        )
+        evidence.add_excerpt(lab, self.thread, OPERATOR, record.id, text=line, verbatim=True, location="total()")
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         if not self._keep_agents:
             staffing.shut_down(self.lab, OPERATOR)
 
-    def drive(self, say: Say) -> None:
-        """Take the investigation to its end. It may run on any thread, so it opens the lab for itself."""
-        try:
-            self._drive(Lab(self.lab.root), say)
-        except _Stopped:
+    def approve_own_commands(self, say: Say) -> None:
+        """Where there is no sandbox, approve the demo's commands, which are fixed. It opens the lab for itself."""
+        if not (problem := probe()):
             return
+        say(f"{problem} The demo's own commands run without one.")
+        lab = Lab(self.lab.root)
+        while not self._stop.wait(0.05) and state_of(lab, self.thread).asking:
+            for request in permits.pending(lab, lab.ledger.fold(Roster).on(self.thread)):
+                permits.answer(lab, request.id, "yes", OPERATOR)
 
     def hints(self, say: Say) -> None:
         """Say what the operator could do next, and leave the doing to them."""
@@ -129,66 +141,22 @@ class Demo:
         try:
             for hint, done in steps:
                 say(hint)
-                self._until(lab, done, seconds=float("inf"))
+                self._until(lab, done)
             say(f"Published. {self.ending(lab).score}. That is the whole job; {{quit}} quits.")
         except _Stopped:
             return
-
-    def _drive(self, lab: Lab, say: Say) -> None:
-        thread, me = self.thread, Author(OPERATOR)
-        say("Round 1: three scripted agents answer their kickoffs.")
-        self._until(lab, lambda state: rounds.is_done(lab, state))
-        say("One near miss was repaired; one bad delta went back to its author.")
-        self._pause(3)
-        if state_of(lab, thread).round.number == 1:
-            rounds.advance(lab, thread, OPERATOR)
-        say("Round 2: each role gets the artifact and its own lint findings.")
-        state = self._until(lab, lambda state: rounds.is_done(lab, state))
-        ids = {item.text("name"): item.id for item in state.artifact.section(HYPOTHESES)}
-        lock = predictions.lock(lab, thread, OPERATOR, "T1", ids[ORDER], probability=0.8, text="", kind="qualitative")
-        say(f"A prediction is locked before the evidence: {lock.locked.text}, at 80%.")
-        self._pause(3)
-        proposed, _ = experiments.proposed_command(lab, thread, "T1")
-        captured = experiments.run_proposed(lab, thread, OPERATOR, "T1", proposed)
-        say(f"T1 really ran, with one worker. {captured.result.summary}")
-        self._pause(3)
-        experiments.post(lab, thread, OPERATOR, captured.result, str(captured.path), ["adversarial_critic"])
-        state = self._until(lab, _has_kill)
-        killed = {item.id for item in state.artifact.section(HYPOTHESES) if item.killed}
-        # On T1, the changing input predicts what the order of addition does.
-        for name, like in ((RACE, RACE), (ORDER, ORDER), (INPUT, ORDER)):
-            lifecycles.bind(lab, thread, me, "T1", ids[name], matched=ids[like] not in killed)
-        predictions.reveal(lab, thread, OPERATOR, lock.locked.id, None, "")
-        published = sessions.publish(lab, thread, OPERATOR)
-        done = f"{', '.join(sorted(killed))} is killed, and v{published.version} is published"
-        if self._pace:
-            say(f"{done}. {self.ending(lab).score}. Try {{review}}, {{broadcast}} and {{help}}")
-        else:
-            say(f"{done}: {published.path}")
 
     def ending(self, lab: Lab) -> Ending:
         state = state_of(lab, self.thread)
         found, ranking = scoring.scorecard(lab, state), information.rank(planning.contest(lab, state))
         data = {"score": found.score.to_json(), "next_test": ranking.to_json()["next"]}
-        return Ending(score_sheets.headline(found), ranking.headline, data)
+        return Ending(score_sheets.headline(found), data)
 
-    def _pause(self, seconds: float) -> None:
-        if self._stop.wait(seconds * self._pace):
-            raise _Stopped
-
-    def _until(self, lab: Lab, done: Callable[[ThreadState], bool], seconds: float = _STEP_SECONDS) -> ThreadState:
-        deadline = time.monotonic() + seconds
-        while not done(state := state_of(lab, self.thread)):
+    def _until(self, lab: Lab, done: Callable[[ThreadState], bool]) -> None:
+        while not done(state_of(lab, self.thread)):
             if self._stop.wait(0.1):
                 raise _Stopped
-            if time.monotonic() > deadline:
-                names = ", ".join(agent.name for agent in lab.ledger.fold(Roster).on(self.thread))
-                raise Refused(
-                    "DEMO_STUCK",
-                    f"The demo's agents ({names}) stopped answering. Run `cockpit doctor --lab {lab.root}`.",
-                )
             supervision.ensure_running(lab)
-        return state
 
 
 def _has_kill(state: ThreadState) -> bool:

@@ -11,7 +11,7 @@ RACE, ORDER, INPUT = "Race in the worker pool", "Order of float addition", "The 
 _SEVERAL, _ONE = "several totals", "one total"
 
 
-def _fence(operation: str, section: str, target_id: str | None = None, /, **payload: Any) -> str:
+def fence(operation: str, section: str, target_id: str | None = None, /, **payload: Any) -> str:
     delta = {
         "operation": operation,
         "section": section,
@@ -50,14 +50,14 @@ class Script:
 
     def _propose(self) -> str:
         def rival(name: str, claim: str, mechanism: str, **more: Any) -> str:
-            return _fence(
+            return fence(
                 "ADD", "hypothesis_slate", name=name, claim=claim, mechanism=mechanism, anchors=[self.source], **more
             )
 
         why = "A total that wanders can't be reconciled or tested."
         return (
             "The same file gives different totals, so something that is not in the file must vary. Three rivals:\n"
-            + _fence("EDIT", "research_thread", "RT", why_it_matters=why, anchors=[self.source])
+            + fence("EDIT", "research_thread", "RT", why_it_matters=why, anchors=[self.source])
             + rival(RACE, "Workers interfere with each other's additions.", "Two threads update the sum at once.")
             + rival(
                 ORDER,
@@ -74,7 +74,7 @@ class Script:
 
     def _assume(self) -> str:
         def assumption(name: str, statement: str, load: str, test: str) -> str:
-            return _fence(
+            return fence(
                 "ADD", "assumption_ledger", name=name, statement=statement, load=load, test=test, status="unchecked"
             )
 
@@ -98,7 +98,7 @@ class Script:
         )
 
     def _doubt(self) -> str:
-        scale = _fence(
+        scale = fence(
             "ADD",
             "assumption_ledger",
             name="Scale check",
@@ -122,13 +122,13 @@ class Script:
             "The file's checksum": self._outcomes("steady", "steady", "varies"),
         }
         return "Here is where they part ways.\n" + "".join(
-            _fence("ADD", "predictions_table", condition=condition, predictions=outcomes)
+            fence("ADD", "predictions_table", condition=condition, predictions=outcomes)
             for condition, outcomes in rows.items()
         )
 
     def _design(self) -> str:
         def test(name: str, procedure: str, command: str, outcomes: dict[str, str]) -> str:
-            return _fence(
+            return fence(
                 "ADD",
                 "discriminative_tests",
                 name=name,
@@ -156,11 +156,11 @@ class Script:
                 "PYTHONHASHSEED=0 {python} repeat.py 4",
                 self._outcomes(_SEVERAL, _ONE, _SEVERAL),
             )
-            + "".join(_fence("EDIT", "assumption_ledger", item, affects=rivals) for item in ("A1", "A2", "A3"))
+            + "".join(fence("EDIT", "assumption_ledger", item, affects=rivals) for item in ("A1", "A2", "A3"))
         )
 
     def _attack(self) -> str:
-        attack = _fence(
+        attack = fence(
             "ADD",
             "adversarial_critique",
             name="Too small for a race",
@@ -181,7 +181,7 @@ class Script:
         rivals = {self.ids[RACE], self.ids[ORDER]}
         reason = f"{row}: it predicts {{}}, and {test} counted {distinct} in twelve runs."
         kills = [
-            _fence("KILL", "hypothesis_slate", item, reason=reason.format(text))
+            fence("KILL", "hypothesis_slate", item, reason=reason.format(text))
             for item, text in expected.items()
             if item in rivals and text != seen
         ]
@@ -189,7 +189,7 @@ class Script:
 
 
 def _framing(section: str) -> str:
-    return _fence(
+    return fence(
         "ADD",
         section,
         name="Wrong type",

@@ -36,6 +36,7 @@ class LintSettings(Table):
 
 class RoundSettings(Table):
     repairs: int = Field(default=2, ge=0)
+    blocked_seconds: float = Field(default=120, gt=0)
 
 
 class MailSettings(Table):

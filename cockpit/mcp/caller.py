@@ -5,6 +5,7 @@ from pathlib import Path
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab, is_lab
+from cockpit.lab.moves import OpenFolder
 from cockpit.lab.names import COCKPIT, OPERATOR, check_name, spelled
 from cockpit.mcp.pages import Pages
 from cockpit.threads import directory
@@ -26,6 +27,7 @@ class Caller:
 
     def __init__(self, root: Path, agent: str = "", thread: str = "") -> None:
         self.lab = Lab(root)
+        self._folder = OpenFolder(self.lab.folder)
         self.agent = agent and check_agent_name(agent)
         self.pages = Pages()
         self.registered: set[str] = set()
@@ -38,10 +40,10 @@ class Caller:
 
     def catch_up(self) -> None:
         """A server outlives edits to the settings, and even its lab. It needs no supervisor to be current."""
-        current = Lab(self.lab.root)
-        if (current.instance, current.home) != (self.lab.instance, self.lab.home):
+        current = Lab(self._folder.root() or self.lab.root)
+        if (current.root, current.instance, current.home) != (self.lab.root, self.lab.instance, self.lab.home):
             self.lab.close()
-            self.lab = current
+            self.lab, self._folder = current, OpenFolder(current.folder)
         self.lab.reload_settings()
         try:
             take_in(self.lab)

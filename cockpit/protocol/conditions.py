@@ -69,8 +69,12 @@ def holds(condition: str, reading: Reading) -> bool:
     if missing := [name for name in names if name not in printed and name not in own]:
         raise Void(f"the command printed no line {missing[0]}=…")
     values = {name: _typed(printed[name]) for name in names if name in printed}
-    if unusable := [name for name, value in values.items() if isinstance(value, float) and math.isnan(value)]:
-        raise Void(f"{unusable[0]} is not a number")
+    if unusable := [
+        name
+        for name, value in (values | own).items()
+        if name in names and isinstance(value, float) and math.isnan(value)
+    ]:
+        raise Void(f"{unusable[0]} is not known as a number")
     result = _evaluate(condition, values | own)
     shadowed = [name for name in values if name in own]
     if shadowed and result != _evaluate(condition, own | values):

@@ -107,7 +107,7 @@ def repair(
         return _fill(_template(lab, "repair"), _common(lab, state.id, state.opened, to) | values)
     except CockpitError:
         # This is written as the message enters the ledger, which a user's broken template must not hold up.
-        return _fill(built_in("repair"), values | {"thread_id": state.id, "delivery": _delivery(to)})
+        return _fill(built_in("repair"), values | {"thread_id": state.id, "delivery": delivery(to)})
 
 
 def brief(lab: Lab, state: ThreadState, to: Addressee, *, wants_answer: bool) -> str:
@@ -129,7 +129,7 @@ def brief(lab: Lab, state: ThreadState, to: Addressee, *, wants_answer: bool) ->
 
 def already_killed(thread: str, to: Addressee, repeats: Sequence[str]) -> str:
     """This and the next are written during intake, which a user's template must not be able to hold up."""
-    values = {"thread_id": thread, "problems": "\n".join(f"- {one}" for one in repeats), "delivery": _delivery(to)}
+    values = {"thread_id": thread, "problems": "\n".join(f"- {one}" for one in repeats), "delivery": delivery(to)}
     return _fill(built_in("already_killed"), values)
 
 
@@ -161,7 +161,7 @@ def built_in(name: str) -> str:
     return read_template(_BUILT_IN / f"{name}.md")
 
 
-def _delivery(to: Addressee) -> str:
+def delivery(to: Addressee) -> str:
     if to.outbox is None:
         return "Your final message is recorded as your answer."
     return f"Put your answer in a new .md file in {to.outbox}/. Write it as NAME.tmp, then rename it."
@@ -184,7 +184,7 @@ def _common(lab: Lab | Desk, thread: str, opened: ThreadOpened, to: Addressee) -
         "role_brief": role_brief(lab, role) + f"\n\n{_PERSONA_IN_A_ROUND}" * (role in PERSONA_ROLES),
         "format": format_guide(lab),
         "tools": _template(lab, "tools").strip() if to.has_tools else "",
-        "delivery": _delivery(to),
+        "delivery": delivery(to),
     }
 
 
@@ -205,18 +205,22 @@ def _around_artifact(
     heading: str,
 ) -> str:
     """Fill a template, with as full an outline as there is room for. `named` are the texts whose terms it defines."""
-    artifact, path = state.seen_by(to.name).artifact, lab.artifacts(state.id) / DRAFT_FILE
-    tool = "Call `read_artifact` for the whole artifact, or read" if to.has_tools else "The whole artifact is in"
+    artifact = state.seen_by(to.name).artifact
     values = values | {
         "artifact": _artifact(artifact) if "artifact" in _placeholders(template) else "",
         "terms": terms.defined(f"{named[0]}\n{outline(artifact, 0)}", named[1]),
-        "where": f"{tool} {path}.",
+        "where": whole_artifact(lab, state, to),
         "outline": "",
     }
     room = _PROMPT_BYTES - len(_fill(template, values | {"runs": ""}).encode(errors="replace"))
-    text = _fill(template, values | {"outline": heading + (outline(artifact, room) or "There is no hypothesis yet.")})
-    _write_draft(lab, state, path)
-    return text
+    return _fill(template, values | {"outline": heading + (outline(artifact, room) or "There is no hypothesis yet.")})
+
+
+def whole_artifact(lab: Lab, state: ThreadState, to: Addressee) -> str:
+    """Write the artifact to its draft file, and return the sentence that tells an agent where to read it."""
+    _write_draft(lab, state, path := lab.artifacts(state.id) / DRAFT_FILE)
+    tool = "Call `read_artifact` for the whole artifact, or read" if to.has_tools else "The whole artifact is in"
+    return f"{tool} {path}."
 
 
 def _write_draft(lab: Lab, state: ThreadState, path: Path) -> None:

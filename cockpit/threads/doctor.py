@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from cockpit.agents import supervision
 from cockpit.errors import CockpitError
 from cockpit.lab.lab import FOLDER, Lab, is_lab
 from cockpit.lab.profiles import Profiles
@@ -15,6 +16,7 @@ from cockpit.lab.record.audit import verify_lab
 from cockpit.lab.settings import REFLEXES, load_settings
 from cockpit.mail import outbox
 from cockpit.reflexes.gate.policy import load_policy, policy_files
+from cockpit.sandbox.probing import probe
 from cockpit.threads.directory import Directory
 from cockpit.threads.reflexes import reach
 from cockpit.threads.review import rule_named
@@ -34,6 +36,9 @@ class Check:
 
 def examine(root: Path | None) -> Iterator[Check]:
     yield _attempt("tmux", _tmux)
+    problem = probe()
+    asks = "Until then, each command of `cockpit ask` waits for your approval."
+    yield Check("sandbox", "warn", problem, asks) if problem else Check("sandbox", "ok", "tests run confined")
     yield (settings := _attempt("settings", partial(_settings, root)))
     if settings.status == "ok":
         yield _attempt("reflexes", partial(_reflexes, root))
@@ -126,6 +131,9 @@ def _key(lab: Lab) -> str:
 def _in_lab(lab: Lab) -> Iterator[Check]:
     lab.reload_settings()
     yield _attempt("key", partial(_key, lab))
+    if dying := supervision.problem(lab):
+        cause, _, fix = dying.partition(". ")
+        yield Check("supervisor", "fail", f"{cause}.", fix)
     for file in outbox.rejected(lab.mail):
         yield Check("mail", "warn", f"{file} could not be read.", "The note beside it says why; delete it when done.")
     for thread in lab.ledger.fold(Directory).open():

@@ -1,4 +1,4 @@
-"""From an empty folder to a running thread, in one step."""
+"""From a project's folder to a running inquiry, in one step."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,7 +7,9 @@ from cockpit.errors import CockpitError
 from cockpit.lab.lab import FOLDER, Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.lab.profiles import Profiles
-from cockpit.threads import roster_file, sessions
+from cockpit.threads import roster_file
+from cockpit.threads.answers import control
+from cockpit.threads.answers.events import Terms
 from cockpit.threads.events import ThreadOpened
 from cockpit.threads.opening import suggest_id
 
@@ -16,16 +18,21 @@ def installed(root: Path) -> list[str]:
     return roster_file.installed_profiles(Profiles(root / FOLDER))
 
 
-def start(root: Path, question: str, context: str, profiles: Mapping[str, str]) -> str:
-    """`profiles` are by role. Makes the lab if there is none, and returns the thread's id."""
-    if not question.strip():
+def start(root: Path, profiles: Mapping[str, str], *, question: str, check: str, guard: str, context: str) -> str:
+    """Start an inquiry, in a new lab if there is none, and return its thread's id. `profiles` are by role."""
+    if not question:
         raise CockpitError("NO_QUESTION", "The question is empty. Say what the group should find out.")
     if not profiles:
-        raise CockpitError("NO_AGENTS", "Every role is empty. Give at least one to an agent.")
-    lab = Lab.create(root)
+        raise CockpitError("NO_AGENTS", "There is no agent. Choose a CLI for at least one.")
+    control.check_project(root)
+    lab = Lab.create(root, settings=False)
     try:
         thread, members = suggest_id(lab, question), roster_file.with_new_names(lab, profiles)
-        sessions.start(lab, thread, ThreadOpened(question=question.strip(), context=context.strip()), members, OPERATOR)
+        opened, terms = (
+            ThreadOpened(question=question, context=context, unified=True),
+            Terms(check=check, guard=guard, keep_agents=True),
+        )
+        control.start(lab, thread, opened, members, terms, OPERATOR, Path.cwd().resolve())
     finally:
         lab.close()
     return thread

@@ -15,6 +15,7 @@ from cockpit.protocol import reading
 from cockpit.protocol.deltas import Delta, Rejection
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads import compose, sending
+from cockpit.threads.answers import budget
 from cockpit.threads.directory import GENERAL_THREAD, Directory, session_names, state_of
 from cockpit.threads.editing import interventions
 from cockpit.threads.events import MessageRead, ThreadOpened
@@ -35,6 +36,8 @@ class Origin:
     once: str | None = None
     turn: str = ""
     prompt: Prompt | None = None
+    # The turn has more to say, or has had its say, so these words need hold no deltas.
+    partial: bool = False
 
 
 def receive(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
@@ -46,6 +49,11 @@ def receive(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
             message = _enter(lab, sender, letter, origin)
         lab.ledger.after_commit(lambda: filing.deliver(lab, message, message.inboxes))
     return message
+
+
+def expect_deltas(lab: Lab, agent: Agent, message: Message, prompt: Prompt) -> None:
+    """Send a partial reply back for repair, now that its turn has ended with no deltas and no more words."""
+    _read(lab, state_of(lab, message.thread), agent, message, "", prompt)
 
 
 def thread_for(lab: Lab, sender: str, named: str | None, roster: Roster | None = None) -> str:
@@ -102,7 +110,9 @@ def _enter(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
         mailboxes.record_acknowledged(lab, sender, parent.thread, parent.id)
     is_known = not sent.off_roster and sender in state.round.heard
     only_talks = is_known and origin.prompt is None and reading.is_plain_talk(letter.subject, letter.body)
-    deltas = [] if only_talks else _read(lab, state, agent, message, letter.subject, origin.prompt)
+    deltas = (
+        [] if only_talks else _read(lab, state, agent, message, letter.subject, origin.prompt, partial=origin.partial)
+    )
     if agent and sent.source != "import" and not state.closed and lab.usable_settings.reflexes.verify != "off":
         from cockpit.threads.reflexes.verifying import hold_to_the_record
 
@@ -111,7 +121,14 @@ def _enter(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
 
 
 def _read(
-    lab: Lab, state: ThreadState, agent: Agent | None, message: Message, subject: str, prompt: Prompt | None
+    lab: Lab,
+    state: ThreadState,
+    agent: Agent | None,
+    message: Message,
+    subject: str,
+    prompt: Prompt | None,
+    *,
+    partial: bool = False,
 ) -> list[Delta]:
     sender, sent = message.sender, message.sent
     asked = prompt.queued if prompt and prompt.queued.purpose in ASKS_FOR_DELTAS else None
@@ -126,11 +143,13 @@ def _read(
         state.ids,
         sender,
         answering.round if (answering := asked or woken) else state.round.number,
-        expected=bool(asked and not this_turn) or reading.looks_like_attempt(subject, sent.body),
+        expected=bool(asked and not this_turn and not partial) or reading.looks_like_attempt(subject, sent.body),
         applied=this_turn.union(*by_turn.values()) if mending else this_turn,
         examples=_examples(lab, state, message),
         sessions=session_names(state.id),
         hidden=state.hidden_from(sender),
+        blind=state.round.sealed,
+        shown=_shown(lab, state.id, sender),
     )
     # A member's deltas are meant, whatever subject it copied.
     only_shows = reading.holds_only_examples(subject) and not (agent and agent.roles[state.id])
@@ -140,8 +159,12 @@ def _read(
             line=1, code="THREAD_CLOSED", message=f"{state.id} is closed", fix="Ask the operator to reopen it."
         )
         found = reading.Reading(rejections=[closed])
+    if state.asked or any(one.payload.keys() & {"checks", "control"} for one in found.deltas):
+        from cockpit.threads.answers import arrival
+
+        arrival.admit(lab, state, sender, found)
     returnable = agent is not None and not state.closed and setting.round == state.round.number
-    returnable = returnable and sent.source != "import"
+    returnable = returnable and sent.source != "import" and budget.allows_a_turn(lab, state)
     returned = (
         returnable and bool(found.rejections) and state.round.returns.get(sender, 0) < lab.settings.rounds.repairs
     )
@@ -172,11 +195,19 @@ def _read(
             lab, state, sending.addressee(lab, agent, state.id), message.id, len(found.deltas), found.rejections
         )
         sending.prompt(lab, state.id, agent, text, COCKPIT, purpose="repair", round=setting.round)
-    if agent and returnable and any(one.operation == "ADD" and one.section == HYPOTHESES.name for one in found.deltas):
+    adds_hypothesis = any(one.operation == "ADD" and one.section == HYPOTHESES.name for one in found.deltas)
+    # An inquiry's tests will judge it, and a warning would cost a turn.
+    if agent and returnable and adds_hypothesis and not state.asking:
         from cockpit.threads.memory import warning
 
         warning.warn(lab, state.id, agent, found.deltas, setting.round)
     return found.deltas
+
+
+def _shown(lab: Lab, thread: str, sender: str) -> int:
+    """Return the event of the last prompt that showed the sender the artifact's ids, or 0."""
+    sent = lab.ledger.fold(Prompts, thread).of(sender).sent
+    return next((one.sources[0] for one in reversed(sent) if one.queued.purpose in ("kickoff", "round", "brief")), 0)
 
 
 def _withdraw_repairs(lab: Lab, message: Message) -> None:

@@ -32,10 +32,15 @@ def answered(lab: Lab, state: ThreadState) -> set[str]:
     return {a.name for a in members(lab, state.id) if a.name in state.round.answered or a.roles[state.id] in claimed}
 
 
+def asked(lab: Lab, state: ThreadState) -> list[Agent]:
+    """Return the members that the current round asks."""
+    return [one for one in members(lab, state.id) if not state.round.only or one.name in state.round.only]
+
+
 def waiting_for(lab: Lab, state: ThreadState) -> list[str]:
     """The members who have not answered, have answered only in part, or are mending a rejected delta."""
     done = answered(lab, state) - {name for name, trouble in state.round.trouble.items() if trouble == "repairing"}
-    return [one.name for one in members(lab, state.id) if one.name not in done or _is_midway(lab, state, one)]
+    return [one.name for one in asked(lab, state) if one.name not in done or _is_midway(lab, state, one)]
 
 
 def _is_midway(lab: Lab, state: ThreadState, agent: Agent) -> bool:
@@ -49,14 +54,14 @@ def _is_midway(lab: Lab, state: ThreadState, agent: Agent) -> bool:
 def is_stuck(lab: Lab, state: ThreadState) -> bool:
     """The round has no deadline, and waits only for members who have used up their repairs."""
     troubles = {state.round.trouble.get(name) for name in waiting_for(lab, state)}
-    return state.round.deadline is None and troubles == {"given up"}
+    return not state.asking and state.round.deadline is None and troubles == {"given up"}
 
 
 def is_done(lab: Lab, state: ThreadState) -> bool:
     """Nothing more will happen without the operator."""
-    if state.id in docket.running(lab):
+    if state.asking or state.id in docket.running(lab):
         return False
-    if state.closed or state.round.stopped:
+    if state.closed or state.round.stopped or state.inquiry_round == state.round.number:
         return True
     return state.policy.max_rounds is None and (not waiting_for(lab, state) or _overdue(state))
 
@@ -65,6 +70,9 @@ def advance(lab: Lab, thread: str, actor: str, *, note: str = "", force: str = "
     """Open the next round and prompt every member. `force` is the reason for cutting a blind round short."""
     with lab.ledger.transaction():
         state = open_state(lab, thread)
+        if state.asking:
+            fix = "Wait for its answer, or stop it with `cockpit session stop`."
+            raise Refused("ASK_RUNNING", f"`cockpit ask` is running the rounds of {thread}. {fix}")
         docket.check_none_running(lab, thread)
         if state.round.sealed and (waiting := waiting_for(lab, state)) and not _overdue(state):
             if not force:
@@ -89,7 +97,9 @@ def prompt_for_round(lab: Lab, thread: str, agent: Agent, actor: str, note: str 
 
     state, conversation = state_of(lab, thread), lab.ledger.fold(Prompts, thread).of(agent.name)
     to = sending.addressee(lab, agent, thread)
-    briefed = any(one.queued.purpose in ("kickoff", "brief") for one in conversation.sent)
+    # An inquiry's prompts don't teach the rest of the method.
+    since = state.rounds[state.inquiry_round].seq if state.inquiry_round else -1
+    briefed = any(one.queued.purpose in ("kickoff", "brief") and one.sources[0] > since for one in conversation.sent)
     text = compose.next_round(lab, state, to, note) if briefed else compose.brief(lab, state, to, wants_answer=True)
     text += nudge and f"\n{nudge}\n"
     subject = f"ROUND {state.round.number}: [{thread}]"
@@ -137,7 +147,7 @@ def _finish_if_due(lab: Lab, thread: str) -> None:
 def _due(lab: Lab, state: ThreadState) -> str:
     """Why the round is over, if that calls for any action."""
     unattended = state.policy.max_rounds is not None and not state.round.stopped
-    if state.closed or not (state.round.sealed or unattended) or not members(lab, state.id):
+    if state.closed or state.asking or not (state.round.sealed or unattended) or not members(lab, state.id):
         return ""
     if state.id in docket.running(lab):  # the next round waits, and is then shown the debate's critiques
         return ""

@@ -70,7 +70,7 @@ def publish(lab: Lab, thread: str, actor: str, *, reason: str = "", to: Sequence
 
     with lab.ledger.transaction():
         state = open_state(lab, thread)
-        report, version = review.lint(lab, state), len(state.versions) + 1
+        report, version = review.lint(lab, state, publishing=True), len(state.versions) + 1
         errors = [found for found in report.violations if found.severity == "error"]
         if errors and not reason.strip():
             listed = "; ".join(f"{found.id} {found.message}" for found in errors[:3]) + (
@@ -119,11 +119,32 @@ def published_text(lab: Lab, version: Version) -> str:
     return event.body(ArtifactPublished).markdown if event else ""
 
 
+def stop(lab: Lab, thread: str, actor: str) -> list[str]:
+    """Stop a thread's agents, and its inquiry if one is running. Returns who was stopped."""
+    running = [agent.name for agent in lab.ledger.fold(Roster).on(thread) if agent.spec.pane and not agent.stopped]
+    if state_of(lab, thread).asking:
+        from cockpit.threads.answers import control
+
+        control.stop(lab, thread, actor)
+    staffing.stop(lab, lab.ledger.fold(Roster).on(thread), actor)
+    return running
+
+
+def resume(lab: Lab, thread: str, actor: str) -> list[dict[str, str]]:
+    """Bring a thread's agents back, and take up its inquiry if that was stopped. Says what became of each agent."""
+    if state_of(lab, thread).asked:
+        from cockpit.threads.answers import control
+
+        if control.is_stopped(lab, thread):
+            return control.resume(lab, thread, actor, "the operator resumed it")
+    return staffing.resume(lab, thread, actor)
+
+
 def close(lab: Lab, thread: str, actor: str, reason: str) -> list[str]:
     """Its agents stop, and its artifact takes no more changes. Returns who was stopped."""
-    open_state(lab, thread)
+    asked = open_state(lab, thread).asked
     try:
-        stopped = staffing.stop(lab, lab.ledger.fold(Roster).on(thread), actor)
+        stopped = stop(lab, thread, actor)
     except staffing.LeftRunning as left:
         # No host can keep a thread open by being away, or by taking no requests.
         stopped = left.stopped
@@ -145,6 +166,11 @@ def close(lab: Lab, thread: str, actor: str, reason: str) -> list[str]:
                 severity="minor" if finished else None,
                 event=event.seq,
             )
+    if asked:
+        from cockpit.threads.answers import ending, storage
+
+        ending.wrap_up(lab, thread)
+        storage.remove(lab, thread)
     return stopped
 
 

@@ -115,6 +115,8 @@ class ThreadState(Fold):
         self.closed = False
         # Whether `cockpit ask` started the thread, and whether it is running its rounds now.
         self.asked = self.asking = False
+        # The round in which it last stopped doing so, or 0.
+        self.inquiry_round = 0
         self.policy = e.RoundPolicy()
         self.rounds: list[Round] = []
         self.steps: dict[int, Step] = {}
@@ -193,6 +195,7 @@ class ThreadState(Fold):
                 self.closed = isinstance(body, e.ThreadClosed)
             case AskStarted() | AskResumed() | AskEnded():
                 self.asked, self.asking = True, not isinstance(body, AskEnded)
+                self.inquiry_round = 0 if self.asking else self.round.number
             case e.PolicySet():
                 self.policy, self.round.stopped = body.policy, ""
             case e.RoundOpened() if self.rounds and body.round == self.round.number:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from cockpit.agents import controls
+from cockpit.agents import controls, supervision
 from cockpit.agents.prompts import Conversation, Prompt, Prompts
 from cockpit.agents.remote import placement
 from cockpit.agents.roster import Agent, Roster
@@ -85,10 +85,13 @@ class ThreadStatus:
     notices: list[str]
     # How the running debate stands, if there is one. It is also the last notice.
     debate: str = ""
+    # For a thread that `ask` started: its outcome, or None while it runs, and a line on how it stands.
+    inquiry: dict[str, str | None] | None = None
 
     @property
     def answers(self) -> tuple[int, int]:
-        members = [agent for agent in self.agents if agent.role]
+        only = self.state.round.only
+        members = [agent for agent in self.agents if agent.role and (not only or agent.name in only)]
         return sum(agent.responded for agent in members), len(members)
 
     def to_json(self) -> dict[str, Any]:
@@ -101,6 +104,8 @@ class ThreadStatus:
             "blind": state.round.sealed,
             "stopped": state.round.stopped or None,
             "version": len(state.versions),
+            "asked": self.answers[1],
+            "inquiry": self.inquiry,
             "agents": [agent.to_json() for agent in self.agents],
             "funnel": {name: len(items) for name, items in self.funnel.items()},
             "lint": self.lint.summary,
@@ -171,7 +176,7 @@ def thread_status(lab: Lab, thread: str, lint: Report | None = None) -> ThreadSt
         closed=state.closed,
         published=state.round.published,
         critiqued=state.round.critiqued,
-        asked=[agent.name for agent in agents if agent.role],
+        asked=[agent.name for agent in rounds.asked(lab, state)],
         answered=rounds.answered(lab, state) | state.round.answered,
     )
     report = lint or review.lint(lab, state)
@@ -179,7 +184,17 @@ def thread_status(lab: Lab, thread: str, lint: Report | None = None) -> ThreadSt
     repeats = [f"{found.message}." for found in report.violations if found.id == REPEAT_RULE][:3]
     notices = _notices(lab, state, agents) + ([] if state.round.sealed else repeats)
     notices += [debate] if (debate := _debate(lab, thread)) else []
-    return ThreadStatus(state, phase, agents, protocol.funnel(state.artifact), report, notices, debate)
+    return ThreadStatus(
+        state, phase, agents, protocol.funnel(state.artifact), report, notices, debate, _inquiry(lab, state)
+    )
+
+
+def _inquiry(lab: Lab, state: ThreadState) -> dict[str, str | None] | None:
+    if not state.asked:
+        return None
+    from cockpit.threads.answers import answer
+
+    return answer.in_brief(lab, state.id)
 
 
 def _debate(lab: Lab, thread: str) -> str:
@@ -192,7 +207,8 @@ def _debate(lab: Lab, thread: str) -> str:
 
 
 def _notices(lab: Lab, state: ThreadState, agents: list[AgentStatus]) -> list[str]:
-    notices = [f"Rounds stopped: {state.round.stopped}."] if state.round.stopped else []
+    notices = [dying] if (dying := supervision.problem(lab)) else []
+    notices += [f"Rounds stopped: {state.round.stopped}."] if state.round.stopped else []
     if state.opened.by_mail:
         notices.append("This thread was created by mail that named it.")
     if strangers := sorted(state.strangers.keys() - {agent.name for agent in agents}):

@@ -28,6 +28,8 @@ def run(root: Path, thread: str | None, *, guide: Guide | None = None) -> int:
         app.run()
     finally:
         app.runs.stop_all(wait=True)
+    if app.moved_to and app.main:
+        return run(app.moved_to, app.main.thread)
     if app.failure:
         raise app.failure
     return app.return_code or 0

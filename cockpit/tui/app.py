@@ -53,6 +53,8 @@ class CockpitApp(App[None], inherit_bindings=False):
         self._is_open = asyncio.Event()
         # Why it could not open, if that showed only after the first picture.
         self.failure: CockpitError | None = None
+        # Where the lab is now, if the app ended because it was moved.
+        self.moved_to: Path | None = None
         self.main: MainScreen | None = None
         self.runs: Runs = Runs(root, self._run_ended)
         # These hold across a switch of thread.
@@ -124,8 +126,14 @@ class CockpitApp(App[None], inherit_bindings=False):
             self.ask_for_thread()
         self._is_open.set()
         self.set_interval(_RELOAD_SECONDS, self.reload_preferences)
+        self.set_interval(_RELOAD_SECONDS, self._leave_if_moved)
         if self._guide:
             threading.Thread(target=self._follow, args=[self._guide], daemon=True).start()
+
+    def _leave_if_moved(self) -> None:
+        if self.main and (root := self.main.model.folder.root()) and root != self.main.model.lab.root:
+            self.moved_to = root
+            self.exit()
 
     def show_thread(self, thread: str, agent: str = "", *, overview: bool = False) -> None:
         earlier, self.main = self.main, MainScreen(self, thread, agent, overview=overview)

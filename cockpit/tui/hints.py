@@ -17,6 +17,7 @@ _IF_ROOM = (
     ("zoom", "zoom"),
     ("quit", "quit"),
 )
+_BY_HAND = ("advance", "run_test", "publish")
 
 
 def hints(main: MainScreen) -> list[tuple[str, str, str]]:
@@ -34,5 +35,9 @@ def hints(main: MainScreen) -> list[tuple[str, str, str]]:
     typing = [("type", "type")] * bool(live and not live.remote)
     here.sort(key=lambda pair: pair[0] not in ("back", "open"))
     first = [*here, *typing, *_ALWAYS] if main.can_go_back else [*_ALWAYS, *typing, *here]
-    chosen = [*first, *_IF_ROOM, ("palette", "commands"), ("help", "help")]
+    if main.model.snapshot.asked and not main.can_go_back:
+        # Rounds, tests and publishing are the cockpit's here.
+        first = [*here, *typing, ("quit", "quit"), *_ALWAYS]
+    more = [one for one in _IF_ROOM if one not in first and not (main.model.snapshot.asked and one[0] in _BY_HAND)]
+    chosen = [*first, *more, ("palette", "commands"), ("help", "help")]
     return [(key, word, action) for action, word in chosen if (key := main.key_for(action))]

@@ -61,6 +61,7 @@ class MainScreen(Navigator, inherit_bindings=False):
         self._coach: Coach | None = None
         self._overview, self._keyboard = overview, keyboard.Keyboard(self.model.lab.tmux)
         self._needs: set[tuple[str, str]] | None = None
+        self._outcome = ""
         self._bars = {name: Bar(self.paint, id=name) for name in _BARS}
         self._too_small = Rows(self.paint, id="too-small")
 
@@ -228,15 +229,22 @@ class MainScreen(Navigator, inherit_bindings=False):
         self.redraw()
 
     def _snapshot_changed(self) -> None:
+        from cockpit.agents.supervision import KEEPS_DYING
         from cockpit.tui.actions.mail import mark_shown_read
 
         snapshot = self.model.snapshot
         if snapshot.agents and snapshot.agent(self.workspace.pointing.agent) is None:
             self.step_agent(0)
         needs = {(agent.name, agent.need.kind): agent.need.reason for agent in snapshot.needy if agent.need}
+        if any(notice.startswith(KEEPS_DYING) for notice in snapshot.notices):
+            needs["The supervisor", "dying"] = "keeps dying"
         for name, kind in needs.keys() - self._needs if self._needs is not None else ():
             self.cockpit.alert(f"{name} {needs[name, kind]}")
-        self._needs = set(needs)
+        if self._needs is not None and snapshot.outcome and snapshot.outcome != self._outcome:
+            self.cockpit.alert(snapshot.outcome_line)
+        self._needs, self._outcome = set(needs), snapshot.outcome
+        if snapshot.asked:
+            self.go_home(even_if_there=False)
         mark_shown_read(self)
         self.redraw()
         if self.page and self.page.page.previews:
@@ -289,7 +297,7 @@ class MainScreen(Navigator, inherit_bindings=False):
 
     def _with_hint(self, notice: list[Piece], width: int) -> tuple[list[Piece], list[Piece]]:
         """The coach gets what room a notice leaves. It may take the question's place, but never a notice's."""
-        if not (hint := self._coach and self._coach.hint):
+        if self.model.snapshot.asked or not (hint := self._coach and self._coach.hint):
             return notice, []
         piece = spans((" Coach: ", "accent"), hint.text, (f" ({self.key_for('palette')} coach) ", "muted")), "coach"
         if width_of(notice[0][0]) + width_of(piece[0]) < width:

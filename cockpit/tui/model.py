@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from cockpit.errors import CockpitError, StoreAway
 from cockpit.lab.files import LockBusy
 from cockpit.lab.lab import Lab
+from cockpit.lab.moves import OpenFolder
 from cockpit.lab.pool import LabPool
 from cockpit.tui.ledger_state import LedgerState, Outage
 from cockpit.tui.page import Ref
@@ -56,6 +57,7 @@ class Model:
         self, root: Path, thread: str, changed: Callable[[], None], drew: Callable[[], None], frames: dict[str, Frame]
     ) -> None:
         self.lab = Lab(root)
+        self.folder = OpenFolder(self.lab.folder)
         self.snapshot: Snapshot = outline(thread, frames)
         self.problems: dict[str, str] = {}
         self._watch = partial(watch, self.lab.tmux, changed=drew, thread=thread, gap=_FRAME_SECONDS)

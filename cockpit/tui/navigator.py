@@ -93,9 +93,24 @@ class Navigator(DialogHost, inherit_bindings=False):
     def home(self) -> Arrangement:
         """The layout that was chosen; else the one in the settings; else the one that suits the terminal."""
         layouts, (width, height) = self.cockpit.look.layouts, self.app.size
-        suited = "supervise" if width >= _ROOMY[0] and height >= _ROOMY[1] else "narrow"
+        is_roomy = width >= _ROOMY[0] and height >= _ROOMY[1]
+        if self.model.snapshot.asked and not {self.cockpit.chosen_layout, self.cockpit.look.layout} & layouts.keys():
+            return self._around_answer(is_roomy)
+        suited = "supervise" if is_roomy else "narrow"
         name = next(name for name in (self.cockpit.chosen_layout, self.cockpit.look.layout, suited) if name in layouts)
         return Arrangement.of(name, layouts[name])
+
+    def _around_answer(self, is_roomy: bool) -> Arrangement:
+        """Return the home of a thread that `ask` runs: the answer first, and the agents while there is any to watch."""
+        snapshot, answer = self.model.snapshot, Node("answer", size=3)
+        if not any(agent.has_pane for agent in snapshot.agents) or (snapshot.outcome and not is_roomy):
+            layout = answer
+        elif is_roomy:
+            layout = Node(split="columns", parts=[answer, Node("panes", size=2)])
+        else:
+            layout = Node(split="rows", parts=[Node("answer"), Node("pane")])
+        # Under a new name it is laid out anew, so an answer that has just come is shown from its top.
+        return Arrangement.of(f"answer {snapshot.outcome} {layout.split}", layout)
 
     def go_home(self, *, even_if_there: bool) -> None:
         """After a resize or an edit to the layouts. Whoever is elsewhere stays, and finds it on the way back."""

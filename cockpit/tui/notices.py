@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from cockpit.agents.supervision import KEEPS_DYING
 from cockpit.threads.mail import alerts
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 _RESTART = re.compile(r"`cockpit (?:agent restart \S+|session resume)`")
 _WAKE = re.compile(r"`cockpit mail wake \S+`")
 # By how a notice starts, the view that shows more.
-_LEADS_TO = {alerts.CONFLICT: "reservations", alerts.OVERDUE: "mail", alerts.ASKED: "mail"}
+_LEADS_TO = {alerts.CONFLICT: "reservations", alerts.OVERDUE: "mail", alerts.ASKED: "mail", KEEPS_DYING: "notices"}
 _ROUND_DONE = "Everyone has answered. {review} reviews, {advance} opens the next round, {publish} publishes."
 
 
@@ -54,9 +55,18 @@ def notices(main: MainScreen) -> Iterator[Notice]:
         yield Notice(keyed(main.cockpit.guidance), "info", "notices")
     if snapshot.closed:
         yield Notice(keyed("This thread is closed. To work on it, choose {reopen}."), "info", "reopen")
+    if snapshot.acceptable:
+        lead = f"{snapshot.outcome_line.rstrip('.')}. " if snapshot.outcome else ""
+        yield Notice(f"{keyed('{accept}')}: {snapshot.acceptable}. {lead}".strip(), "good", "accept")
+    elif snapshot.outcome == "stopped":
+        yield Notice(f"{snapshot.outcome_line} {keyed('To go on, choose {resume}.')}", "warn", "resume")
     own = (_of_the_thread(text, snapshot.debate) for text in snapshot.notices)
     yield from sorted(own, key=lambda notice: notice.look != "warn")
     if snapshot.round_done:
         yield Notice(keyed(_ROUND_DONE), "good", "review")
-    elif snapshot.agents and not snapshot.closed and not any(one.has_pane or one.responded for one in snapshot.agents):
+    elif (
+        snapshot.agents
+        and not (snapshot.closed or snapshot.outcome)
+        and not any(one.has_pane or one.responded for one in snapshot.agents)
+    ):
         yield Notice("External agents read .cockpit/mail/NAME/inbox and answer in its outbox.", "muted", "mail")

@@ -10,6 +10,7 @@ from cockpit.tui.text import Spans
 PANELS = {
     "panes": "Every agent's live pane",
     "pane": "The selected agent's live pane",
+    "answer": "The answer, or how the search for it is going",
     "artifact": "The artifact as it stands",
     "changes": "What has changed since the last round or version",
     "hypotheses": "The funnel, with the hypotheses in each state",

@@ -15,13 +15,13 @@ from cockpit.lab.names import OPERATOR
 from cockpit.mail.mailboxes import Acknowledgements
 from cockpit.protocol.lint import Report
 from cockpit.protocol.phrases import spoken
-from cockpit.protocol.schema import TESTS
+from cockpit.protocol.schema import HYPOTHESES, TESTS
 from cockpit.threads import review, sending
 from cockpit.threads.directory import Directory, state_of
 from cockpit.threads.editing import comments
 from cockpit.threads.findings import evidence, predictions
 from cockpit.threads.state import ThreadState
-from cockpit.threads.status import AgentStatus, agent_statuses, thread_status
+from cockpit.threads.status import AgentStatus, ThreadStatus, agent_statuses, thread_status
 from cockpit.tui import pages
 from cockpit.tui.page import Page, Ref
 from cockpit.tui.pages.context import Context, prose
@@ -57,7 +57,10 @@ class Reader:
         status = thread_status(lab, thread, self._lint[1] if self._lint and self._lint[0] == lint_key else None)
         self._lint = lint_key, status.lint
         others = [a for other in self._other_threads(thread) for a in agent_statuses(lab, other) if a.need]
-        answered, asked = status.answers
+        inquiry, is_by_hand = (
+            status.inquiry or {},
+            not status.state.asking and status.state.inquiry_round != status.state.round.number,
+        )
         self._kept = {(key := (thread, redaction, ref)): self._kept.get(key, {}) for ref in wanted}
         self._pages = {
             ref: self._page(Context(lab, status, kept), ref, (head, lint_key, status.notices))
@@ -66,20 +69,26 @@ class Reader:
         return Snapshot(
             thread,
             status.state.opened.question,
-            f"{'blind · ' * status.state.round.sealed}{spoken(status.phase)}"
-            + (f" {answered}/{asked}" if asked else ""),
+            _progress(status),
             status.state.round.number,
             tuple(map(_view, status.agents)),
             tuple(map(_view, others)),
             self._approvals([agent for agent in (*status.agents, *others) if agent.need]),
             self._last_receipts(thread),
             tuple(status.notices),
-            status.phase == "awaiting_compilation" and status.state.policy.max_rounds is None and not status.debate,
+            is_by_hand
+            and status.phase == "awaiting_compilation"
+            and status.state.policy.max_rounds is None
+            and not status.debate,
             status.state.closed,
             len(comments.on(lab, thread).unsent()),
             self._next_test_line(status.state, (thread, head)),
             frozenset(number for number, name in lab.ledger.fold(Acknowledgements).owed if name == OPERATOR),
             status.debate,
+            status.state.asked,
+            "" if is_by_hand else inquiry.get("outcome") or "",
+            inquiry.get("line") or "",
+            _acceptable(lab, status.state),
             {ref: page for ref, (_, page) in self._pages.items()},
         )
 
@@ -115,7 +124,7 @@ class Reader:
 
     def _next_test_line(self, state: ThreadState, version: object) -> Spans:
         """The first reading only keeps its row, so that the first frame does not wait for the instruments."""
-        wanted = not state.closed and any(map(trials.is_open, state.artifact.live(TESTS)))
+        wanted = not (state.closed or state.asking) and any(map(trials.is_open, state.artifact.live(TESTS)))
         self.unfinished = wanted and self._next_test is None
         if self.unfinished or not wanted:
             self._next_test = None, spans(("Next best test", "muted")) if wanted else ()
@@ -130,6 +139,30 @@ class Reader:
             latest = [prompt for sent in sending.history(self.lab, thread)[-1:] for prompt in sent.prompts]
             self._receipts = key, tuple((prompt.queued.agent, prompt.status) for prompt in latest)
         return self._receipts[1]
+
+
+def _progress(status: ThreadStatus) -> str:
+    state, (answered, asked) = status.state, status.answers
+    if status.inquiry and state.inquiry_round == state.round.number:
+        return spoken(status.inquiry["outcome"] or "")
+    phase = spoken(status.phase)
+    if state.asking:
+        phase = "testing" if answered == asked else "answering"
+    return ("blind · " if state.round.sealed else "") + phase + (f" {answered}/{asked}" if asked else "")
+
+
+def _acceptable(lab: Lab, state: ThreadState) -> str:
+    """Return what the operator could accept. There is nothing until an inquiry has ended or a hypothesis has died."""
+    if (
+        state.closed
+        or state.asking
+        or not (state.asked or any(one.killed for one in state.artifact.section(HYPOTHESES)))
+    ):
+        return ""
+    from cockpit.threads.answers import answer
+    from cockpit.threads.answers.standing import Standing
+
+    return answer.acceptable(Standing(lab, state.id))
 
 
 def _view(status: AgentStatus) -> AgentView:

@@ -60,7 +60,7 @@ class Runs:
         try:
             lab = Lab(self._root)
             captured = self.unshared[thread] = job(lab, stop=stop)
-            message, trouble = f"{test_id} {captured.result.status}. {captured.result.summary}", False
+            message, trouble = captured.headline, False
             if share and not stop.is_set():
                 self.share(lab, thread)
         except FAULTS as error:

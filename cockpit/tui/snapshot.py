@@ -68,6 +68,12 @@ class Snapshot:
     to_acknowledge: frozenset[int] = frozenset()
     # How the running debate stands.
     debate: str = ""
+    # Whether `ask` started the thread; and if it has ended, its outcome and a line on that.
+    asked: bool = False
+    outcome: str = ""
+    outcome_line: str = ""
+    # What the key that accepts would do, such as "Apply the fix".
+    acceptable: str = ""
     pages: dict[Ref, Page] = field(default_factory=dict)
 
     def agent(self, name: str) -> AgentView | None:

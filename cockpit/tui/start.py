@@ -1,4 +1,4 @@
-"""The one form between an empty folder and a running thread."""
+"""The one form between a project and a running `cockpit ask`."""
 
 import asyncio
 from pathlib import Path
@@ -11,7 +11,8 @@ from textual.widgets import Input, Static
 from cockpit.lab import places
 from cockpit.lab.lab import is_lab
 from cockpit.threads import first_run
-from cockpit.threads.roster_file import cast_roles
+from cockpit.threads.answers import control
+from cockpit.threads.roles import ROLES
 from cockpit.tui.drafts import Drafts
 from cockpit.tui.looks.themes import Paint
 from cockpit.tui.model import FAULTS
@@ -19,10 +20,16 @@ from cockpit.tui.text import clean
 from cockpit.tui.widgets.dialogs import Dialog
 
 _NOBODY = "nobody"
+_FIELDS = (
+    ("question", "What should the agents find out?", "Why is the nightly job slow?"),
+    ("check", "A command that fails while the problem is there (optional)", "./slow.sh"),
+    ("guard", "The project's own tests, which a fix must not break (optional)", "pytest"),
+    ("context", "What is already known? (optional)", "It was fast at v1.4."),
+)
 
 
 class RoleRow(Static, can_focus=True):
-    """A role, and who fills it. Left, right, space or a click changes that."""
+    """An agent, and its CLI. Left, right, space or a click changes that."""
 
     def __init__(self, role: str, choices: list[str], chosen: str) -> None:
         super().__init__()
@@ -34,7 +41,7 @@ class RoleRow(Static, can_focus=True):
             (f"[{name}]", "bold $accent") if name == self.chosen else (f" {name} ", "$text-muted")
             for name in self._choices
         ]
-        return Content.assemble(f"{marker} {self.role.replace('_', ' '):<21}", *options)
+        return Content.assemble(f"{marker} Agent {ROLES.index(self.role) + 1}  ", *options)
 
     def on_key(self, event: events.Key) -> None:
         if step := {"left": -1, "right": 1, "space": 1}.get(event.key):
@@ -53,7 +60,7 @@ class StartForm(Dialog[str]):
     """Gives the new thread's id. The lab is made only when the form is sent."""
 
     def __init__(self, paint: Paint, root: Path) -> None:
-        super().__init__(paint, "Start a thread", "enter starts · tab moves · ←→ choose · esc")
+        super().__init__(paint, "Ask", "enter starts · tab moves · ←→ choose · esc")
         self._root, self._starting = root, False
         self._drafts = Drafts(places.user_state() / "drafts.json")
 
@@ -64,16 +71,14 @@ class StartForm(Dialog[str]):
         except FAULTS as error:
             found, where = [], f"✗ {error}"
         yield Static(Content(clean(where)), id="status")
-        for name, label, example in (
-            ("question", "What should the group find out?", "Why did the nightly build get slower?"),
-            ("context", "What is already known? (optional)", "It doubled on the 3rd, with no change to the code."),
-        ):
+        for name, label, example in _FIELDS:
             yield Static(label, classes="label")
             yield Input(self._drafts.get(f"{self._root}:{name}"), placeholder=example, id=name, compact=True)
         none = "No agent CLI is on PATH. Install claude, codex or gemini, or try `cockpit demo`."
         yield Static(f"Agent CLIs found: {', '.join(found)}" if found else none, classes="label", markup=False)
-        for role, profile in cast_roles(found or ["external"]).items():
-            yield RoleRow(role, [*found, "external", _NOBODY], profile)
+        chosen = control.default_profiles(found or ["external"])
+        for role in ROLES:
+            yield RoleRow(role, [*found, "external", _NOBODY], chosen.get(role, _NOBODY))
 
     def on_mount(self) -> None:
         for field in self.query(Input):
@@ -103,15 +108,15 @@ class StartForm(Dialog[str]):
 
     async def _start(self) -> None:
         status = self.query_one("#status", Static)
-        question, context = (field.value for field in self.query(Input))
+        fields = {str(field.id): field.value.strip() for field in self.query(Input)}
         profiles = {row.role: row.chosen for row in self.query(RoleRow) if row.chosen != _NOBODY}
         status.update(Content.styled("Starting the agents…", "$accent"))
         try:
-            thread = await asyncio.to_thread(first_run.start, self._root, question, context, profiles)
+            thread = await asyncio.to_thread(first_run.start, self._root, profiles, **fields)
         except FAULTS as error:
             status.update(Content.styled(clean(f"✗ {error}"), "$error"))
             self._starting = False
             return
-        for name in ("question", "context"):
+        for name in fields:
             self._drafts.put(f"{self._root}:{name}", "")
         self.give(thread)

@@ -1,7 +1,6 @@
-"""The demo tells a true story: its agents answer their prompts, and its experiment decides."""
+"""The demo tells a true story: its agents answer their prompts, and the cockpit's runs decide."""
 
-from cockpit.demo.run import Demo
-from cockpit.demo.script import ORDER, RACE
+from cockpit.demo.script import INPUT, ORDER
 from tests.ledger.each_kind import assert_works_after_redacting_each_kind
 from tests.support import Cockpit
 
@@ -10,36 +9,31 @@ def killed(cockpit):
     return [item["name"] for item in cockpit.json("hypothesis", "list", "--state", "killed")]
 
 
-def test_it_shows_a_repair_a_lock_and_a_second_round_and_leaves_nothing_running(tmp_path):
+def test_it_cures_its_bug_and_leaves_nothing_running(tmp_path):
     cockpit = Cockpit(tmp_path / "demo")
     status = cockpit.json("demo", "--no-ui")
-    compiled, (lock,) = cockpit.json("session", "compile"), cockpit.json("prediction", "list")
-    assert (killed(cockpit), status["round"], status["version"], status["lint"]["errors"]) == ([RACE], 2, 1, 0)
-    assert (status["score"]["total"], status["next_test"]["test"], status["next_test"]["cost"]) == (104, "T2", 1)
-    assert {repair["code"] for repair in compiled["repairs"]} == {"FENCE", "TRAILING_COMMA"}
-    assert [(one["sender"], one["code"]) for one in compiled["rejected"]] == [("GreenValley", "INVALID_SECTION")]
-    assert lock["locked_seq"] < lock["result_seq"] and lock["outcome"] == "confirmed"
-    assert {one["source"] for one in cockpit.json("mail", "thread") if one["sender"] != "operator"} == {"hook"}
+    assert (status["outcome"], status["answer"]["name"], killed(cockpit)) == ("confirmed", ORDER, [INPUT])
+    assert (status["round"], status["version"], status["lint"]["errors"], status["score"]["total"] > 0) == (
+        2,
+        1,
+        0,
+        True,
+    )
+    assert {one["source"] for one in cockpit.json("mail", "thread") if one["sender"] != "cockpit"} == {"hook"}
     assert cockpit.json("verify")["ok"]
     assert cockpit.json("tmux", "list-sessions", status=1)["stdout"] == ""
     assert_works_after_redacting_each_kind(cockpit)
 
 
-def test_another_result_kills_another_hypothesis(tmp_path):
-    with Demo(str(tmp_path / "demo"), pace=0) as demo:
-        program = demo.lab.root / "total.py"
-        program.write_text(program.read_text().replace("set(amounts)", "sorted(amounts)"))
-        demo.drive(lambda line: None)
-    cockpit = Cockpit(demo.lab.root)
-    assert killed(cockpit) == [ORDER]
-    assert cockpit.json("prediction", "list")[0]["outcome"] == "refuted"
-
-
-def test_its_replay_kills_the_same_hypothesis(tmp_path):
+def test_its_replay_comes_to_the_same_answer_and_needs_no_sandbox(tmp_path, monkeypatch):
     cockpit = Cockpit(tmp_path / "demo")
-    cockpit.json("demo", "--no-ui")
+    monkeypatch.setenv("COCKPIT_SANDBOX", "off")
+    assert cockpit.process("demo", "--no-ui").wait() == 0
+    assert "There was no sandbox." in cockpit("session", "answer").out
+    monkeypatch.delenv("COCKPIT_SANDBOX")
     report = cockpit.json("session", "replay", "--mode", "verification", "--timeout", "120")
-    assert (report["severity"], [one["how"] for one in report["experiments"]]) == ("none", ["copied"])
+    assert (report["severity"], report["finished"]) == ("none", True)
+    assert cockpit.json("session", "answer", "--thread-id", report["replay_thread_id"])["outcome"] == "confirmed"
 
 
 def test_it_writes_over_nobodys_files(tmp_path):

@@ -72,16 +72,18 @@ def test_with_no_terminal_it_says_what_to_use(cockpit, thread):
 
 def test_first_run_starts_panes_and_the_app_brings_back_a_killed_supervisor(tmp_path):
     (tmp_path / "bin").mkdir()
+    (project := tmp_path / "project").mkdir()
+    os.chdir(project)
     (stub := tmp_path / "bin" / "codex").write_text("#!/bin/sh\necho stub of $COCKPIT_AGENT; exec cat\n")
     stub.chmod(0o755)
     terminal = Terminal((200, 50), PATH=f"{stub.parent}:{os.environ['PATH']}")
     terminal.see("Agent CLIs found: codex")
     terminal.press("Why so slow?", "Enter")
-    terminal.see("stub of BlueLake", "stub of RedForest", "stub of GreenValley")
+    terminal.see("stub of BlueLake", "stub of RedForest", "Finding the answer")
 
     def supervisors():
         return (
-            Cockpit(tmp_path)
+            Cockpit(project)
             .process("tmux", "list-panes", "-s", "-t", "=_cockpit:", "-F", "#{pane_pid}")
             .communicate()[0]
             .split()

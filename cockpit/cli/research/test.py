@@ -3,6 +3,7 @@
 from cockpit.cli.framework import SENDER, Answer, Call, arg, command, flag, table, usage_error
 from cockpit.cli.research import items
 from cockpit.cli.research.items import ID, REASON
+from cockpit.cli.views import take_up_inquiry
 from cockpit.protocol.schema import TESTS
 from cockpit.threads.editing import lifecycles
 
@@ -34,9 +35,9 @@ def _one_of(call: Call, yes: str, no: str) -> bool:
 def execute(call: Call) -> Answer:
     potent, thread = _one_of(call, "potency-pass", "potency-fail"), items.item_thread(call)
     fields = items.given(call, _RESULT)
-    return items.changed_answer(
-        lifecycles.execute(call.lab, thread, items.author(call), call.args.id, potent=potent, fields=fields)
-    )
+    changed = lifecycles.execute(call.lab, thread, items.author(call), call.args.id, potent=potent, fields=fields)
+    take_up_inquiry(call, thread, changed.items[0].id)
+    return items.changed_answer(changed)
 
 
 @command(
@@ -51,9 +52,9 @@ def execute(call: Call) -> Answer:
 )
 def bind(call: Call) -> Answer:
     matched, thread = _one_of(call, "matched", "violated"), items.item_thread(call)
-    return items.changed_answer(
-        lifecycles.bind(call.lab, thread, items.author(call), call.args.id, call.args.hypothesis, matched=matched)
-    )
+    changed = lifecycles.bind(call.lab, thread, items.author(call), call.args.id, call.args.hypothesis, matched=matched)
+    take_up_inquiry(call, thread, changed.items[0].id)
+    return items.changed_answer(changed)
 
 
 @command(

@@ -6,6 +6,7 @@ from cockpit.mcp.toolbox import TOOLS, Group, Tool
 
 MODULES = (
     "research",
+    "copies",
     "agent_mail",
     "search",
     "reservations",

@@ -213,7 +213,7 @@ class TestJudged(Body):
 
     KIND = "experiment.judged"
     test: str
-    # A digest of all that was run and judged, so that nothing is run twice.
+    # A digest of all that was run and judged, so that nothing is run twice. For a run by hand, its result's id.
     basis: str
     command: str
     folder: str = ""

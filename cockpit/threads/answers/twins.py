@@ -8,13 +8,14 @@ import re
 from itertools import combinations
 
 from cockpit.instruments.similarity import Sketch, compare
+from cockpit.instruments.words import stems
 from cockpit.protocol.artifact import Artifact, Item
 from cockpit.protocol.links import said_of
 from cockpit.protocol.schema import HYPOTHESES, TESTS
 
-_LIKELY = 0.45
-# The least likeness, and the fewest shared words, by what the two patches show.
-_SAME_FILES, _NO_PATCH, _OTHER_FILES = (_LIKELY, 4), (0.55, 6), (0.8, 6)
+_LIKELY, _LIKELY_CLAIM = 0.45, 0.4
+# The least likeness, and the fewest words that the claims share, by what the two patches show.
+_SAME_FILES, _NO_PATCH, _OTHER_FILES = (_LIKELY, 3), (0.55, 4), (0.8, 4)
 _SAME_WORDS = 0.95
 _DENIAL = re.compile(r"\b(?:not|innocent|unrelated|irrelevant)\b|n't\b", re.IGNORECASE)
 _PATCHED_FILE = re.compile(r"^\+\+\+ (.+)$", re.MULTILINE)
@@ -32,7 +33,12 @@ def certain(artifact: Artifact, question: str) -> list[tuple[Item, Item]]:
         files, other_files = (set(_PATCHED_FILE.findall(item.text("patch"))) for item in (one, other))
         least, fewest = _SAME_FILES if files & other_files else _OTHER_FILES if files and other_files else _NO_PATCH
         agree = bool(_DENIAL.search(one.text("claim"))) == bool(_DENIAL.search(other.text("claim")))
-        if agree and (likeness >= _SAME_WORDS or (likeness >= least and shared >= fewest)):
+        claims = compare(
+            *(Sketch.of(f"{item.text('name')} {item.text('claim')}", question=question) for item in (one, other))
+        )
+        # A mechanism may be copied word for word under another claim.
+        is_alike = likeness >= least and shared >= fewest and claims.score >= _LIKELY_CLAIM
+        if agree and (is_alike or min(likeness, claims.score) >= _SAME_WORDS):
             found.append((one, other))
     return found
 
@@ -47,16 +53,17 @@ def told_apart(artifact: Artifact, one: str, other: str) -> str:
 
 
 def _pairs(artifact: Artifact, question: str) -> list[tuple[Item, Item, float, int]]:
-    """Return each pair that could be twins, with its likeness and the number of words that it shares."""
+    """Return each pair that could be twins, with its likeness and the number of words that its claims share."""
     items = [item for item in artifact.live(HYPOTHESES) if not (item.text("same_as") or item.strings("joins"))]
     sketches = {
         item.id: Sketch.of(" ".join(item.text(name) for name in ("name", "claim", "mechanism")), question=question)
         for item in items
     }
+    words = {item.id: stems(f"{item.text('name')} {item.text('claim')}") - stems(question) for item in items}
     pairs = []
     for one, other in combinations(items, 2):
         related = one.id == other.text("parent") or one.added.author == other.added.author
         if not related and not told_apart(artifact, one.id, other.id):
             first, second = sketches[one.id], sketches[other.id]
-            pairs.append((one, other, compare(first, second).score, len(first.claim.stems & second.claim.stems)))
+            pairs.append((one, other, compare(first, second).score, len(words[one.id] & words[other.id])))
     return pairs

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.deltas import BadDelta, Delta, Rejection
 from cockpit.protocol.diff import ItemDiff, diff
@@ -145,6 +146,14 @@ def _setting(state: ThreadState, author: Author) -> Setting:
 
 
 def _commit(lab: Lab, thread: str, author: Author, reading: Reading, routine: bool) -> Changed:
+    if (
+        (state := state_of(lab, thread)).asked
+        and author.name != COCKPIT
+        and (not routine or lab.ledger.fold(Roster).find(author.name))
+    ):
+        from cockpit.threads.answers import arrival
+
+        arrival.admit(lab, state, author.name, reading)
     if reading.rejections:
         raise refusal(reading.rejections[0])
     if not reading.deltas:

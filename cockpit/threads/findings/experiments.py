@@ -9,7 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,11 @@ from cockpit.mail.messages import Message
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.lifecycle import as_new_result
 from cockpit.protocol.schema import TESTS, session_in, short_id
-from cockpit.sandbox.processes import CUT_MARK, MAX_OUTPUT_BYTES, run_command
+from cockpit.sandbox.processes import CUT_MARK, MAX_OUTPUT_BYTES, Ran, run_command
+from cockpit.threads.answers import by_hand, verdicts
+from cockpit.threads.answers.events import TestJudged
+from cockpit.threads.answers.inquiry import Judgements
+from cockpit.threads.answers.outputs import verdict_lines
 from cockpit.threads.directory import open_state, session_names, state_of
 from cockpit.threads.editing.changes import Author, change, find_item
 from cockpit.threads.findings.events import ExperimentCaptured, ExperimentOutput
@@ -40,6 +44,18 @@ class Captured:
     path: Path
     # False if the thread has no live test with that id to take the result.
     applied: bool
+    # None if the test has no conditions.
+    judged: TestJudged | None = None
+    killed: list[str] = field(default_factory=list)
+
+    @property
+    def headline(self) -> str:
+        """Return what the run showed, in a line. A void run is never said to have passed."""
+        result = self.result
+        if self.judged is None:
+            return f"{result.test_id} {result.status}. {result.summary}"
+        kills = [f"Killed {', '.join(self.killed)}."] if self.killed else []
+        return " ".join([f"{result.test_id}.", *(verdict_lines(self.judged) or ["Its control held."]), *kills])
 
 
 def proposed_command(lab: Lab, thread: str, test_id: str) -> tuple[str, str]:
@@ -74,6 +90,7 @@ def run(
     repeats: int | None = None,
 ) -> Captured:
     test_id, cwd = _test_id(lab, thread, test_id), (cwd or lab.root).resolve()
+    as_run = state_of(lab, thread).artifact.items.get(test_id)
     git, started_at, start = _git_state(cwd), timestamp(), time.monotonic()
     ran = run_command(argv, cwd, timeout, stop)
     result = Result(
@@ -90,7 +107,7 @@ def run(
         stdout=ran.stdout,
         stderr=ran.stderr,
     )
-    return _keep(lab, actor, result, out, repeats)
+    return _keep(lab, actor, result, out, repeats, as_run)
 
 
 def copy(lab: Lab, thread: str, actor: str, test_id: str, earlier: Result, *, repeats: int) -> Captured:
@@ -141,6 +158,12 @@ def post(lab: Lab, thread: str, actor: str, result: Result, path: str, to: Seque
         if test.mapping("last_run").get("result_id") != result.result_id:
             _put_on_test(lab, thread, actor, test, encoded["delta"])
         ask = "That delta is already merged. If the result refutes a hypothesis, say so with a KILL."
+        judged = lab.ledger.fold(Judgements, thread).latest.get(test.id)
+        if judged and judged.basis == result.result_id:
+            lines = "".join(f"- {line}\n" for line in verdict_lines(judged))
+            ask = (
+                f"That delta is already merged. The cockpit has judged the run, and killed what it refutes:\n\n{lines}"
+            )
         return share(lab, thread, to, encoded["subject"], f"{encoded['markdown']}\n{ask}", actor)
 
 
@@ -181,17 +204,49 @@ def _put_on_test(lab: Lab, thread: str, actor: str, test: Item, edit: dict[str, 
     change(lab, thread, Author(actor), [edit | {"payload": as_new_result(test, edit["payload"])}], routine=True)
 
 
-def _keep(lab: Lab, actor: str, result: Result, out: Path | None, repeats: int | None = None) -> Captured:
-    """The file comes first: a long run must not be lost to a ledger that is busy."""
-    thread, text = result.thread_id, json.dumps(result.model_dump(), indent=2, ensure_ascii=False) + "\n"
-    path = (
-        lab.artifacts(thread)
-        / "experiments"
-        / result.test_id
-        / f"{re.sub('[-:.]', '', result.created_at)}_{result.result_id}.json"
+def keep_run(lab: Lab, thread: str, actor: str, test_id: str, ran: Ran, *, cwd: Path, **facts: Any) -> int:
+    """Keep a run that an inquiry made, and return the event that holds its output. `facts` are fields of Result."""
+    result = Result(
+        **_identity(thread, test_id, cwd, "run"),
+        **facts,
+        duration_ms=round(ran.seconds * 1000),
+        exit_code=ran.exit_code,
+        timed_out=ran.timed_out,
+        output_cut=ran.cut,
+        stdout=ran.stdout,
+        stderr=ran.stderr,
     )
-    write_whole(path, text)
-    known_as = str(path.relative_to(lab.root))
+    return _store(lab, actor, result, _write(lab, result), None)
+
+
+def _keep(
+    lab: Lab, actor: str, result: Result, out: Path | None, repeats: int | None = None, as_run: Item | None = None
+) -> Captured:
+    """Keep a result, put it on its test and judge it. `as_run` is the test as it stood when the run began."""
+    thread, path = result.thread_id, _write(lab, result)
+    with lab.ledger.transaction():
+        output_seq = _store(lab, actor, result, path, repeats)
+        captured = Captured(result, out or path, (test := _live_test(lab, result)) is not None)
+        # An agent's own account of a run is no verdict.
+        if test and lab.ledger.fold(Roster).find(actor) is None:
+            captured.judged = by_hand.judge(lab, as_run or test, result, output_seq)
+            captured.killed = verdicts.record(lab, thread, captured.judged) if captured.judged else []
+    if out:
+        write_whole(out, path.read_bytes())
+    return captured
+
+
+def _write(lab: Lab, result: Result) -> Path:
+    """Write a result's file. It comes before the events: a long run must not be lost to a ledger that is busy."""
+    name = f"{re.sub('[-:.]', '', result.created_at)}_{result.result_id}.json"
+    path = lab.artifacts(result.thread_id) / "experiments" / result.test_id / name
+    write_whole(path, json.dumps(result.model_dump(), indent=2, ensure_ascii=False) + "\n")
+    return path
+
+
+def _store(lab: Lab, actor: str, result: Result, path: Path, repeats: int | None) -> int:
+    """Record a result, and put it on its test if that is alive. Returns the event that holds its output."""
+    thread, known_as = result.thread_id, str(path.relative_to(lab.root))
     with lab.ledger.transaction():
         output = lab.ledger.append(
             ExperimentOutput(stdout=result.stdout, stderr=result.stderr), actor=actor, thread=thread
@@ -199,11 +254,12 @@ def _keep(lab: Lab, actor: str, result: Result, out: Path | None, repeats: int |
         facts = result.model_dump(exclude={"stdout", "stderr"})
         captured = ExperimentCaptured(result=facts, output_seq=output.seq, path=known_as, repeats=repeats)
         lab.ledger.append(captured, actor=actor, thread=thread)
-        state = state_of(lab, thread)
-        test = state.artifact.items.get(result.test_id)
-        applied = test is not None and not test.killed and not state.closed
-        if test and applied:
+        if test := _live_test(lab, result):
             _put_on_test(lab, thread, actor, test, encode(result, known_as)["delta"])
-    if out:
-        write_whole(out, text)
-    return Captured(result, out or path, applied)
+    return output.seq
+
+
+def _live_test(lab: Lab, result: Result) -> Item | None:
+    state = state_of(lab, result.thread_id)
+    test = state.artifact.items.get(result.test_id)
+    return test if test and not test.killed and not state.closed else None

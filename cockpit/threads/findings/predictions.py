@@ -8,6 +8,7 @@ from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event, sha256_hex, timestamp
 from cockpit.ledger.folds import Fold
 from cockpit.protocol.artifact import as_text
+from cockpit.protocol.links import expected_of
 from cockpit.protocol.schema import HYPOTHESES, TESTS
 from cockpit.threads.directory import open_state
 from cockpit.threads.state import ThreadState
@@ -144,7 +145,7 @@ def lock(
             if (other.author, other.locked.test, other.locked.hypothesis) == (actor, test.id, hypothesis.id):
                 fix = f"Change it with `cockpit prediction amend {other.locked.id}`."
                 raise Refused("ALREADY_LOCKED", f"{actor} has locked {hypothesis.id} on {test.id}. {fix}")
-        text, now = text.strip() or as_text(test.mapping("expected_outcomes").get(hypothesis.id)), timestamp()
+        text, now = text.strip() or expected_of(test, hypothesis.id), timestamp()
         if not text:
             raise CockpitError("NO_PREDICTION", f"{test.id} expects nothing of {hypothesis.id}. Give it with --text.")
         locked = PredictionLocked(
@@ -198,7 +199,7 @@ def changed_late(lab: Lab, state: ThreadState) -> list[tuple[str, str]]:
     late = [
         (change.item, f"{change.stamp.author} changed {change.item}'s {change.field} after its result")
         for change in (state.artifact.history if state.first_result else ())
-        if change.field.startswith("expected_outcomes")
+        if change.field.startswith(("expected_outcomes", "checks", "control"))
         # A change in the very message that reports the result was made knowing it.
         and change.stamp.seq >= state.first_result.get(change.item, 2**63)
         and change.stamp.seq != state.artifact.items[change.item].added.seq

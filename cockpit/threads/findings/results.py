@@ -11,6 +11,7 @@ from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab.files import MIB, read_json
 from cockpit.lab.tomlfile import describe
 from cockpit.protocol.schema import TESTS, short_id
+from cockpit.threads.answers.outputs import command_of
 from cockpit.threads.editing.changes import delta
 from cockpit.threads.findings.shared_format import SharedFormat
 from corpus.decoding import unix_lines, without_colours
@@ -82,6 +83,7 @@ def encode(result: Result, path: str) -> dict[str, Any]:
         "exit_code": result.exit_code,
         "timed_out": result.timed_out,
         **({} if result.duration_ms is None else {"duration_ms": result.duration_ms}),
+        **({"command": command_of(result.model_dump(include={"argv"})), "cwd": result.cwd} if result.argv else {}),
         "summary": result.summary,
     }
     target = short_id(result.test_id) or result.test_id

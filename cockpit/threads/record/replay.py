@@ -1,5 +1,6 @@
 """Runs a thread's agents again in a new thread, and says how far the two diverge."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count
@@ -13,6 +14,8 @@ from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Artifact
 from cockpit.protocol.divergence import divergence
 from cockpit.threads import rounds, sessions
+from cockpit.threads.answers import control, storage
+from cockpit.threads.answers.inquiry import inquiry_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.findings import evidence
 from cockpit.threads.opening import unused_id
@@ -54,6 +57,12 @@ def rerun(
     members = members or _same_agents(lab, thread)
     new_thread = new_thread or unused_id(lab, f"{thread[:66]}-replay")
     opened = state.opened.model_copy(update={"replay_of": thread})
+    if state.asked:
+        inquiry = inquiry_of(lab, thread)
+        terms, project = inquiry.terms.model_copy(update={"keep_agents": False}), storage.project_of(lab, thread)
+        variables = dict(os.environ) | storage.variables_of(lab, thread)
+        control.start(lab, new_thread, opened, members, terms, actor, project.root / project.folder, variables)
+        return new_thread
     policy = state.policy.model_copy(update={"max_rounds": course.pauses[0]})
     sessions.start(lab, new_thread, opened, members, actor, policy)
     evidence.inherit(lab, new_thread, actor, thread, lab.ledger.head())
@@ -73,7 +82,10 @@ def conduct(lab: Lab, thread: str, actor: str, wait: Wait, running: Callable[[st
     which is told of each, the experiments are run again.
     """
     course = _course_of(lab, thread)
-    for number in course.pauses:
+    is_inquiry = state_of(lab, thread).asked
+    if is_inquiry and not wait(list):
+        return False
+    for number in [] if is_inquiry else course.pauses:
         if (state := state_of(lab, thread)).closed or number < (state.policy.max_rounds or 0):
             continue
         if state.policy.max_rounds != number:
@@ -100,7 +112,7 @@ def compare(lab: Lab, original: str, other: str) -> dict[str, Any]:
     return {
         "thread_id": original,
         "replay_thread_id": other,
-        "finished": bool(state.round.stopped) and not is_paused,
+        "finished": bool(state.round.stopped or state.inquiry_round) and not is_paused,
         "rounds": {"original": course.rounds, "replay": state.round.number},
         "experiments": repeating.outcomes(lab, course.experiments, other),
         **divergence(_by_agents(lab, original), _by_agents(lab, other)),
@@ -111,7 +123,8 @@ def _course_of(lab: Lab, replay: str) -> _Course:
     """As the original stood when the replay began."""
     original, began = original_of(lab, replay), state_of(lab, replay).rounds[0].seq
     last = max(one.number for one in state_of(lab, original).rounds if one.seq < began)
-    return _Course(last, experiments_in(lab, original, began))
+    # An inquiry runs its own tests.
+    return _Course(last, [] if state_of(lab, replay).asked else experiments_in(lab, original, began))
 
 
 def _by_agents(lab: Lab, thread: str) -> Artifact:

@@ -1,7 +1,8 @@
 """A thread's report, for people who don't use the cockpit: one file of HTML, Markdown or JSON."""
 
 import json
-from dataclasses import dataclass
+import shlex
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,14 @@ from cockpit.protocol.lifecycle import FUNNEL_STATES
 from cockpit.protocol.notation import write_table
 from cockpit.protocol.status import funnel
 from cockpit.threads import review
+from cockpit.threads.answers import account, answer, recipe
+from cockpit.threads.answers.outputs import command_of
+from cockpit.threads.answers.standing import Standing
 from cockpit.threads.directory import state_of
 from cockpit.threads.editing import interventions
 from cockpit.threads.events import ReportExported
 from cockpit.threads.findings import evidence, predictions
+from cockpit.threads.findings.events import ExperimentCaptured
 from cockpit.threads.record import history, proofs
 
 FORMATS = ("html", "md", "json")
@@ -33,15 +38,18 @@ class Written:
     why_unsigned: str = ""
 
 
-def gather(lab: Lab, thread: str) -> dict[str, Any]:
-    """Everything that a report says. The HTML is made from this alone."""
+def gather(lab: Lab, thread: str, name: str = "REPORT") -> dict[str, Any]:
+    """Everything that a report says. The HTML is made from this alone. `name` is the report's file's."""
     state, roster = state_of(lab, thread), lab.ledger.fold(Roster)
     by_round = tables.funnel_by_round(state.artifact, [one.number for one in state.rounds])
     names = dict.fromkeys([*(agent.name for agent in roster.on(thread)), *state.merged.contributors])
+    standing = Standing(lab, thread)
     return {
         "format": REPORT_FORMAT,
         "thread_id": thread,
         "question": state.artifact.items["RT"].text("statement") if "RT" in state.artifact.items else "",
+        **{key: value for key, value in answer.to_json(lab, standing).items() if key in ("outcome", "answer")},
+        "account": asdict(account.of(lab, standing, shlex.quote(name))),
         "ledger_seq": lab.ledger.head(),
         "agents": [
             {"name": name, "role": (name in roster.agents and roster.agents[name].roles.get(thread)) or None}
@@ -59,11 +67,27 @@ def gather(lab: Lab, thread: str) -> dict[str, Any]:
             {"hypothesis": item.id, "tests": [{"test": test.id, **cell._asdict()} for test, cell in cells]}
             for item, cells in tables.matrix(state.artifact)
         ],
+        "runs": _runs(lab, thread),
         "locks": [lock.to_json(state) for lock in predictions.locks(lab, thread).all.values()],
         "evidence": evidence.to_json(lab, thread)["records"],
         "interventions": interventions.listing(state),
         "history": [step.to_json() for step in history.trace(lab, thread) if step.event.kind not in _BOOKKEEPING],
+        "recipe": recipe.of(standing).model_dump(),
     }
+
+
+def _runs(lab: Lab, thread: str) -> list[dict[str, Any]]:
+    """Return each run of a test, with the command and the folder that it really had."""
+    events = lab.ledger.read(thread=thread, kinds=[ExperimentCaptured.KIND])
+    return [
+        {"test": result["test_id"], "command": command_of(result), "folder": _shown_folder(lab, result.get("cwd", ""))}
+        | {name: result.get(name) for name in ("exit_code", "timed_out", "duration_ms", "copy")}
+        for result in (event.body(ExperimentCaptured).result for event in events)
+    ]
+
+
+def _shown_folder(lab: Lab, folder: str) -> str:
+    return str(Path(folder).relative_to(lab.root)) if Path(folder).is_relative_to(lab.root) else folder
 
 
 def render(lab: Lab, thread: str, form: str) -> str:
@@ -86,7 +110,8 @@ def _render(lab: Lab, thread: str, form: str, data: dict[str, Any]) -> str:
 
 def write(lab: Lab, thread: str, form: str, path: Path | None, actor: str) -> Written:
     """A lab that can't be written to, or has no key here, still gives its report."""
-    path, data = path or lab.artifacts(thread) / f"report.{form}", gather(lab, thread)
+    path = path or lab.artifacts(thread) / f"report.{form}"
+    data = gather(lab, thread, path.name)
     write_whole(path, text := _render(lab, thread, form, data))
     exported = ReportExported(form=form, sha256=proofs.report_digest(text), as_of=data["ledger_seq"])
     try:
@@ -106,11 +131,19 @@ def _markdown(lab: Lab, thread: str, data: dict[str, Any]) -> str:
             ["Round", *states], [[row["round"], *(row[name] for name in states)] for row in data["funnel_by_round"]]
         ),
         "Evidence": ("\n" + evidence.summary(lab, thread)).replace("\n## ", "\n### ").strip(),
+        "Runs": write_table(
+            ["Test", "Command", "Folder", "Exit"],
+            [[one["test"], one["command"], one["folder"], one["exit_code"]] for one in data["runs"]],
+        ),
         "History": write_table(
             ["Event", "Time", "By", "What"],
             [[step["seq"], step["time"], step["actor"], step["summary"]] for step in data["history"]],
         ),
     }
-    return review.markdown(state_of(lab, thread)) + "".join(
+    parts["Recipe"] = f"`cockpit session reproduce` reads this.\n\n```json\n{recipe.to_line(data['recipe'])}\n```"
+    # The front matter must stay first.
+    front, mark, artifact = review.markdown(state_of(lab, thread)).partition("\n---\n")
+    opening = account.to_markdown(data["account"], data["question"])
+    return f"{front}{mark}\n{opening}{artifact}" + "".join(
         f"\n## {title}\n\n{text or 'None.'}\n" for title, text in parts.items()
     )

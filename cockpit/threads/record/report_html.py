@@ -9,7 +9,10 @@ from xml.etree.ElementTree import Element, tostring
 from cockpit.controls import CONTROL_OR_MARK
 from cockpit.protocol.artifact import as_text
 from cockpit.protocol.lifecycle import FUNNEL_STATES
+from cockpit.protocol.payloads import is_diff
 from cockpit.protocol.schema import HYPOTHESES, SECTIONS, Section
+from cockpit.threads.answers.recipe import to_line
+from cockpit.threads.answers.sheets import look_of
 
 _STYLE = Path(__file__).with_name("report.css")
 _CITATION = re.compile(r"(EV-\d{3,9}(?:#E\d{1,9})?|(?<![\w#-])[HPTAXC]\d{1,9}(?!\w))")
@@ -60,17 +63,56 @@ class _Report:
         )
 
     def opening(self) -> Iterator[Element]:
+        yield _tag("h1", self.data["question"] or self.data["thread_id"])
+        account = self.data["account"]
+        verdict = _tag(
+            "div", _tag("h2", account["headline"]), _tag("p", account["reason"]), class_=f"verdict {account['outcome']}"
+        )
+        yield _tag("section", verdict, *(one for part in account["parts"] for one in self._part(part)), id="answer")
+
+    def _part(self, part: dict[str, Any]) -> Iterator[Element]:
+        yield _tag("h3", part["title"])
+        yield from (_tag("p", *self._with_code(text)) for text in part["paragraphs"])
+        if part["points"]:
+            yield _tag("ul", *(_tag("li", *self._with_code(text)) for text in part["points"]), class_="points")
+        if part["code"]:
+            yield _code(part["code"], part["language"])
+
+    def _with_code(self, text: str) -> Iterator[Element]:
+        """Yield a text's parts, with what stands between backticks as code."""
+        for place, part in enumerate(re.split(r"`([^`]+)`", text)):
+            yield _tag("code", part) if place % 2 else self.linked(part)
+
+    def facts(self) -> Iterator[Element]:
         data, meta = self.data, self.data["artifact"]["metadata"]
         lint = ", ".join(f"{name}: {count}" for name, count in data["lint"]["summary"].items())
-        yield _tag("h1", data["question"] or data["thread_id"])
         version = f"version {meta['version']} ({meta['status']})"
         facts = f"{data['thread_id']} · {version} · {meta['updated_at'][:10]} · lint {lint}"
-        yield _tag("p", facts, class_="muted")
+        yield _tag("p", facts, class_="muted facts")
         who = (
             f"{one['name']} ({'scripted' if one['scripted'] else one['profile']}, {_words(one['role'] or 'no role')})"
             for one in data["agents"]
         )
         yield _tag("p", f"Agents: {', '.join(who) or 'none on the roster'}", class_="muted")
+
+    def runs(self) -> Iterator[Element]:
+        def how(run: dict[str, Any]) -> str:
+            copy = run["copy"] or {}
+            notes = [f"{name} {copy[name]}" for name in ("rev", "patch") if copy.get(name)]
+            return ", ".join([f"a copy of {run['folder']}" if copy else run["folder"], *notes])
+
+        yield _table(
+            ["Test", "Command", "Where", "Exit"],
+            (
+                [
+                    self.linked(run["test"]),
+                    _tag("code", run["command"]),
+                    how(run),
+                    "timed out" if run["timed_out"] else str(run["exit_code"]),
+                ]
+                for run in self.data["runs"]
+            ),
+        )
 
     def standing(self) -> Iterator[Element]:
         yield _table(
@@ -143,7 +185,13 @@ class _Report:
                 if name in section.fields and name != "statement"
                 else _words(name).capitalize()
             )
-            fields += [_tag("dt", label), _tag("dd", self._value(item[name]))]
+            fields += [
+                _tag("dt", label),
+                _tag(
+                    "dd",
+                    _code(item[name], "diff") if name == "patch" and is_diff(item[name]) else self._value(item[name]),
+                ),
+            ]
         heading = _tag("h4", f"{item['id']} {as_text(item.get('name'))} ", _badge(item))
         return _tag("article", heading, _tag("dl", *fields), id=item["id"], class_="dead" if item["killed"] else "")
 
@@ -211,6 +259,11 @@ class _Report:
         )
 
 
+def _code(text: str, language: str) -> Element:
+    lines = text.rstrip("\n").replace("\r\n", "\n").split("\n")
+    return _tag("pre", *(_tag("span", f"{line}\n", class_=look_of(line, language)) for line in lines))
+
+
 def _badge(item: dict[str, Any]) -> Element | None:
     state = "killed" if item["killed"] else as_text(item.get("state"))
     return _tag("span", _words(state), class_=f"badge {state}") if state in FUNNEL_STATES else None
@@ -226,6 +279,7 @@ def to_html(data: dict[str, Any], last_words: str) -> str:
         "Where it stands": report.standing,
         "Funnel": report.funnel,
         "Artifact": report.artifact,
+        "Runs": report.runs,
         "Evidence": report.evidence,
         "History": report.history,
     }
@@ -242,10 +296,21 @@ def to_html(data: dict[str, Any], last_words: str) -> str:
         _tag("section", _tag("h2", title), *part(), id=f"part-{number}")
         for number, (title, part) in enumerate(parts.items())
     )
+    steps = _tag(
+        "details",
+        _tag("summary", "The recipe that cockpit session reproduce reads"),
+        _tag("pre", to_line(data["recipe"])),
+        class_="muted",
+    )
     closing = _tag(
         "footer",
         last_words,
         class_="muted",
     )
-    page = _tag("html", head, _tag("body", _tag("main", *report.opening(), contents, *sections, closing)), lang="en")
+    page = _tag(
+        "html",
+        head,
+        _tag("body", _tag("main", *report.opening(), *report.facts(), contents, *sections, steps, closing)),
+        lang="en",
+    )
     return "<!doctype html>\n" + tostring(page, encoding="unicode", method="html") + "\n"

@@ -12,7 +12,7 @@ Rewrite = Callable[[str], str]
 # These keep their structure when they are redacted. Any other kind is removed whole, and folds pass over it.
 _SHAPED = re.compile(
     r"(thread|round|artifact|intervention|evidence|experiment|prediction|comment|agent|prompt|turn|approval)\..*"
-    r"|debate\..*|mail\.sent|message\.read"
+    r"|(debate|ask)\..*|mail\.sent|message\.read"
 )
 _STRUCTURE = {
     *("id", "agent", "name", "profile", "role", "claimed_role", "cwd", "branch", "launch", "codex_home", "env_names"),
@@ -22,6 +22,10 @@ _STRUCTURE = {
     *("anchor", "access_method", "imported_by", "result_id", "thread_id", "test_id", "schema_version", "path"),
     *("capture_mode", "created_at", "imported_at", "locked_at", "started_at", "finished_at"),
     *("rules", "shadow_rules", "release", "host"),
+}
+_OF_INQUIRIES = {
+    *("stage", "agents", "answered", "subject", "offered", "basis", "patch_id", "patch_of", "verdict", "commit"),
+    *("fingerprint", "result"),
 }
 _OF_DEBATES = {"format", "position", "persona", "stage", "kind"}
 # The only words in the events of rules. The rest is ids and hashes, which approvers have signed.
@@ -51,7 +55,13 @@ def is_structure(kind: str, path: Path, text: str) -> bool:
         return (path[-1].endswith(("state", "status")) or "verdicts" in path) and bool(_WORD.fullmatch(text))
     if kind.startswith("debate.") and path[-1] in _OF_DEBATES:
         return True
-    return path[-1] in _STRUCTURE or (kind, path) == ("mail.sent", ("source",))
+    if kind.startswith(("ask.", "experiment.judged")) and (path[-1] in _OF_INQUIRIES or "written" in path):
+        return True
+    return (
+        path[-1] in _STRUCTURE
+        or (kind, path) == ("round.opened", ("only",))
+        or (kind, path) == ("mail.sent", ("source",))
+    )
 
 
 def words_of(kind: str, value: Any, path: Path = ()) -> Iterator[str]:

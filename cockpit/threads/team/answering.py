@@ -14,6 +14,7 @@ from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
 from cockpit.reflexes.gate.permits import DecisionAnswered
+from cockpit.threads.answers import permits
 from cockpit.threads.reflexes import approving, holding
 from panes.dialogs import Choice
 
@@ -25,6 +26,7 @@ def pending(lab: Lab, agents: Sequence[Agent], sightings: Mapping[str, Sighting]
     # The Gate's advice on a dialog rests on the files of the agent's host.
     waiting += approvals.pending(lab, remote, sightings)
     waiting += [holding.as_approval(lab, agent, held) for agent in remote for held in holding.held_for(lab, agent)]
+    waiting += permits.pending(lab, [agent for agent in agents if agent not in remote])
     where = {agent.name: placement.host_name(lab, agent) for agent in agents}
     return sorted((replace(one, host=where[one.agent]) for one in waiting), key=lambda approval: approval.since)
 
@@ -34,6 +36,8 @@ def answer(lab: Lab, approval_id: str, wanted: str, actor: str) -> tuple[Approva
     try:
         if agent and not placement.is_local(lab, agent):
             return _answer_remotely(lab, agent, approval_id, wanted, actor)
+        if permits.ID.fullmatch(approval_id):
+            return permits.answer(lab, approval_id, wanted, actor)
         return approving.answer(lab, approval_id, wanted, actor)
     except Refused as error:
         if error.code == "APPROVAL_STALE" and agent and (first := _first_answer(lab, agent, approval_id)):

@@ -2,6 +2,7 @@
 
 from cockpit.tui.actions import (
     agents,
+    answering,
     judging,
     kept,
     looking,
@@ -22,6 +23,7 @@ from cockpit.tui.actions.table import Action
 ACTIONS: dict[str, Action] = {
     action.id: action
     for module in (
+        answering,
         prompting,
         agents,
         research,

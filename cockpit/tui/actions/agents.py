@@ -13,7 +13,7 @@ from cockpit.agents.roster import Roster
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.phrases import counted
-from cockpit.threads import roster_file, staffing
+from cockpit.threads import roster_file, sessions, staffing
 from cockpit.tui.actions.table import Group
 from cockpit.tui.page import Line, Ref
 from cockpit.tui.pages.context import prose
@@ -169,7 +169,7 @@ actions.add("previous_agent", "[", "Select the previous agent")(lambda main: mai
 
 @actions.add("resume", "", "Resume the thread: bring back every agent that is not running")
 async def resume(main: MainScreen) -> None:
-    reports = await main.attempt(lambda lab: staffing.resume(lab, main.thread, OPERATOR), "Resuming")
+    reports = await main.attempt(lambda lab: sessions.resume(lab, main.thread, OPERATOR), "Resuming")
     if reports:
         await main.tell(
             "Resumed",
@@ -181,7 +181,7 @@ async def resume(main: MainScreen) -> None:
 @actions.add("stop", "", "Stop this thread's agents")
 async def stop(main: MainScreen) -> None:
     def stop_all(lab: Lab) -> list[str]:
-        return staffing.stop(lab, lab.ledger.fold(Roster).on(main.thread), OPERATOR)
+        return sessions.stop(lab, main.thread, OPERATOR)
 
     if await main.confirm("Stop the agents?", "Their queues are kept, and Resume brings them back."):
         stopped = await main.attempt(stop_all, "Stopping")

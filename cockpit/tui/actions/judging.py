@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.artifact import Item
+from cockpit.protocol.links import expected_of
 from cockpit.protocol.phrases import counted
 from cockpit.threads.directory import state_of
 from cockpit.threads.editing import lifecycles
@@ -113,7 +114,7 @@ async def bind(main: MainScreen) -> None:
         return
     seen, expected = test.text("result") or as_text(test.mapping("last_run").get("summary")), trials.expected(test)
     for item in (item for item in contest.hypotheses if item.id in expected):
-        wanted = as_text(trials.by_hypothesis(test, "expected_outcomes")[item.id])
+        wanted = expected_of(test, item.id)
         lines = [*prose(wanted, ("Expected: ", "muted")), *prose(seen or test.state, ("Seen: ", "muted"))]
         choice = await main.tell(f"{item.id} {item.title}", lines, {"m": "Matched", "v": "Violated", "s": "Skip"})
         if choice is None:

@@ -66,7 +66,7 @@ async def advance(main: MainScreen) -> None:
 
 @actions.add("publish", "P", "Publish the artifact")
 async def publish(main: MainScreen) -> None:
-    found = await main.model.do(lambda lab: review.lint(lab, directory.open_state(lab, main.thread)))
+    found = await main.model.do(lambda lab: review.lint(lab, directory.open_state(lab, main.thread), publishing=True))
     errors = [line for one in found.violations if one.severity == "error" for line in prose(one.message, ("✗ ", "bad"))]
     if errors:
         reason = await main.ask(f"Why publish with {counted(len(errors), 'lint error')}?", "publish", about=errors)
@@ -223,6 +223,6 @@ async def reopen(main: MainScreen) -> None:
         await main.attempt(lambda lab: sessions.reopen(lab, main.thread, OPERATOR, reason))
 
 
-@actions.add("new_thread", "", "Start a new thread")
+@actions.add("new_thread", "", "Ask a new question")
 def new_thread(main: MainScreen) -> None:
     main.cockpit.ask_for_thread()

@@ -36,7 +36,7 @@ async def run_test(main: MainScreen) -> None:
         source = f"{test.sources.get('command', test.added).author} proposes this command."
         job = partial(experiments.run_proposed, **about, approved=command)
     else:
-        procedure = list(prose(test.text("procedure"), look="muted"))
+        procedure = list(prose(test.stated("procedure"), look="muted"))
         command = await main.ask(f"The shell command for {test.id}", f"run:{test.id}", about=procedure) or ""
         source, job = "This is your command.", partial(experiments.run, **about, argv=["/bin/sh", "-c", command])
     lines = [

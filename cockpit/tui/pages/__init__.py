@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 # By view: its module here and its function, which is imported when the view is first shown.
 BUILDERS = {
+    "answer": "answer.answer",
     "artifact": "artifact.artifact",
     "changes": "artifact.changes",
     "diff": "artifact.difference",
@@ -67,7 +68,7 @@ BUILDERS = {
     "original": "kept.original",
 }
 # These change with the agents' states or the clock.
-LIVE = ("agents", "threads", "reservations")
+LIVE = ("answer", "agents", "threads", "reservations")
 # These merge the thread's past, and change only with its own state. The rest change with the ledger, or are taken once.
 MERGING = ("changes", "diff")
 TAKEN_ONCE = ("scrollback", "worktree", "source")
