@@ -12,7 +12,7 @@ from cockpit.threads import compose
 from cockpit.threads.directory import state_of
 from tests.protocol.building import hypothesis
 from tests.support import fence
-from tests.threads.acting import MEMBERS, PASS, ROLES, everyone, inbox, rivals_and_a_test, start
+from tests.threads.acting import MEMBERS, PASS, ROLES, everyone, inbox, items, lint_ids, rivals_and_a_test, start
 
 BILLING = Path(__file__).with_name("billing")
 FIELDS = {name for section in SECTIONS.values() for name in section.fields} - {"name"}
@@ -111,3 +111,27 @@ def test_a_closing_pass_or_agreement_answers_the_round(cockpit, thread, reply):
     cockpit.say("RedForest", reply)
     status = cockpit.json("session", "status")
     assert ([agent["responded"] for agent in status["agents"]], status["rejected"]) == ([True, True, False], 0)
+
+
+def test_in_a_blind_round_a_guessed_id_goes_back_and_own_ids_hold(cockpit):
+    start(cockpit, "--blind")
+    cockpit.say("RedForest", fence("ADD", "tests", name="Early", expected_outcomes={"H1": "a guess"}))
+    assert "H1 is none of your own items" in latest(cockpit)["RedForest"]
+    cockpit.say("BlueLake", hypothesis("Disk") + hypothesis("Clock"))
+    names = ("H1: Cache", "H2: Linker", "H3 (Third Alternative): Noise")
+    test = fence("ADD", "tests", command="true", checks={"H2": "exit == 1", "H3": "exit == 0"})
+    cockpit.say("GreenValley", "".join(map(hypothesis, names)) + test)
+    found = items(cockpit)
+    assert "expected_outcomes" not in found["T1"]
+    assert {found[key]["name"]: check for key, check in found["T2"]["checks"].items()} == {
+        "Linker": "exit == 1",
+        "Noise": "exit == 0",
+    }
+
+
+def test_checks_that_change_after_the_result_are_a_late_prediction(cockpit, thread):
+    rivals_and_a_test(cockpit, checks={"H1": "exit == 0"})
+    cockpit("experiment", "record", "--test-id", "T1", "--exit-code", "0")
+    assert ("WP-L01", "T1") not in lint_ids(cockpit)
+    cockpit.say("RedForest", fence("EDIT", "tests", "T1", checks={"H1": "exit < 9"}))
+    assert ("WP-L01", "T1") in lint_ids(cockpit)
