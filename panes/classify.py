@@ -114,12 +114,14 @@ def _find_box(shape: InputBox, screen: Screen) -> _Box | None:
             return None
         if not shape.below.match(lines[bottom]) or (shape.footer and not shape.footer.search("\n".join(footer))):
             continue
+        if shape.ends_at_cursor and not (screen.cursor and screen.cursor[1] == bottom - 1):
+            continue
         first = bottom - 1
         while first > 0 and not lines[first][:2].strip():
             first -= 1
         if not (marker := shape.first_line.match(lines[first])):
             continue
-        open_ended = shape.footer_lines > 0 and not footer and not lines[bottom]
+        open_ended = shape.footer_lines > 0 and not (shape.ends_at_cursor or footer or lines[bottom])
         if open_ended and not lines[bottom - 1].startswith(marker[0].rstrip()) and "" in lines[first:bottom]:
             # What looks like the rest of a draft is the footer; the box closes at a blank line further up.
             continue

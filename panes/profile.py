@@ -47,6 +47,8 @@ class InputBox(_Table):
     footer: Regex | None = None
     # Matches the CLI's own last line. While it shows, the lines above it are a status line or a notice, not a menu.
     last_line: Regex | None = None
+    # For a box with no other sure sign: the cursor must be on its last line.
+    ends_at_cursor: bool = False
     placeholder: Regex | None = None
 
 
@@ -107,6 +109,8 @@ class Typing(_Table):
     answer_delay: Seconds = 0
     interrupt_key: Key = "C-c"
     clear_key: Key = "C-u"
+    # A second press of `clear_key` within this time would quit the CLI.
+    quit_seconds: Seconds = 0
     # For a user who has bound Enter, or `interrupt_key`, to something else. Tried once the usual key has failed.
     other_submit_keys: tuple[Key, ...] = ()
     other_interrupt_key: Key | None = None

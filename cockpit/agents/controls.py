@@ -4,6 +4,7 @@ import difflib
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from pathlib import Path
 
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.remote import placement
@@ -57,7 +58,7 @@ def added_lines(earlier: list[str], later: list[str]) -> list[str]:
 
 def keyboard(lab: Lab, agent: Agent) -> AbstractContextManager[None]:
     """Held from a look until its key has had its effect. The same key twice would answer or quit something else."""
-    return locked(lab.run / "keyboards" / f"{agent.name}.lock", seconds=15)
+    return locked(lab.run / "keyboards" / f"{agent.name}.lock", seconds=30)
 
 
 def interrupt(lab: Lab, agent: Agent, actor: str = OPERATOR) -> bool:
@@ -91,13 +92,15 @@ def _stop_turn(lab: Lab, agent: Agent, frame: Frame, before: Verdict) -> bool:
         return now.state != "working" and not now.covered
 
     for key in filter(None, (typing.interrupt_key, typing.interrupt_key, typing.other_interrupt_key)):
+        if key == typing.clear_key:
+            _await_safe_clear_key(lab, agent)
         frame, now = look(lab, agent)
         if has_stopped(now):
             return True
         _check_no_dialog(agent, now)
         # The other key may also empty the input box.
         if key == typing.interrupt_key or not now.draft:
-            lab.tmux.press(frame.pane, key)
+            _press(lab, agent, frame, key)
             if _await(lab, agent, has_stopped, _EFFECT_SECONDS):
                 return True
     raise _still_working(agent)
@@ -150,6 +153,7 @@ def _ask(lab: Lab, agent: Agent, deed: str, actor: str) -> object:
 
 
 def _clear(lab: Lab, agent: Agent) -> str:
+    _await_safe_clear_key(lab, agent)
     frame, before = look(lab, agent)
     if before.covered:
         _check_no_dialog(agent, before)
@@ -158,11 +162,28 @@ def _clear(lab: Lab, agent: Agent) -> str:
     if before.state == "working":
         fix = f"Wait for it, or run `cockpit agent interrupt {agent.name}` first."
         raise Refused("AGENT_WORKING", f"{agent.name} is working, and the key that clears would stop its turn. {fix}")
-    lab.tmux.press(frame.pane, profile_of(lab, agent).typing.clear_key)
+    _press(lab, agent, frame, profile_of(lab, agent).typing.clear_key)
     if not _await(lab, agent, lambda now: not now.draft and not now.covered, _EFFECT_SECONDS):
         fix = f"Empty it by hand, after `cockpit agent attach {agent.name}`."
         raise Refused("NOT_CLEARED", f"{agent.name} was sent the key that clears, and its text is still there. {fix}")
     return before.draft
+
+
+def _press(lab: Lab, agent: Agent, frame: Frame, key: str) -> None:
+    lab.tmux.press(frame.pane, key)
+    if key == profile_of(lab, agent).typing.clear_key:
+        _cleared_mark(lab, agent).touch()
+
+
+def _await_safe_clear_key(lab: Lab, agent: Agent) -> None:
+    """Wait until the key would not count as a second press, which quits some CLIs."""
+    with suppress(FileNotFoundError):
+        since = abs(time.time() - _cleared_mark(lab, agent).stat().st_mtime)
+        time.sleep(max(0, profile_of(lab, agent).typing.quit_seconds - since))
+
+
+def _cleared_mark(lab: Lab, agent: Agent) -> Path:
+    return lab.run / "keyboards" / f"{agent.name}.cleared"
 
 
 def _last_typed(lab: Lab, agent: Agent) -> str | None:
