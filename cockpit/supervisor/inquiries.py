@@ -31,7 +31,7 @@ class _Worker:
 
 
 class Inquiries:
-    def __init__(self, lab: Lab, *_: object) -> None:
+    def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._workers: dict[str, _Worker] = {}
         self._head = -1

@@ -170,7 +170,7 @@ class Supervisor:
         if self._inquiries is None and supervision.open_work(self._lab):
             from cockpit.supervisor.inquiries import Inquiries
 
-            self._inquiries = Inquiries(self._lab, self._begin)
+            self._inquiries = Inquiries(self._lab)
         due = self._inquiries.tend() if self._inquiries else None
         return [] if due is None else [due]
 

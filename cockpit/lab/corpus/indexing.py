@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from cockpit.errors import CockpitError
 from cockpit.lab.corpus import meanings
 from cockpit.lab.corpus.catalogue import Catalogue, read
-from cockpit.lab.files import LockBusy, locked, write_whole
+from cockpit.lab.files import LockBusy, locked, make_tree, write_whole
 from cockpit.lab.lab import Lab
 from corpus.entries import Entry, Filters, Hit, entries_of
 
@@ -191,6 +191,7 @@ def _opened(lab: Lab, marks: _Marks) -> _Open:
 
     opened = _OPEN.get(lab)
     if opened is None or opened.marks.build != marks.build:
+        make_tree(_folder(lab))
         opened = _OPEN[lab] = _Open(Index(_folder(lab)), marks)
     elif opened.marks.batch != marks.batch:
         opened.index.reload()

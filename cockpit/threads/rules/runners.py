@@ -21,6 +21,7 @@ from cockpit.agents.sightings import observe
 from cockpit.errors import CockpitError
 from cockpit.governance.evals import RunFailed
 from cockpit.lab import places
+from cockpit.lab.files import make_tree
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.ledger.keys import key_path
@@ -65,7 +66,7 @@ class Runner:
         if not lab.profiles.get(self.profile).pane:
             raise CockpitError("BAD_AGENT", f"The profile {self.profile} runs nothing. Choose one that has a pane.")
         # Inside the project, which the CLI already trusts, but apart from its files.
-        (folder := lab.cache / "evals").mkdir(parents=True, exist_ok=True)
+        make_tree(folder := lab.cache / "evals")
         member = Member(
             name="Eval", profile=self.profile, command=list(self.command), model=self.model, cwd=str(folder)
         )
