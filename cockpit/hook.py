@@ -77,11 +77,7 @@ def _has_changed(stamp: str) -> bool:
 def _drop(lab: str, agent: str, payload: bytes) -> None:
     import json
 
-    try:
-        size = os.path.getsize(os.path.expanduser(json.loads(payload)["transcript_path"]))
-    except (ValueError, KeyError, TypeError, OSError, RecursionError):
-        size = None
-    header = {"format": SIGNAL_FORMAT, "launch": os.environ.get("COCKPIT_LAUNCH", ""), "transcript_size": size}
+    header = {"format": SIGNAL_FORMAT, "launch": os.environ.get("COCKPIT_LAUNCH", "")}
     folder = os.path.join(lab, ".cockpit", "mail", agent, "signals")
     name = f"{time.time_ns()}-{os.getpid()}.json"
     os.makedirs(folder, exist_ok=True)

@@ -1,153 +1,75 @@
-"""Follows Codex's rollout files, which hold each turn's prompt and verbatim reply."""
+"""Follows Codex's rollout files, which hold each turn's prompt and every message of its reply."""
 
-import json
-import os
-import time
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from panes.framing import prompt_ids
-from panes.signals import Signal, requested
-from panes.transcripts import oversized, records, text_of
+from panes.resets import reset_time
+from panes.signals import Said, Signal
+from panes.transcripts import INTERRUPTED, Transcript, oversized, table, text_of, time_of
 
-_RECENT_BYTES = 2**21
+_COPY_SECONDS = 5
 
 
 @dataclass
-class Rollout:
-    """A place in one file. It can be read again from the start, since signals carry Codex's turn ids."""
+class Rollout(Transcript):
+    def _take(self, record: dict[str, Any]) -> Iterator[Signal]:
+        payload = table(record.get("payload"))
+        if start := oversized(record, "task_complete"):
+            yield from self._complete({"last_agent_message": start}, time_of(record))
+        elif oversized(record, "AgentMessage"):
+            self._say("", record, may_be_last=True)
+        elif record.get("type") == "session_meta" and not self.session_id:
+            source = payload.get("source")
+            self.session_id, self.is_inner = text_of(payload.get("id")), source == "exec" or "subagent" in table(source)
+        elif record.get("type") == "compacted":
+            yield self._signal("compacted", time_of(record))
+        elif record.get("type") == "event_msg":
+            yield from self._take_event(record, payload)
 
-    path: Path
-    offset: int = 0
-    session_id: str = ""
-    turn: str = ""
-    # The last turn that had a prompt, and the last that was compacted.
-    prompted: str = ""
-    compacted: str = ""
-
-    def read(self) -> Iterator[Signal]:
-        for record in self._new_records():
-            if start := oversized(record, "task_complete"):
-                record = {"type": "event_msg", "payload": {"type": "task_complete", "last_agent_message": start}}
-            if isinstance(record.get("payload"), dict) and (signal := self._signal(record, record["payload"])):
-                self.prompted = self.turn if signal.kind == "submitted" else self.prompted
-                yield signal
-
-    def compactions(self) -> Iterator[Signal]:
-        """Only those, of a rollout or of a Gemini chat. Each one's `turn` is a mark of its own."""
-        return map(_compaction, filter(_is_compaction, self._new_records()))
-
-    def _new_records(self) -> Iterator[dict[str, Any]]:
-        try:
-            if self.path.stat().st_size <= self.offset:
-                return
-        except OSError:
+    def _take_event(self, record: dict[str, Any], payload: dict[str, Any]) -> Iterator[Signal]:
+        item = table(payload.get("item")) if payload.get("type") == "item_completed" else {}
+        kind, turn = item.get("type") or payload.get("type"), text_of(payload.get("turn_id")) or self.turn
+        moment = _first_written(record, payload)
+        if kind in ("UserMessage", "user_message"):
+            text = text_of(item.get("content") or payload.get("message"))
+            yield from self._begin(turn, moment, prompts=prompt_ids(text))
             return
-        for record, offset in records(self.path, self.offset):
-            self.offset = offset
-            yield record
+        if turn != self.turn and kind in ("task_started", "task_complete", "turn_aborted"):
+            yield from self.close()
+            self.turn = turn
+        if kind in ("AgentMessage", "agent_message", "Plan"):
+            self._say(text_of(item.get("id")), record, may_be_last=item.get("phase") != "commentary")
+        elif kind == "task_complete":
+            yield from self._complete(payload, moment)
+        elif kind == "turn_aborted":
+            yield replace(self._end(moment, "failed", text=INTERRUPTED), time=moment)
 
-    def _signal(self, record: dict[str, Any], payload: dict[str, Any]) -> Signal | None:
-        kind = payload.get("type")
-        if record.get("type") == "session_meta":
-            self.session_id = self.session_id or str(payload.get("id", ""))
-        if _is_compaction(record):
-            self.compacted = self.turn
-            return _compaction(record)
-        if record.get("type") != "event_msg":
-            return None
-        self.turn = str(payload.get("turn_id") or self.turn)
-        signal = Signal("submitted", _time(record), self.session_id, str(self.path), self.turn)
-        item = payload.get("item")
-        if kind == "item_completed" and isinstance(item, dict) and item.get("type") == "UserMessage":
-            return replace(signal, prompts=prompt_ids(text_of(item.get("content"))))
-        if kind == "user_message":
-            return replace(signal, prompts=prompt_ids(text_of(payload.get("message"))))
-        if kind == "task_complete" and isinstance(error := payload.get("error"), dict):
-            return replace(signal, kind="failed", text=str(error.get("message") or error.get("codex_error_info")))
-        if kind == "task_complete":
-            reply = text_of(payload.get("last_agent_message"))
-            # `/compact` is a turn of its own, which owes no reply.
-            upkeep = not reply and self.compacted == self.turn != self.prompted
-            return None if upkeep else replace(signal, kind="finished", text=reply)
-        return replace(signal, kind="failed", text="it was interrupted") if kind == "turn_aborted" else None
+    def _words(self, record: dict[str, Any]) -> str:
+        payload = table(record.get("payload"))
+        item = table(payload.get("item"))
+        words = item.get("content") or item.get("text") or payload.get("message")
+        return oversized(record, "AgentMessage") or text_of(words)
 
-
-class RolloutFinder:
-    """Finds the file that holds one of our prompts: Codex takes no session id and makes the file only then."""
-
-    def __init__(self) -> None:
-        self._seen: dict[Path, tuple[Rollout, set[str]]] = {}
-
-    def find(self, codex_home: Path, prompts: Collection[str], launched_at: float, typed_at: float) -> Path | None:
-        for path in _written_since(codex_home / "sessions", min(launched_at, typed_at), typed_at):
-            rollout, first_prompts = self._seen.setdefault(path, (Rollout(path), set()))
-            # Only a prompt's own header counts, not one that its text quotes.
-            first_prompts.update(signal.prompts[0] for signal in rollout.read() if signal.prompts)
-            if first_prompts.intersection(prompts):
-                return path
-        return None
+    def _complete(self, payload: dict[str, Any], moment: float) -> Iterator[Signal]:
+        was_open, last = self.is_open, text_of(payload.get("last_agent_message"))
+        if error := table(payload.get("error")):
+            text = str(error.get("message") or error.get("codex_error_info"))
+            is_limit = error.get("codex_error_info") == "usage_limit_exceeded" or "status: 429" in text
+            signal = self._end(moment, "failed", text=text, reset=reset_time(text, moment) if is_limit else None)
+        else:
+            signal = self._end(moment)
+        if last and not signal.said:
+            signal = replace(signal, said=(Said(moment, last),))
+        # `/compact` is a turn of its own, with no prompt and no reply.
+        if was_open or signal.said or error:
+            yield replace(signal, time=moment)
 
 
-def open_calls(path: Path) -> list[str]:
-    """The commands and patches that the model has asked for in this turn, and that have no result yet."""
-    try:
-        return _open_calls(path, path.stat().st_size)
-    except OSError:
-        return []
-
-
-@lru_cache(maxsize=32)
-def _open_calls(path: Path, size: int) -> list[str]:
-    calls: dict[str, str] = {}
-    for record, _ in records(path, max(0, size - _RECENT_BYTES), size):
-        payload = record.get("payload")
-        if not isinstance(payload, dict):
-            continue
-        kind, call = str(payload.get("type")), str(payload.get("call_id"))
-        if kind == "task_started":
-            calls.clear()
-        elif kind.endswith("_call_output"):
-            calls.pop(call, None)
-        elif kind == "custom_tool_call":
-            calls[call] = text_of(payload.get("input"))
-        elif kind == "function_call":
-            with suppress(ValueError, RecursionError):
-                calls[call] = requested(json.loads(text_of(payload.get("arguments"))))
-    return list(calls.values())
-
-
-def _written_since(sessions: Path, launched_at: float, since: float) -> Iterator[Path]:
-    """Files are kept in a folder for the day on which their conversation began."""
-    day = date.fromtimestamp(launched_at) - timedelta(days=1)
-    while day <= date.today() + timedelta(days=1):
-        try:
-            with os.scandir(sessions / f"{day:%Y/%m/%d}") as entries:
-                found = [entry for entry in entries if entry.name.endswith(".jsonl") and entry.stat().st_mtime >= since]
-        except OSError:
-            found = []
-        yield from (Path(entry.path) for entry in found)
-        day += timedelta(days=1)
-
-
-def _is_compaction(record: dict[str, Any]) -> bool:
-    """Gemini writes its shortened history out again, in parts, with this made-up answer to the summary."""
-    if record.get("type") == "gemini" and isinstance(record.get("content"), list):
-        return text_of(record["content"]) == "Got it. Thanks for the additional context!"
-    return record.get("type") == "compacted"
-
-
-def _compaction(record: dict[str, Any]) -> Signal:
-    return Signal("compacted", _time(record), turn=str(record.get("id") or record.get("timestamp")))
-
-
-def _time(record: dict[str, Any]) -> float:
-    try:
-        return datetime.fromisoformat(record["timestamp"]).timestamp()
-    except (KeyError, TypeError, ValueError):
-        return time.time()
+def _first_written(record: dict[str, Any], payload: dict[str, Any]) -> float:
+    """Return when the event happened. A fork copies the earlier turns into its file, and stamps them anew."""
+    stamp, seconds, milliseconds = time_of(record), payload.get("completed_at"), payload.get("completed_at_ms")
+    if isinstance(milliseconds, int):
+        seconds = milliseconds // 1000
+    return seconds if isinstance(seconds, int) and 0 < seconds < stamp - _COPY_SECONDS else stamp

@@ -1,10 +1,18 @@
-"""Reads JSON Lines transcripts, and the reply in Gemini's."""
+"""Reads a CLI's JSON Lines transcript as it grows, and gathers what the agent says in each turn."""
 
 import json
 import re
+import time
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
+
+from panes.profile import SignalKind
+from panes.signals import Said, Signal
+
+INTERRUPTED = "it was interrupted"
 
 # The one key of a record that is too long to read. Its value is the record's start, longer than any message may be.
 OVERSIZED = "\0oversized"
@@ -35,7 +43,7 @@ def records(path: Path, start: int = 0, end: int | None = None) -> Iterator[tupl
 def oversized(record: dict[str, Any], kind: str) -> str:
     """The start of a record of this type that was too long to read, to be refused as the reply that it holds."""
     start = record.get(OVERSIZED)
-    return start if isinstance(start, str) and re.search(rf'"type": ?"{kind}"', start[:500]) else ""
+    return start if isinstance(start, str) and re.search(rf'"(?:type|role)": ?"{kind}"', start[:500]) else ""
 
 
 def text_of(content: Any) -> str:
@@ -47,11 +55,88 @@ def text_of(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
-def gemini_reply(path: Path, size: int | None) -> str:
-    """The last thing the model said, unless the user has spoken since."""
-    reply = ""
-    for record, _ in records(path, end=size):
-        if record.get("type") in ("user", "gemini"):
-            reply = text_of(record.get("content")) if record["type"] == "gemini" else ""
-        reply = oversized(record, "gemini") or reply
-    return reply
+def table(value: Any) -> dict[str, Any]:
+    """Return the value if it is a JSON object, and otherwise an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
+def time_of(record: dict[str, Any]) -> float:
+    try:
+        return datetime.fromisoformat(record["timestamp"]).timestamp()
+    except (KeyError, TypeError, ValueError, OverflowError, OSError):
+        return time.time()
+
+
+@dataclass
+class Transcript:
+    """A place in one transcript. Its fields can be saved as JSON and hold no text. Each CLI has a subclass."""
+
+    path: str
+    offset: int = 0
+    session_id: str = ""
+    # The latest turn, whether it has yet to end, and the time of its latest record.
+    turn: str = ""
+    is_open: bool = False
+    active_at: float = 0
+    # The agent's latest words called no tool, so they may be the turn's last.
+    may_be_over: bool = False
+    # By message id: where the record of each of the open turn's messages starts.
+    messages: dict[str, int] = field(default_factory=dict)
+    # It belongs to a subagent, or to a CLI that was run with no screen.
+    is_inner: bool = False
+
+    def read(self) -> Iterator[Signal]:
+        """Yield the signals in what has been written since the last call."""
+        try:
+            size = Path(self.path).stat().st_size
+        except (OSError, ValueError):
+            return
+        if size < self.offset:
+            # It was written anew. Whoever takes the signals can tell the old ones by their times.
+            vars(self).update(vars(type(self)(self.path)))
+        if size == self.offset:
+            return
+        for record, end in records(Path(self.path), self.offset):
+            signals = list(self._take(record))
+            self.offset = end
+            yield from signals
+
+    def close(self) -> Iterator[Signal]:
+        """End the open turn, for a CLI that has come to rest without writing that it did."""
+        if self.is_open:
+            yield self._end(self.active_at) if self.may_be_over or not self.messages else self._cut_short()
+
+    @property
+    def expects_more(self) -> bool:
+        return self.is_open
+
+    def _take(self, record: dict[str, Any]) -> Iterator[Signal]:
+        """Yield the signals in one record, which starts at `offset`."""
+        raise NotImplementedError
+
+    def _words(self, record: dict[str, Any]) -> str:
+        """Return what the agent says in a record that was passed to `_say`."""
+        raise NotImplementedError
+
+    def _signal(self, kind: SignalKind, moment: float, **details: Any) -> Signal:
+        return Signal(kind, moment, self.session_id, self.path, self.turn, **details)
+
+    def _begin(self, turn: str, moment: float, **details: Any) -> Iterator[Signal]:
+        if turn != self.turn:
+            yield from Transcript.close(self)
+        self.turn, self.is_open, self.active_at, self.may_be_over = turn, True, moment, False
+        yield self._signal("submitted", moment, **details)
+
+    def _say(self, message_id: str, record: dict[str, Any], *, may_be_last: bool) -> None:
+        if self._words(record).strip():
+            self.messages[message_id or str(self.offset)] = self.offset
+        self.is_open, self.active_at, self.may_be_over = True, time_of(record), may_be_last
+
+    def _end(self, moment: float, kind: SignalKind = "finished", **details: Any) -> Signal:
+        found = (next(records(Path(self.path), start), ({}, 0))[0] for start in self.messages.values())
+        said = tuple(Said(time_of(record), self._words(record)) for record in found)
+        self.is_open, self.messages = False, {}
+        return self._signal(kind, max([moment, *(one.time for one in said)]), said=said, **details)
+
+    def _cut_short(self) -> Signal:
+        return self._end(self.active_at, "failed", text="its turn was cut short")

@@ -18,8 +18,8 @@ from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.folds import Fold
+from panes.codex_calls import open_calls
 from panes.dialogs import Choice, Request, read_request
-from panes.rollouts import open_calls
 
 _CLOSE_SECONDS = 3
 _SHOWN_DIGITS = 6
@@ -183,12 +183,11 @@ def is_same(one: str, other: str) -> bool:
 
 def _reported(lab: Lab, agent: Agent) -> list[str]:
     """What the CLI itself says that it may be asking for."""
-    if profile_of(lab, agent).replies.source == "codex-rollout":
+    signal, replies = signals.latest(lab, agent), profile_of(lab, agent).replies
+    texts = [signal.text] if signal and signal.kind == "approval" else []
+    if replies.source == "codex-rollout":
         turn = placement.own_turn(lab, lab.ledger.fold(Prompts, agent.thread).of(agent.name))
-        texts = open_calls(Path(turn.transcript)) if turn and turn.transcript else []
-    else:
-        signal = signals.latest(lab, agent)
-        texts = [signal.text] if signal and signal.kind == "approval" else []
+        texts += open_calls(Path(turn.transcript)) if turn and turn.transcript else []
     return [text.encode(errors="replace").decode() for text in texts]
 
 

@@ -76,13 +76,52 @@ class TurnStarted(Body):
     prompt: str = ""
     session_id: str = ""
     transcript: str = ""
+    # When the CLI says that it began, in seconds since the epoch.
+    at: float | None = None
+    # The turn had paused or ended, and the CLI has taken it up again by itself.
+    resumed: bool = False
 
 
 class TurnEnded(Body):
-    """`problem` says why there is no reply."""
+    """`problem` says why there is no reply, or why the reply in `message` is not whole."""
 
     KIND = "turn.ended"
     turn: str
     prompt: str = ""
     message: int | None = None
     problem: str = ""
+    # When the CLI says that it ended; 0 if the CLI did not say.
+    at: float | None = None
+
+
+class TurnPaused(Body):
+    """The agent waits for a background task, and its turn will go on. `message` is what it has said so far."""
+
+    KIND = "turn.paused"
+    turn: str
+    prompt: str = ""
+    message: int | None = None
+    at: float = 0
+
+
+class TurnUnheard(Body):
+    """The agent took a prompt, but neither a hook nor a transcript showed that. `cause` ends with the fix."""
+
+    KIND = "turn.unheard"
+    cause: str
+
+
+class LimitMet(Body):
+    """The agent's turn ended at a usage limit. `prompt`, if there is one, is to be typed again at `until`."""
+
+    KIND = "turn.limit_met"
+    prompt: str = ""
+    until: float
+
+
+class LimitReset(Body):
+    """The wait for a usage limit is over. Of the prompts that met it, those in `repeat` are queued again."""
+
+    KIND = "turn.limit_reset"
+    agent: str
+    repeat: list[str] = []

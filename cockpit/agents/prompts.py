@@ -7,6 +7,8 @@ from sys import intern
 from typing import Any, NamedTuple, Self
 
 from cockpit.agents.prompt_events import (
+    LimitMet,
+    LimitReset,
     PromptAttempted,
     PromptEdited,
     PromptQueued,
@@ -15,10 +17,12 @@ from cockpit.agents.prompt_events import (
     PromptWithdrawn,
     Receipt,
     TurnEnded,
+    TurnPaused,
     TurnStarted,
+    TurnUnheard,
     WakesCapped,
 )
-from cockpit.agents.roster import AgentRemoved
+from cockpit.agents.roster import AgentAdded, AgentRemoved
 from cockpit.ledger.events import Body, Event, epoch_seconds
 from cockpit.ledger.folds import Events, Rereading
 
@@ -70,7 +74,10 @@ class Prompt:
     set_aside: bool = False
     attempted_at: float | None = None
     turn: str = ""
+    # The agent is done with it. That is not so while its turn is paused, or while it waits for a limit's reset.
     ended: bool = False
+    # It met a usage limit, and was queued a second time.
+    repeated: bool = False
     # Every word of it is the operator's own, so it may use the CLI's syntax.
     typed: bool = False
     by: str = ""
@@ -162,7 +169,21 @@ class Conversation:
     prompt_of: dict[str, str] = field(default_factory=dict)
     # With the event that last named each.
     transcripts: dict[str, int] = field(default_factory=dict)
+    # Why the last turn gave no reply, or not a whole one.
     no_reply: str = ""
+    # When the latest turn was recorded as started.
+    turn_time: float = 0
+    # Nothing that a transcript dates before this is news.
+    heard_until: float = 0
+    # By turn: those that wait for a background task.
+    paused: dict[str, TurnPaused] = field(default_factory=dict)
+    # The last message of the latest turn that had one.
+    last_reply: tuple[str, int] | None = None
+    # The usage limit that it waits at, and the ids of the prompts that are to be typed again at its reset.
+    limit: LimitMet | None = None
+    deferred: list[str] = field(default_factory=list)
+    # Why its replies can't be heard at all.
+    unheard: str = ""
     wakes_capped: bool = False
     _shown: tuple[object, str] = ((), "")
 
@@ -187,7 +208,8 @@ class Conversation:
 class Prompts(Rereading):
     READS = (
         *(PromptQueued, PromptEdited, PromptReleased, PromptAttempted, PromptWithdrawn, PromptReceipt),
-        *(TurnStarted, TurnEnded, AgentRemoved, WakesCapped),
+        *(TurnStarted, TurnPaused, TurnEnded, TurnUnheard, LimitMet, LimitReset),
+        *(AgentAdded, AgentRemoved, WakesCapped),
     )
 
     def __init__(self) -> None:
@@ -209,9 +231,21 @@ class Prompts(Rereading):
             conversation.sent.append(prompt)
             conversation.queue.insert(0 if body.first else len(conversation.queue), prompt)
         elif isinstance(body, TurnStarted):
-            self._start_turn(self.of(event.actor), event.seq, body)
-        elif isinstance(body, TurnEnded):
-            self._end_turn(self.of(event.actor), body)
+            self._start_turn(self.of(event.actor), event, body)
+        elif isinstance(body, TurnEnded | TurnPaused):
+            self._end_turn(self.of(event.actor), event, body)
+        elif isinstance(body, TurnUnheard):
+            self.of(event.actor).unheard = body.cause
+        elif isinstance(body, LimitMet):
+            self.of(event.actor).limit = body
+            if waiting := self.all.get(body.prompt):
+                waiting.ended = False
+                self.of(event.actor).deferred.append(waiting.id)
+        elif isinstance(body, LimitReset):
+            self._end_limit(self.of(body.agent), body.repeat)
+        elif isinstance(body, AgentAdded):
+            # A conversation that it takes up may have earlier turns, which are not its replies.
+            self.of(body.name).heard_until = epoch_seconds(event.time)
         elif isinstance(body, AgentRemoved):
             # A later agent of the same name must not inherit its conversation.
             self._conversations.pop(body.name, None)
@@ -251,27 +285,58 @@ class Prompts(Rereading):
             conversation.queue = [other for other in conversation.queue if other is not prompt]
             prompt.let_text_go()
 
-    def _start_turn(self, conversation: Conversation, seq: int, body: TurnStarted) -> None:
-        conversation.turn_seq = seq
-        conversation.turn, conversation.turn_open, conversation.no_reply = body, True, ""
+    def _start_turn(self, conversation: Conversation, event: Event, body: TurnStarted) -> None:
+        conversation.turn_seq, conversation.turn_time = event.seq, epoch_seconds(event.time)
+        conversation.turn, conversation.turn_open = body, True
+        conversation.no_reply = conversation.unheard = ""
+        conversation.paused.pop(body.turn, None)
         if body.transcript:
-            conversation.transcripts[body.transcript] = seq
-        if prompt := self.all.get(body.prompt):
+            conversation.transcripts.pop(body.transcript, None)
+            conversation.transcripts[body.transcript] = event.seq
+        conversation.deferred = [other for other in conversation.deferred if other != body.prompt]
+        if not conversation.deferred:
+            conversation.limit = None
+        if (prompt := self.all.get(body.prompt)) is None:
+            return
+        if not body.resumed:
             # A CLI that is slow to report may have been given up on.
             prompt.ended = False
+            # The clock may have been set back.
+            conversation.heard_until = min(conversation.heard_until, body.at or conversation.heard_until)
+        if (earlier := self.all.get(conversation.prompt_of.get(body.turn, ""))) and earlier is not prompt:
+            # The CLI took this prompt into a turn that was under way, and will answer both at once.
+            earlier.ended = True
         self._answering(conversation, body.turn, body.prompt)
 
-    def _end_turn(self, conversation: Conversation, body: TurnEnded) -> None:
+    def _end_turn(self, conversation: Conversation, event: Event, body: TurnEnded | TurnPaused) -> None:
         prompt = self.all.get(body.prompt)
-        # Mail may well call for no words.
-        silent = prompt is not None and prompt.queued.purpose == ABOUT_MAIL and body.problem == NO_REPLY
-        conversation.no_reply = "" if silent else body.problem
+        ended_at = epoch_seconds(event.time) if body.at is None else body.at
+        conversation.heard_until = max(conversation.heard_until, ended_at)
         if conversation.turn and conversation.turn.turn == body.turn:
             conversation.turn_open = False
+        if body.message is not None:
+            conversation.last_reply, conversation.unheard = (body.turn, body.message), ""
+            self._answering(conversation, body.turn, body.prompt)
+        if isinstance(body, TurnPaused):
+            conversation.paused[body.turn] = body
+            return
+        # The end of a wait says nothing of the turns since.
+        if conversation.paused.pop(body.turn, None) is None or body.problem:
+            # Mail may well call for no words.
+            silent = prompt is not None and prompt.queued.purpose == ABOUT_MAIL and body.problem == NO_REPLY
+            conversation.no_reply = "" if silent else body.problem
         if prompt:
             prompt.ended = True
-        if body.message is not None:
-            self._answering(conversation, body.turn, body.prompt)
+
+    def _end_limit(self, conversation: Conversation, repeat: list[str]) -> None:
+        for prompt in (self.all[one] for one in reversed(conversation.deferred)):
+            if prompt.id in repeat:
+                prompt.status, prompt.reason, prompt.attempted_at, prompt.turn = "queued", "", None, ""
+                prompt.repeated, prompt.released, conversation.no_reply = True, False, ""
+                conversation.queue.insert(0, prompt)
+            else:
+                prompt.ended = True
+        conversation.limit, conversation.deferred = None, []
 
     def _answering(self, conversation: Conversation, turn: str, prompt_id: str) -> None:
         """The CLI's own word is the best receipt there is, even after an `uncertain`."""

@@ -23,7 +23,7 @@ def read_signal(profile: Profile, data: bytes, time: float) -> tuple[str, Signal
         if nests_too_deep(text := rest.decode(errors="replace")):
             raise ValueError(f"it {TOO_DEEP}")
         payload = json.loads(text)
-        return str(header["launch"]), from_hook(profile.replies, dict(payload), time, header["transcript_size"])
+        return str(header["launch"]), from_hook(profile.replies, dict(payload), time)
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise CockpitError("BAD_SIGNAL", f"It is not a hook's JSON payload: {error}.") from error
 

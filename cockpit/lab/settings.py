@@ -26,6 +26,7 @@ class PaneSettings(Table):
     width: int = Field(default=100, ge=50, le=500)
     height: int = Field(default=36, ge=14, le=200)
     stall_seconds: float = Field(default=300, gt=0)
+    background_seconds: float = Field(default=600, gt=0)
 
 
 class LintSettings(Table):

@@ -33,10 +33,15 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
     if state == "dead":
         fix = f"agent restart {name}" if sighting.pane else "session resume"
         return Need(state, f"{sighting.note}; `cockpit {fix}` brings it back")
+    if conversation.deferred and conversation.limit and state in ("idle", "limited"):
+        reset = time.strftime("%H:%M on %d %b", time.localtime(conversation.limit.until))
+        return Need("limited", f"is rate-limited, and will be sent its prompt again at {reset}")
     if state == "limited":
         return Need(state, "is rate-limited" + (f", and may go on {_when(sighting.reset)}" if sighting.reset else ""))
     if state == "unknown" and time.time() - sighting.since >= (0 if sighting.pane is None else _UNKNOWN_SECONDS):
         return Need(state, sighting.note or "shows a screen that no rule knows")
+    if conversation.unheard:
+        return Need("unheard", f"can't be heard: {conversation.unheard}")
     if sighting.stalled:
         return Need("stalled", "is stalled: it is working, but its screen shows no progress")
     if uncertain := next((prompt for prompt in conversation.unseen if prompt.in_doubt), None):
@@ -47,7 +52,7 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
     is_held = any(one.waiting and one.status == "held" for one in conversation.queue[:1])
     if sighting.draft and state == "idle" and is_held:
         return Need("draft", "has half-typed text in its input box, which holds its queue")
-    if state not in ("idle", "external") or conversation.queue:
+    if state not in ("idle", "external") or conversation.queue or conversation.paused:
         return None
     if current.trouble.get(name) == "given up":
         return Need("rejected", "sent deltas that were rejected, and has had its tries at mending them")
@@ -57,11 +62,11 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
     asked = last is not None and last.queued.purpose in ASKS_FOR_DELTAS and last.queued.round == current.number
     if asked and name in current.heard and name not in current.answered and not conversation.no_reply:
         return Need("no-deltas", "has written, but has sent no deltas for this round; prompt it for some")
-    return (
-        Need("no-reply", f"ended its turn without an answer: {conversation.no_reply}")
-        if conversation.no_reply
-        else None
-    )
+    if not conversation.no_reply:
+        return None
+    has_spoken = conversation.turn and conversation.last_reply and conversation.last_reply[0] == conversation.turn.turn
+    what = "did not finish its answer" if has_spoken else "ended its turn without an answer"
+    return Need("no-reply", f"{what}: {conversation.no_reply}")
 
 
 def _when(reset: str) -> str:

@@ -1,4 +1,4 @@
-"""Takes in what is waiting: files in the outboxes, the hooks' signals, and Codex's rollout files.
+"""Takes in what is waiting: files in the outboxes, the hooks' signals, and the CLIs' transcripts.
 
 Any process may do this at any time. Each thing has an idempotency key and leaves its place only after its
 commit, so a kill at any moment loses nothing and doubles nothing.
@@ -11,13 +11,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from cockpit.agents import signals, supervision
+from cockpit.agents.prompts import Prompts
 from cockpit.agents.remote import placement
-from cockpit.agents.roster import Roster
+from cockpit.agents.roster import Agent, Roster
 from cockpit.errors import CockpitError
 from cockpit.lab.files import locked
 from cockpit.lab.lab import Lab
@@ -26,8 +27,10 @@ from cockpit.mail.letters import read_letter
 from cockpit.mail.messages import MAX_MESSAGE_BYTES
 from cockpit.mail.outbox import Dropped
 from cockpit.threads import rounds
-from cockpit.threads.following import Follower, Heard
+from cockpit.threads.following import Follower, Heard, Hooked
 from cockpit.threads.mail import filing
+from panes.signals import Signal
+from panes.transcript_search import FORMATS
 
 # What is wrong with the file itself. Any other error is the lab's, and the file must wait for it to be mended.
 FAULTS_OF_A_FILE = (
@@ -139,15 +142,19 @@ class Intake:
             taken.retry(0)
 
     def _plan(self, taken: Taken, last_chance: bool) -> None:
-        work = list(self._files(taken, last_chance))
-        heard, save_places = self._follower.read()
+        hooked: list[Hooked] = []
+        work = list(self._files(taken, last_chance, hooked))
+        heard, save_places = self._follower.read(sorted(hooked, key=lambda one: one.signal.time))
+        if self._follower.again_in is not None:
+            taken.retry(self._follower.again_in)
         work += [(one.signal.time, partial(self._record, one)) for one in heard]
         # By time, so that mail sent during a turn falls inside that turn.
         self._backlog.extend(job for _, job in sorted(work, key=lambda job: job[0]))
         if save_places:
             self._backlog.append(lambda _: save_places())
 
-    def _files(self, taken: Taken, last_chance: bool) -> Iterator[tuple[float, Job]]:
+    def _files(self, taken: Taken, last_chance: bool, hooked: list[Hooked]) -> Iterator[tuple[float, Job]]:
+        """Yield a job for each file that is ready, with its time. The hooks' signals are also added to `hooked`."""
         # By sender, the time of the first letter that is not ready.
         settling: dict[str, float] = {}
         renamed, known, self._renamed, self._whole = self._renamed, self._whole, set(), set()
@@ -167,6 +174,9 @@ class Intake:
             if dropped.status.st_mtime >= settling.get(dropped.sender, math.inf) and dropped.age() < _PATIENCE_SECONDS:
                 taken.retry(_RETRY_SECONDS)
             else:
+                # A faulty file is refused by its job.
+                with suppress(CockpitError, OSError):
+                    hooked += filter(None, [self._read_signal(dropped)[1]])
                 yield dropped.status.st_mtime, partial(self._guarded, self._take_signal, dropped)
 
     def _run_from(self, first: Dropped, most: int) -> list[Dropped]:
@@ -228,27 +238,59 @@ class Intake:
             return lambda: _take_memory(self._lab, dropped, data) or enter(read_letter(dropped.name, data))
         return partial(enter, read_letter(dropped.name, data))
 
-    def _take_signal(self, dropped: Dropped) -> bool:
-        from cockpit.threads import turns
-
+    def _read_signal(self, dropped: Dropped) -> tuple[Agent | None, Hooked | None]:
+        """Return its agent, unless it must wait; and its signal, unless the profile has no use for that hook."""
         lab = self._lab
         if (agent := lab.ledger.fold(Roster).find(dropped.sender)) is None or not placement.is_local(lab, agent):
             raise CockpitError("BAD_SIGNAL", f"{dropped.sender} is not on the roster here, so its hook can't be read.")
         try:
             profile = lab.profiles.get(agent.spec.profile)
         except CockpitError:
-            return False  # it waits for the profile to be mended
+            return None, None  # it waits for the profile to be mended
         if (data := dropped.read(_MAX_SIGNAL_BYTES)) is None:
+            return None, None
+        launch, signal = signals.read_signal(profile, data, dropped.status.st_mtime)
+        return agent, Hooked(agent.name, launch, signal) if signal else None
+
+    def _take_signal(self, dropped: Dropped) -> bool:
+        agent, hooked = self._read_signal(dropped)
+        if agent is None:
             return False
-        if signal := signals.read_signal(profile, data, dropped.status.st_mtime)[1]:
-            turns.record_signal(lab, agent, signal, "hook", f"signal:{agent.name}/{dropped.name}")
-        latest = signals.latest_path(lab, agent.name)
+        signal, latest = hooked.signal if hooked else None, signals.latest_path(self._lab, agent.name)
+        # A subagent's approval is shown in the agent's own pane.
+        if signal and signal.kind != "approval" and self._follower.is_inner(agent, signal):
+            dropped.path.unlink()
+            return True
+        if signal and not self._enter_signal(agent, signal, dropped):
+            return False
         latest.parent.mkdir(exist_ok=True)
-        if signal and signal.kind in ("submitted", "approval"):
+        if signal and (signal.kind in ("submitted", "approval") or self._follower.hears(agent, signal)):
             dropped.path.replace(latest)
         else:
             latest.unlink(missing_ok=True)
             dropped.path.unlink()
+        return True
+
+    def _enter_signal(self, agent: Agent, signal: Signal, dropped: Dropped) -> bool:
+        """Enter what a hook tells that the transcript does not, or not as soon. False if it must wait to see."""
+        from cockpit.threads import turns
+
+        lab, is_heard = self._lab, self._follower.hears(agent, signal)
+        source = lab.profiles.get(agent.spec.profile).replies.source
+        has_transcript = source in FORMATS and signal.transcript.endswith(".jsonl")
+        if signal.kind == "submitted" and has_transcript:
+            unseen = lab.ledger.fold(Prompts, agent.thread).of(agent.name).unseen
+            if any(prompt.id in signal.prompts[:1] for prompt in unseen):
+                signal = replace(signal, turn=signal.turn or signal.prompts[0])
+            elif is_heard or not signal.turn:
+                return True
+        elif signal.kind in ("finished", "failed") and has_transcript:
+            # The hook has only the turn's last message, and a hook of the user's may yet send the agent back.
+            if is_heard:
+                return True
+            if dropped.age() < _PATIENCE_SECONDS and supervision.is_running(lab):
+                return False
+        turns.record_signal(lab, agent, signal, "hook", f"signal:{agent.name}/{dropped.name}")
         return True
 
     def _record(self, heard: Heard, _: Taken) -> None:

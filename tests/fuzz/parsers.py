@@ -31,12 +31,13 @@ from cockpit.reflexes.sanitize.screening import screen
 from corpus.errors import Unreadable
 from corpus.html import html_text
 from corpus.quote_bank import bank_entries
-from panes import tool_hooks, transcripts
+from panes import tool_hooks
 from panes.classify import classify
+from panes.codex_calls import open_calls
 from panes.control import ControlClient
 from panes.dialogs import read_request
-from panes.rollouts import Rollout, open_calls
 from panes.screen import Pane, Screen
+from panes.transcript_search import FORMATS
 from tests.corpus.sources import BANK, INTERVIEW
 from tests.fuzz import samples
 from tests.instruments.test_scale import SOUND
@@ -177,15 +178,19 @@ def screens(text):
 
 @parser(samples.TRANSCRIPT, text=False)
 def transcript_files(data):
-    (path := Path("transcript.jsonl")).write_bytes(data)
-    whole = [(one.kind, one.turn, one.text) for one in Rollout(path).read()]
-    transcripts.gemini_reply(path, None), open_calls(path), list(Rollout(path).compactions())
-    # Read as it grows, it says the same.
-    growing, pieces = Rollout(path), []
-    for end in (len(data) // 3, len(data)):
-        path.write_bytes(data[:end])
-        pieces += [(one.kind, one.turn, one.text) for one in growing.read()]
-    assert pieces == whole
+    def told(transcript):
+        return [(one.kind, one.turn, one.text, [said.text for said in one.said]) for one in transcript.read()]
+
+    for layout in FORMATS.values():
+        (path := Path("transcript.jsonl")).write_bytes(data)
+        whole = told(layout.reader(str(path)))
+        # Read as it grows, it says the same.
+        growing, pieces = layout.reader(str(path)), []
+        for end in (len(data) // 3, len(data)):
+            path.write_bytes(data[:end])
+            pieces += told(growing)
+        assert pieces == whole
+    open_calls(path)
 
 
 @parser(*samples.TOOL_CALLS)

@@ -5,8 +5,10 @@ import json
 import pytest
 
 from cockpit.agents.prompt_events import TurnStarted
+from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import AgentAdded
 from cockpit.memory import operations, reasoning
+from cockpit.threads.answers.events import AskResumed, Terms
 from tests.crew import Crew
 from tests.ledger.helping import tamper
 from tests.memory.keeping import context, keep, kill_the_cache, prompts
@@ -55,41 +57,61 @@ def test_a_pane_gets_its_place_back_after_a_restart_and_a_compaction(cockpit, la
     checkpoint(cockpit, "Half way through the logs.", "--items", "H1", by="Ann")
     keep(cockpit, "Ping the mirror.", "--type", "task", "--assigned-to", "Ann", by="operator")
 
-    def reminded(opening):
-        [text] = wait_for(lambda: [prompt for prompt in agent.prompts if opening in prompt])
+    def reminded(opening, times=1):
+        [text] = wait_for(lambda: [prompt for prompt in agent.prompts if opening in prompt][times - 1 :])
         return all(words in text for words in ("Half way through", "The mirror is far away", "Ping the mirror."))
 
     drop_hook(cockpit, "Ann", hook_event_name="SessionStart", source="compact")
-    assert reminded("Your conversation was compacted")
+    assert reminded("This conversation starts midway")
     assert cockpit.json("agent", "restart", "Ann")["outcome"] == "resumed"
     assert reminded("You were restarted")
     assert cockpit.json("agent", "restart", "Ann", "--fresh")["outcome"] == "briefed"
-    assert reminded("This conversation starts midway")
+    assert reminded("This conversation starts midway", times=2)
 
 
-def test_a_cleared_conversation_is_briefed_and_endless_compactions_are_not_answered(cockpit, lab, thread):
+@pytest.mark.parametrize("source", ["compact", "clear"])
+def test_a_conversation_that_loses_its_start_is_briefed_once(cockpit, lab, thread, source):
+    hire(cockpit, lab, thread)
+    for number in range(2):
+        drop_hook(cockpit, "Ann", number, hook_event_name="SessionStart", source=source)
+    [brief] = prompts(cockpit, "brief", "Ann")
+    assert all(words in brief.lower() for words in ("half way.", "```delta", "test designer"))
+    assert prompts(cockpit, "recovery", "Ann") == []
+
+
+def test_endless_compactions_are_not_answered(cockpit, lab, thread):
+    hire(cockpit, lab, thread)
+    for number in range(4):
+        drop_hook(cockpit, "Ann", number, hook_event_name="SessionStart", source="compact")
+        prompts(cockpit, "brief", "Ann")
+        latest = lab.ledger.fold(Prompts, thread).of("Ann").sent[-1]
+        lab.ledger.append(TurnStarted(turn=f"t{number}", prompt=latest.id), actor="Ann", thread=thread)
+    assert len(prompts(cockpit, "brief", "Ann")) == 2
+
+
+def test_an_inquirys_agent_gets_no_brief(cockpit, lab, thread):
+    hire(cockpit, lab, thread)
+    lab.ledger.append(AskResumed(terms=Terms(), reason="To go on."), actor="operator", thread=thread)
+    drop_hook(cockpit, "Ann", hook_event_name="SessionStart", source="clear")
+    assert (prompts(cockpit, "brief", "Ann"), len(prompts(cockpit, "recovery", "Ann"))) == ([], 1)
+
+
+def hire(cockpit, lab, thread):
     added = AgentAdded(name="Ann", profile="claude", pane=True, role="test_designer")
     lab.ledger.append(added, actor="operator", thread=thread)
     checkpoint(cockpit, "Half way.", by="Ann")
-    for number in range(4):
-        drop_hook(cockpit, "Ann", number, hook_event_name="SessionStart", source="compact")
-    drop_hook(cockpit, "Ann", 4, hook_event_name="SessionStart", source="clear")
-    [brief] = prompts(cockpit, "brief", "Ann")
-    assert ("Half way." in brief, "```delta" in brief, len(prompts(cockpit, "recovery", "Ann"))) == (True, True, 2)
 
 
 def drop_hook(cockpit, agent, number=0, **payload):
     folder = cockpit.root / ".cockpit/mail" / agent / "signals"
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / ".new").write_text(
-        json.dumps({"format": 1, "launch": "", "transcript_size": 0}) + "\n" + json.dumps(payload)
-    )
+    (folder / ".new").write_text(json.dumps({"format": 1, "launch": ""}) + "\n" + json.dumps(payload))
     (folder / ".new").rename(folder / f"{number}-1.json")
 
 
 CODEX = [
     {"type": "event_msg", "payload": {"type": "task_started", "turn_id": "t2"}},
-    {"type": "compacted", "timestamp": "2026-01-15T10:00:00Z", "payload": {"message": "A summary."}},
+    {"type": "compacted", "timestamp": "2126-01-15T10:00:00Z", "payload": {"message": "A summary."}},
     {"type": "event_msg", "payload": {"type": "task_complete", "turn_id": "t2", "last_agent_message": None}},
 ]
 GEMINI = [
@@ -106,7 +128,7 @@ def test_a_compaction_in_a_transcript_brings_one_reminder(cockpit, lab, thread, 
     checkpoint(cockpit, "Half way.", by="Ann")
     lab.ledger.append(TurnStarted(turn="t1", transcript=str(transcript)), actor="Ann", thread=thread)
     assert "Half way." in prompts(cockpit, "recovery", "Ann")[0]
-    (lab.cache / "rollouts.json").unlink()
+    (lab.cache / "transcripts.json").unlink()
     assert len(prompts(cockpit, "recovery", "Ann")) == 1
     assert not list(lab.ledger.read(kinds=["turn.ended"]))
 

@@ -15,7 +15,8 @@ from cockpit.agents.prompt_events import PromptAttempted, PromptQueued
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import AgentAdded, AgentLaunched
 from panes import transcripts
-from panes.rollouts import Rollout, open_calls
+from panes.codex_calls import open_calls
+from panes.rollouts import Rollout
 from tests.support import THREAD
 
 PROMPT = "p-0123abcd"
@@ -26,6 +27,10 @@ REPLY = 'A "quote", a back\\slash,\ttabs, naïve 漢字 🧪 and\u2028a line sep
 def recorded(cli, event):
     lines = Path(__file__).with_name("payloads").joinpath(f"{cli}.jsonl").read_bytes().splitlines()
     return next(payload for payload in map(json.loads, lines) if payload.get("hook_event_name") == event)
+
+
+def now():
+    return datetime.now(UTC).isoformat()
 
 
 def append(path, *records):
@@ -87,17 +92,50 @@ def test_a_hooks_reply_enters_once_and_verbatim(prompted, cockpit, lab, tmp_path
     assert list(signals.iterdir()) == []
 
 
-def test_geminis_reply_is_its_transcripts_as_it_stood_when_the_hook_ran(prompted, cockpit, lab, tmp_path):
+def test_with_no_supervisor_geminis_hook_ends_its_turn(prompted, cockpit, lab, tmp_path):
     prompted("gemini")
     chat = tmp_path / "chat.jsonl"
     for prompt, reply in ((PASTED, REPLY), ("Typed by hand.", "Second."), ("Over the quota.", None)):
         fire(lab, "gemini", recorded("gemini", "BeforeAgent") | {"transcript_path": str(chat), "prompt": prompt})
-        append(chat, {"type": "user", "content": [{"text": prompt}]})
+        append(chat, {"type": "user", "content": [{"text": prompt}], "timestamp": now()})
         if reply:
-            append(chat, {"type": "gemini", "content": ""}, {"type": "gemini", "content": reply}, {"$set": {}})
+            append(chat, *({"type": "gemini", "content": text, "timestamp": now()} for text in ("", reply)))
         fire(lab, "gemini", recorded("gemini", "AfterAgent") | {"transcript_path": str(chat)})
     assert replies(cockpit) == [REPLY, "Second."]
     assert conversation(lab).no_reply == "no reply was captured"
+
+
+@pytest.mark.parametrize("start", ["startup", "resume"])
+def test_a_cli_that_the_agent_runs_is_not_heard_but_a_cleared_conversation_is(prompted, cockpit, lab, start):
+    def session(name, event, **more):
+        fire(lab, "claude", {"hook_event_name": event, "session_id": name, **more})
+
+    prompted("claude")
+    session("own", "SessionStart", source="startup")
+    session("own", "UserPromptSubmit", prompt=PASTED)
+    session("inner", "SessionStart", source=start)
+    session("inner", "UserPromptSubmit", prompt=PASTED)
+    assert replies(cockpit) == []
+    session("own", "Stop", last_assistant_message="Outer words.")
+    session("inner", "Stop", last_assistant_message="Inner words.")
+    session("later", "SessionStart", source="startup")
+    session("later", "Stop", last_assistant_message="From the background.")
+    session("cleared", "SessionStart", source="clear")
+    session("cleared", "UserPromptSubmit", prompt="Typed by hand.")
+    session("cleared", "Stop", last_assistant_message="Second.")
+    assert replies(cockpit) == ["Outer words.", "Second."]
+    assert conversation(lab).turn.session_id == "cleared"
+
+
+def test_with_hooks_alone_a_turn_waits_for_its_background_task(prompted, cockpit, lab):
+    prompted("claude")
+    fire(lab, "claude", {"hook_event_name": "UserPromptSubmit", "prompt_id": "a", "prompt": PASTED})
+    stop = {"hook_event_name": "Stop", "prompt_id": "a", "last_assistant_message": "Waiting."}
+    fire(lab, "claude", stop | {"background_tasks": [{"type": "shell", "status": "running"}]})
+    assert (replies(cockpit), conversation(lab).last_typed.ended) == (["Waiting."], False)
+    fire(lab, "claude", {"hook_event_name": "UserPromptSubmit", "prompt_id": "b", "prompt": "<task-notification>"})
+    fire(lab, "claude", stop | {"prompt_id": "b", "last_assistant_message": "Done."})
+    assert (replies(cockpit), conversation(lab).last_typed.ended) == (["Waiting.", "Done."], True)
 
 
 def test_a_failed_turn_says_why_and_is_no_reply(prompted, cockpit, lab):
@@ -123,7 +161,7 @@ def test_the_hook_ignores_other_sessions_and_a_deleted_lab(lab, tmp_path):
 
 
 def event(**payload):
-    return {"timestamp": datetime.now(UTC).isoformat(), "type": "event_msg", "payload": payload}
+    return {"timestamp": now(), "type": "event_msg", "payload": payload}
 
 
 def turn(number, prompt, reply):
@@ -170,5 +208,5 @@ def test_a_record_too_long_to_hold_still_ends_its_turn_and_the_next_is_read(tmp_
     monkeypatch.setattr(transcripts, "_LINE_BYTES", 200)
     said = [{"type": "task_complete", "last_agent_message": text} for text in ("a" * 1000, "b")]
     append(path := tmp_path / "rollout", {"image": "x" * 387}, *({"type": "event_msg", "payload": one} for one in said))
-    long, short = Rollout(path).read()
-    assert (long.kind, len(long.text), short.text) == ("finished", 200, "b")
+    long, short = Rollout(str(path)).read()
+    assert (long.kind, len(long.said[0].text), short.said[0].text) == ("finished", 200, "b")

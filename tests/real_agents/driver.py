@@ -37,9 +37,9 @@ class RealAgent:
     def heard(self, words):
         return self.model.heard(self.cli, words)
 
-    def until(self, condition):
+    def until(self, condition, seconds=_PATIENCE_SECONDS):
         """The condition's first true value. A failure shows the pane and the queue."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + seconds
         while not (value := condition()):
             if time.monotonic() > deadline:
                 shown = (self.cockpit(*words).out for words in (["agent", "list"], ["queue", "list", "--all"]))

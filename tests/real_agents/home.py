@@ -22,6 +22,14 @@ def variables(url):
     }
 
 
+def subscribe_claude(home, monkeypatch):
+    """Log Claude in as on a subscription, whose limits have a reset time."""
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    login = {"accessToken": _KEY, "expiresAt": 4e12, "scopes": ["user:inference"], "subscriptionType": "pro"}
+    (home / ".claude").mkdir(exist_ok=True)
+    (home / ".claude" / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+
+
 def seed(home, trusted, url):
     """`trusted` is the one folder for which the trust dialogs have been answered."""
     files = {

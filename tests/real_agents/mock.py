@@ -41,6 +41,10 @@ class Model:
         with self._lock:
             self._steps[cli] += [step if isinstance(step, When) else When("", step) for step in steps]
 
+    def drop_script(self, cli: str) -> None:
+        with self._lock:
+            self._steps[cli].clear()
+
     def heard(self, cli: str, words: str) -> list[Request]:
         return [request for request in self.requests[cli] if words in request.text]
 
@@ -80,7 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif wire.asks_for_title(cli, body):
             self._stream(cli, body, Parts('{"title":"Lab topic"}'))
         elif isinstance(step := self.model.next_step(cli, body), UsageLimit):
-            self._answer(429, *wire.usage_limit(cli, step.seconds))
+            self._answer(429, *wire.usage_limit(cli, step))
         elif isinstance(step, Failure):
             self._answer(step.status, *wire.failure(cli, step))
         else:

@@ -66,14 +66,15 @@ class Parts:
 
 @dataclass
 class UsageLimit:
-    """Refuses the request until a reset that is `seconds` away."""
+    """Refuses the request until a reset that is `seconds` away. Gemini is told when that is only if `told`."""
 
     seconds: int = 7200
+    told: bool = False
 
 
 @dataclass
 class Failure:
-    """An error from the API. No CLI retries a 400."""
+    """An error from the API. Claude tries a 400 again, a few times."""
 
     message: str
     status: int = 400

@@ -34,14 +34,20 @@ def newest_text(cli, body):
     return "\n".join(texts)
 
 
-def usage_limit(cli, seconds):
+def usage_limit(cli, step):
     """The body and headers of a 429 that a CLI does not retry."""
-    resets = int(time.time()) + seconds
+    resets = int(time.time()) + step.seconds
     if cli == "codex":
         return {"error": {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets}}, {}
     if cli == "gemini":
         violations = [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]
         details = [{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": violations}]
+        if step.told:
+            cause = {"reason": "QUOTA_EXHAUSTED", "domain": "cloudcode-pa.googleapis.com"}
+            details = [
+                {"@type": "type.googleapis.com/google.rpc.ErrorInfo", **cause},
+                {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{step.seconds}s"},
+            ]
         return {"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "(mock)", "details": details}}, {}
     return {"type": "error", "error": {"type": "rate_limit_error", "message": "(mock)"}}, {
         "x-should-retry": "false",

@@ -1,0 +1,135 @@
+"""Ends what an agent's turn waits for: a usage limit's reset, a background task, or any sign that it was heard."""
+
+import re
+
+from cockpit.agents import cli_homes, controls
+from cockpit.agents.prompt_events import LimitReset, PromptReleased, TurnUnheard
+from cockpit.agents.prompts import ASKS_FOR_DELTAS, Conversation, Prompt, Prompts
+from cockpit.agents.roster import Agent
+from cockpit.agents.sightings import Sighting, profile_of
+from cockpit.errors import Refused
+from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT
+from cockpit.threads import turns
+from cockpit.threads.directory import state_of
+from panes.dialogs import read_request
+from panes.resets import reset_time
+from panes.transcript_search import FORMATS
+
+# A turn that has given deltas probably left its task running on purpose, so it is waited for this much less.
+_ANSWERED_SHARE = 0.1
+# Gemini writes a prompt down only once it has asked a model which model should answer.
+_UNHEARD_SECONDS = 20
+_CLEARS = re.compile(r"\s*/(?:clear|new)(?:\s|$)")
+_TRY_AGAIN = "Keep trying"
+_NO_TRANSCRIPT = "CLAUDE_CODE_SKIP_PROMPT_HISTORY"
+
+
+def tend(lab: Lab, agent: Agent, conversation: Conversation, sighting: Sighting, now: float) -> float | None:
+    """Do what is due for this agent, and return when more will be."""
+    due = [_tend_pause(lab, agent, conversation, turn, sighting, now) for turn in list(conversation.paused)]
+    if not agent.stopped:
+        due += [_tend_limit(lab, agent, conversation, sighting, now), _answer_limit_dialog(lab, agent, sighting, now)]
+        due.append(_notice_silence(lab, agent, conversation, now))
+        _notice_clearing(lab, agent, conversation)
+    return min((moment for moment in due if moment), default=None)
+
+
+def _tend_pause(
+    lab: Lab, agent: Agent, conversation: Conversation, turn: str, sighting: Sighting, now: float
+) -> float | None:
+    """End a turn whose background task goes on and on, as a server does, or has died with its agent."""
+    paused, seconds = conversation.paused[turn], lab.usable_settings.panes.background_seconds
+    due = paused.at + (seconds * _ANSWERED_SHARE if turns.gave_deltas(lab, agent, turn) else seconds)
+    if sighting.state != "dead" and paused.at >= agent.launched_at:
+        # While a subagent is at work, so is the agent.
+        if sighting.state in ("working", "approval"):
+            return None
+        if now < due:
+            return due
+    turns.close_paused(lab, agent, turn)
+    return None
+
+
+def _tend_limit(lab: Lab, agent: Agent, conversation: Conversation, sighting: Sighting, now: float) -> float | None:
+    """At a limit's reset, queue the prompts that met it again, and let the queue past the message on the screen."""
+    if conversation.limit and now < conversation.limit.until:
+        return conversation.limit.until
+    if sighting.state not in ("idle", "limited") or sighting.forbids_release:
+        return None
+    first = conversation.queue[0] if conversation.queue else None
+    is_stuck = first is not None and first.repeated and first.waiting and not first.released
+    if conversation.limit or (is_stuck and sighting.state == "limited"):
+        with lab.ledger.transaction():
+            prompts = lab.ledger.fold(Prompts, agent.thread)
+            if (current := prompts.of(agent.name)).limit and not current.turn_open:
+                wanted = [one for one in current.deferred if _is_wanted(lab, prompts.all[one])]
+                lab.ledger.append(LimitReset(agent=agent.name, repeat=wanted), actor=COCKPIT, thread=agent.thread)
+            for prompt in lab.ledger.fold(Prompts, agent.thread).of(agent.name).queue[:1]:
+                if prompt.waiting and not prompt.released and sighting.state == "limited":
+                    lab.ledger.append(PromptReleased(id=prompt.id), actor=COCKPIT, thread=agent.thread)
+    return None
+
+
+def _is_wanted(lab: Lab, prompt: Prompt) -> bool:
+    """Tell whether a prompt still has a use: the round that it asked about may have passed its deadline."""
+    state = state_of(lab, prompt.thread)
+    is_stale = prompt.queued.purpose in ASKS_FOR_DELTAS and 0 < prompt.queued.round < state.round.number
+    # A kickoff also holds the agent's role, which no later round repeats.
+    return bool(prompt.text) and not state.closed and (not is_stale or prompt.queued.purpose == "kickoff")
+
+
+def _answer_limit_dialog(lab: Lab, agent: Agent, sighting: Sighting, now: float) -> float | None:
+    """At the reset that Gemini's dialog gives, choose to keep trying. No other choice is ever made for the operator."""
+    if sighting.state != "limited" or not sighting.forbids_release:
+        return None
+    due = reset_time(sighting.reset, sighting.since) or sighting.since + turns.UNKNOWN_RESET_SECONDS
+    once = f"limit-dialog:{agent.launch}:{due:.0f}"
+    if now < due or lab.ledger.find(once):
+        return due if now < due else None
+    try:
+        with controls.keyboard(lab, agent):
+            frame, verdict = controls.look(lab, agent)
+            keys = [choice.key for choice in read_request(verdict.tail).choices if choice.label == _TRY_AGAIN]
+            if verdict.state == "limited" and verdict.covered:
+                lab.ledger.append(LimitReset(agent=agent.name), actor=COCKPIT, thread=agent.thread, once=once)
+                if keys:
+                    lab.tmux.press(frame.pane, keys[0])
+    except Refused:
+        return now + 1
+    return None
+
+
+def _notice_silence(lab: Lab, agent: Agent, conversation: Conversation, now: float) -> float | None:
+    """Record why an agent can't be heard, when it has taken a prompt that nothing reports."""
+    prompt, profile = conversation.last_typed, profile_of(lab, agent)
+    layout = FORMATS.get(profile.replies.source)
+    if not prompt or not layout or conversation.unheard or not profile.typing.framed:
+        return None
+    if prompt.status != "delivered" or prompt.turn or prompt.queued.raw:
+        return None
+    if not prompt.ended and now < (due := (prompt.attempted_at or 0) + _UNHEARD_SECONDS):
+        return due
+    if (prompt.attempted_at or 0) < agent.launched_at:
+        return None
+    hooks = "its hooks are switched off or were replaced, and " if profile.replies.hooks else ""
+    if any(env.get(_NO_TRANSCRIPT) for env in cli_homes.environments(lab, agent)):
+        cause = f"{hooks}{_NO_TRANSCRIPT} turns its transcript off; unset that, and restart it"
+    else:
+        folder = (cli_homes.in_use(lab, agent, layout) or cli_homes.usual(lab, agent, layout))[-1]
+        fix = f"if it runs in a container or on another machine, share that folder, or give its {layout.variable}"
+        cause = f"{hooks}no transcript in {folder} holds its prompt; {fix} with --env"
+    lab.ledger.append(TurnUnheard(cause=cause), actor=agent.name, thread=agent.thread)
+    return None
+
+
+def _notice_clearing(lab: Lab, agent: Agent, conversation: Conversation) -> None:
+    """Brief an agent that was sent `/clear`. With no hook, nothing else shows that before its next prompt."""
+    prompt = conversation.last_typed
+    if not prompt or not prompt.queued.raw or prompt.status != "delivered" or not _CLEARS.match(prompt.text):
+        return
+    is_latest = (prompt.attempted_at or 0) > max(conversation.turn_time, agent.launched_at)
+    if is_latest and profile_of(lab, agent).replies.source in FORMATS:
+        from cockpit.threads.memory import recovery
+
+        recovery.note_loss(lab, agent, "cleared", f"cleared:{prompt.id}")
