@@ -18,7 +18,7 @@ from cockpit.lab import hosts
 from cockpit.lab.lab import Lab
 from cockpit.ledger.events import Body, Event
 from cockpit.ledger.folds import Fold
-from panes.codex_calls import open_calls
+from panes import codex_calls
 from panes.dialogs import Choice, Request, read_request
 
 _CLOSE_SECONDS = 3
@@ -150,9 +150,15 @@ def answer(
 
 
 def exact_text(lab: Lab, agent: Agent, dialog: str) -> str:
-    """Only the agent's own host can tell."""
-    request = read_request(dialog)
-    return next((text for text in _reported(lab, agent) if request.is_about(text)), "")
+    """Return the whole command or change in a dialog, or "" if that isn't known. Only the agent's own host can tell."""
+    request, text = read_request(dialog), ""
+    if profile_of(lab, agent).replies.source == "codex-rollout":
+        turn = placement.own_turn(lab, lab.ledger.fold(Prompts, agent.thread).of(agent.name))
+        if turn and turn.transcript:
+            text = codex_calls.exact_text(Path(turn.transcript), request, lab.root / agent.spec.cwd)
+    if not text and (signal := signals.latest(lab, agent)) and signal.kind == "approval":
+        text = signal.text if request.is_about(signal.text) else ""
+    return text.encode(errors="replace").decode()
 
 
 def _approval(lab: Lab, agent: Agent, dialog: str, since: float, told: str = "") -> Approval:
@@ -179,16 +185,6 @@ def is_same(one: str, other: str) -> bool:
     """Whether two ids are of one request, leaving aside the last digits."""
     length = one.rfind(":") + 1 + _SHOWN_DIGITS
     return one[:length].casefold() == other[:length].casefold()
-
-
-def _reported(lab: Lab, agent: Agent) -> list[str]:
-    """What the CLI itself says that it may be asking for."""
-    signal, replies = signals.latest(lab, agent), profile_of(lab, agent).replies
-    texts = [signal.text] if signal and signal.kind == "approval" else []
-    if replies.source == "codex-rollout":
-        turn = placement.own_turn(lab, lab.ledger.fold(Prompts, agent.thread).of(agent.name))
-        texts += open_calls(Path(turn.transcript)) if turn and turn.transcript else []
-    return [text.encode(errors="replace").decode() for text in texts]
 
 
 def _let_dialog_wake(lab: Lab, agent: Agent) -> None:

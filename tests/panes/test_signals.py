@@ -15,7 +15,6 @@ from cockpit.agents.prompt_events import PromptAttempted, PromptQueued
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import AgentAdded, AgentLaunched
 from panes import transcripts
-from panes.codex_calls import open_calls
 from panes.rollouts import Rollout
 from tests.support import THREAD
 
@@ -186,22 +185,6 @@ def test_codexs_rollout_is_found_by_the_prompt_and_read_once(prompted, cockpit, 
     assert replies(cockpit) == [REPLY, "Second."]
     shutil.rmtree(lab.cache)
     assert replies(cockpit) == [REPLY, "Second."]
-
-
-def test_codexs_open_calls_are_those_with_no_result(tmp_path):
-    def item(kind, call, **more):
-        return {"type": "response_item", "payload": {"type": kind, "call_id": call, **more}}
-
-    append(
-        rollout := tmp_path / "rollout.jsonl",
-        item("function_call", "old", arguments='{"cmd": "abandoned"}'),
-        event(type="task_started"),
-        item("function_call", "a", arguments='{"cmd": "ls"}'),
-        item("function_call", "b", arguments='{"cmd": "touch x"}'),
-        item("custom_tool_call", "c", input="*** Begin Patch"),
-        item("function_call_output", "a"),
-    )
-    assert open_calls(rollout) == ["touch x", "*** Begin Patch"]
 
 
 def test_a_record_too_long_to_hold_still_ends_its_turn_and_the_next_is_read(tmp_path, monkeypatch):

@@ -1,10 +1,11 @@
 """Each CLI's own dialogs: approvals are answered through the cockpit, and trust is left to the operator."""
 
+import json
 import subprocess
 
 import pytest
 
-from tests.real_agents.mock import Call
+from tests.real_agents.mock import Call, JavaScript
 from tests.support import THREAD
 
 
@@ -22,7 +23,7 @@ def write_file(agent, path, text):
     if agent.cli == "codex":
         added = "".join(f"+{line}\n" for line in text.splitlines())
         patch = f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch"
-        return Call("exec_command", {"cmd": f"apply_patch <<'EOF'\n{patch}\nEOF"})
+        return JavaScript(f"const patch = {json.dumps(patch)};\ntext(await tools.apply_patch(patch));")
     return Call("Write" if agent.cli == "claude" else "write_file", {"file_path": str(path), "content": text})
 
 
@@ -82,6 +83,23 @@ def test_a_file_edit_is_allowed_and_then_refused(newcomer, cockpit, lab):
     agent.reaches("idle")
     assert agent.ask("Carry on.") == "Mock reply."
     assert not (lab.root / "refused.txt").exists()
+
+
+@pytest.mark.parametrize("profile", ["codex"])
+def test_a_command_in_javascript_is_exact_only_if_the_script_shows_it(agent, cockpit, lab):
+    (lab.root / "sub").mkdir()
+    ask = 'sandbox_permissions: "require_escalated", justification: "May I?"'
+    written = f"""const cmd = `echo "naïve" > a.txt
+ls`;
+const results = await Promise.allSettled([tools.exec_command({{cmd: "ls"}})]);
+text(await tools.exec_command({{cmd, workdir: "sub", {ask}}}));"""
+    computed = f'text(await tools.exec_command({{cmd: ["touch", "b.txt"].join(" "), {ask}}}));'
+    agent.script(JavaScript(written), JavaScript(computed), "Done.")
+    agent.send("Make two files.")
+    assert agent.until(lambda: agent.approval()["exact"]) == f'cd {lab.root}/sub && echo "naïve" > a.txt\nls'
+    cockpit.json("approvals", "answer", agent.approval()["id"], "yes")
+    agent.until(lambda: "b.txt" in agent.approval()["request"])
+    assert agent.approval()["exact"] == ""
 
 
 def test_a_trust_dialog_is_left_alone(newcomer, cockpit, tmp_path):
