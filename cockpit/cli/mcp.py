@@ -41,9 +41,9 @@ def serve(call: Call) -> int:
 def list_tools(call: Call) -> Answer:
     from cockpit.lab.lab import find_root
     from cockpit.lab.settings import load_settings
-    from cockpit.mcp import reflexes, tools
+    from cockpit.mcp import tools
 
-    unlisted = reflexes.unlisted(load_settings(find_root(call.args.lab)))
+    unlisted = tools.unlisted(root := find_root(call.args.lab), load_settings(root), "")
     found = [one for one in tools.load().values() if one.name not in unlisted]
     data = [{"name": one.name, "description": one.description, "input_schema": one.schema} for one in found]
     return Answer(data, table([one.name, clipped(one.description.partition(". ")[0].rstrip("."), 90)] for one in found))

@@ -19,7 +19,6 @@ from cockpit.mcp import reflexes, tools
 from cockpit.mcp.caller import Caller
 from cockpit.mcp.pages import Page, as_json
 from cockpit.mcp.toolbox import Group, Tool
-from cockpit.mcp.tools import copies
 from cockpit.mcp.wire import REFUSAL, Requests
 from cockpit.protocol.phrases import did_you_mean
 from panes.errors import PaneError
@@ -61,7 +60,7 @@ def build(caller: Caller | None) -> Server[Any]:
                     worker.submit(lambda: caller.lab.close())
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        unlisted = reflexes.unlisted(caller.lab.usable_settings) | copies.unlisted(caller) if caller else set()
+        unlisted = tools.unlisted(caller.lab.root, caller.lab.usable_settings, caller.agent) if caller else set()
         return types.ListToolsResult(tools=[_listed(one) for one in offered.values() if one.name not in unlisted])
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:

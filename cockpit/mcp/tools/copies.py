@@ -1,5 +1,7 @@
 """An agent's own copy of the project, on a thread that `cockpit ask` runs."""
 
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 from cockpit.agents.roster import Roster
@@ -14,22 +16,13 @@ from cockpit.threads.answers.outputs import shortened
 _OUTPUT_CHARACTERS = 12_000
 
 
-def unlisted(caller: Caller) -> set[str]:
-    """Return these tools' names, if the server's one agent has no copy."""
-    # The caller's own connection belongs to the thread that answers calls.
-    lab = Lab(caller.lab.root)
-    try:
-        agent = lab.ledger.fold(Roster).find(caller.agent) if caller.agent else None
-        threads = (
-            agent.roles
-            if agent
-            else {thread for one in lab.ledger.fold(Roster).agents.values() for thread in one.roles}
-        )
-        has_copy = any(inquiry_of(lab, thread).exists for thread in threads)
-    except CockpitError:
-        has_copy = False
-    finally:
-        lab.close()
+def unlisted(root: Path | None, name: str) -> set[str]:
+    """Return these tools' names, unless this agent has a copy. With no name, unless any agent has one."""
+    has_copy = False
+    with suppress(CockpitError), closing(Lab(root or Path.cwd())) as lab:
+        roster = lab.ledger.fold(Roster)
+        agents = filter(None, [roster.find(name)]) if name else roster.agents.values()
+        has_copy = any(inquiry_of(lab, thread).exists for agent in agents for thread in agent.roles)
     return set() if has_copy else {one.__name__ for one in (run_in_copy, edit_in_copy, diff_of_copy)}
 
 

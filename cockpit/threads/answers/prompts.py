@@ -1,5 +1,6 @@
 """Writes an inquiry's prompts. Each is complete in itself, so it serves a new conversation too."""
 
+import os
 import re
 import shlex
 import sys
@@ -135,6 +136,9 @@ def _workplace(work: Work, to: compose.Addressee) -> str:
             "--agent",
             to.name,
         ]
+        # The copy is found by these, and the agent's shell may not have them.
+        places = [f"{name}={os.environ[name]}" for name in ("XDG_STATE_HOME", "XDG_DATA_HOME") if name in os.environ]
+        command = ["env", *places, *command] if places else command
         how = (
             f"It is {work.runner.project.copy_of(to.name)}. Edit files there. "
             "To run a command in it as the cockpit would, "
