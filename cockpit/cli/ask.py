@@ -10,7 +10,6 @@ from cockpit.cli import grant_flags
 from cockpit.cli.answer import answer_of, follow
 from cockpit.cli.framework import Answer, Call, arg, command, flag, path, positive, seconds, usage_error, warn
 from cockpit.lab.lab import Lab, find_root, is_lab
-from cockpit.lab.profiles import Profiles
 from cockpit.sandbox.probing import probe
 from cockpit.threads import roster_file
 from cockpit.threads.answers import control
@@ -101,8 +100,7 @@ def _start(call: Call, given: dict[str, Any]) -> str:
         *(roster_file.read_roster(args.roster).agent if args.roster else ()),
         *map(roster_file.from_flag, args.agent),
     ]
-    if not is_lab(root):
-        control.check_can_start(root, Profiles(), members)
+    control.check_can_start(root, members, terms := Terms(**given))
     lab = call.lab = Lab.create(root, settings=False)
     if (thread := control.running_with(lab, question)) and args.thread_id in (None, thread):
         warn(f"{thread} is already at work on this question, with the flags that it was given then.")
@@ -111,7 +109,7 @@ def _start(call: Call, given: dict[str, Any]) -> str:
     if problem := probe():
         warn(f"{problem} Until then, each command waits for you in `cockpit approvals`.")
     opened = ThreadOpened(question=question, context=args.context.strip(), unified=True)
-    control.start(lab, thread, opened, members, Terms(**given), call.caller, Path.cwd().resolve())
+    control.start(lab, thread, opened, members, terms, call.caller, Path.cwd().resolve())
     return thread
 
 

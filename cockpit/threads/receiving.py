@@ -138,18 +138,19 @@ def _read(
     this_turn = by_turn.get(sent.turn, set()) if sent.turn else set()
     # An author who is mending one delta often sends the good ones again.
     mending = sender in state.round.trouble
+    number = answering.round if (answering := asked or woken) else state.round.number
     setting = reading.Setting(
         state.artifact,
         state.ids,
         sender,
-        answering.round if (answering := asked or woken) else state.round.number,
+        number,
         expected=bool(asked and not this_turn and not partial) or reading.looks_like_attempt(subject, sent.body),
         applied=this_turn.union(*by_turn.values()) if mending else this_turn,
         examples=_examples(lab, state, message),
         sessions=session_names(state.id),
         hidden=state.hidden_from(sender),
         blind=state.round.sealed,
-        shown=_shown(lab, state.id, sender),
+        shown=_shown(lab, state.id, sender, number),
     )
     # A member's deltas are meant, whatever subject it copied.
     only_shows = reading.holds_only_examples(subject) and not (agent and agent.roles[state.id])
@@ -204,9 +205,9 @@ def _read(
     return found.deltas
 
 
-def _shown(lab: Lab, thread: str, sender: str) -> int:
+def _shown(lab: Lab, thread: str, sender: str, round_number: int) -> int:
     """Return the event of the last prompt that showed the sender the artifact's ids, or 0."""
-    sent = lab.ledger.fold(Prompts, thread).of(sender).sent
+    sent = [one for one in lab.ledger.fold(Prompts, thread).of(sender).sent if one.queued.round <= round_number]
     return next((one.sources[0] for one in reversed(sent) if one.queued.purpose in ("kickoff", "round", "brief")), 0)
 
 

@@ -16,7 +16,7 @@ CHECKS = {"H1": "misses > 1000", "H2": "misses < 100"}
 
 @pytest.fixture
 def rivals(cockpit, thread):
-    cockpit.say("BlueLake", hypothesis() + hypothesis(RATE))
+    cockpit.say("BlueLake", hypothesis(anchors=["inference"]) + hypothesis(RATE))
 
 
 def killed(cockpit):

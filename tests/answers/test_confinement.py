@@ -25,7 +25,9 @@ def test_a_missing_grant_is_named_and_the_secret_is_kept_nowhere(project, monkey
 
 def test_a_check_that_fails_only_in_the_sandbox_stops_it(project, tmp_path):
     (tmp_path / "home" / "rates").write_text("1\n")
-    found = Group(project).ask(check="python3 -S -c \"import os; exit('rates' not in os.listdir(os.environ['HOME']))\"")
+    found = Group(project).ask(
+        check="python3 -S -c \"import os, sys; sys.exit('rates' not in os.listdir(os.environ['HOME']))\""
+    )
     assert (found["outcome"], "status 1 in the sandbox and 0 outside" in found["reason"]) == ("stopped", True)
 
 

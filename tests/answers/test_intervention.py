@@ -76,8 +76,9 @@ def test_a_check_that_is_a_test_suite_must_pass_its_tests_and_not_skip_them(froz
 
 
 def test_a_broad_revert_proves_no_story(frozen):
+    project = frozen()
     broad = diff("shop.py", 'LABEL = "total"', 'LABEL = "sum"', "prices[1:]", "prices")
-    found = tried(frozen(), broad, story="The label is misspelt.")
+    found = tried(project, broad, story="The label is misspelt.")
     assert (found["result"], found["dropped"]) == ("other_cause", ["shop.py:4"])
 
 

@@ -1,7 +1,6 @@
 """The cockpit's start form is `ask`, in a real terminal."""
 
 from tests.answers.group import CHECK, QUESTION, TOTAL, Group, hypothesis, true_fix
-from tests.support import wait_for
 from tests.tui.driving import Terminal
 
 
@@ -15,6 +14,7 @@ def test_from_the_start_form_to_an_applied_fix(project):
         terminal.see("Confirmed: The first price is skipped", "The cause", "Z: Apply the fix")
     terminal.press("Z")
     terminal.see("This changes your project's own files.", "+    return sum(prices) * RATE")
-    wait_for(lambda: terminal.press("y") or "Applied the fix to shop.py" in terminal.text)
+    terminal.press("y")
+    terminal.see("Applied the fix to shop.py")
     terminal.quit()
     assert (project / "shop.py").read_text() == TOTAL.replace("[1:]", "")

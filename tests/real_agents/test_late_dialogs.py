@@ -16,7 +16,10 @@ STALL = """\
 ) &
 exec REAL "$@"
 """
-HASTY = 'extends = "codex"\n[[rule]]\nname = "hasty"\nstate = "idle"\ninput_box = true\ntext = "OpenAI Codex"\ntitle = "^[^⠀-⣿]"'
+HASTY = (
+    'extends = "codex"\n[[rule]]\nname = "hasty"\nstate = "idle"\ninput_box = true\ntext = "OpenAI '
+    'Codex"\ntitle = "^[^⠀-⣿]"'
+)
 
 
 @pytest.mark.parametrize("profile", ["codex"])

@@ -9,7 +9,7 @@ from typing import Any
 from cockpit.agents import supervision
 from cockpit.agents.roster import Roster
 from cockpit.errors import CockpitError, Refused
-from cockpit.lab.lab import Lab
+from cockpit.lab.lab import FOLDER, Lab
 from cockpit.lab.names import OPERATOR, check_operator
 from cockpit.lab.profiles import Profiles
 from cockpit.protocol.schema import HYPOTHESES
@@ -25,6 +25,7 @@ from cockpit.threads.events import PolicySet, RoundPolicy, ThreadOpened
 from cockpit.threads.opening import awaits_kickoff, check_unused, open_thread
 from cockpit.threads.roles import PREFERRED_PROFILE, ROLES
 from cockpit.threads.roster_file import Member
+from panes.tmux import Tmux
 
 _MOST_UNCOMMITTED_CHARACTERS = 2**21
 
@@ -45,9 +46,14 @@ def check_project(root: Path) -> None:
         )
 
 
-def check_can_start(root: Path, profiles: Profiles, members: Sequence[Member]) -> None:
+def check_can_start(root: Path, members: Sequence[Member], terms: Terms) -> None:
     """Raise the commonest reasons why an inquiry can't start, so that no lab is made for nothing."""
     check_project(root)
+    storage.grants_of(terms).check()
+    Tmux(Path("/nonexistent")).require_version()
+    profiles = Profiles(root / FOLDER)
+    for member in members:
+        profiles.get(member.profile or "generic")
     if not members and not roster_file.installed_profiles(profiles):
         hints = "; ".join(profiles.get(name).launch.install_hint for name in PREFERRED_PROFILE.values())
         fix = f"Install one ({hints}), name agents with --agent, or try `cockpit demo`."
@@ -84,12 +90,10 @@ def start(
         raise CockpitError("NO_QUESTION", "The question is empty. Say what the group should find out.")
     if not awaits_kickoff(lab, thread):
         check_unused(lab, thread)
-    check_can_start(lab.root, lab.profiles, members)
+    check_can_start(lab.root, members, terms)
     members = members or roster_file.with_new_names(lab, default_profiles(roster_file.installed_profiles(lab.profiles)))
     for place, member in enumerate(members):
         member.role, member.read_only, member.worktree = member.role or ROLES[place % len(ROLES)], True, False
-    lab.tmux.require_version()
-    storage.grants_of(terms).check()
     hires = vetting.vet(lab, thread, members)
     folder = folder if folder.is_relative_to(lab.root) else lab.root
     storage.remove(lab, thread)

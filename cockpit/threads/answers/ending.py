@@ -1,11 +1,10 @@
 """Ends an inquiry: records its outcome, publishes an answer, writes the report and stops the agents."""
 
 import logging
-from contextlib import suppress
 
 from cockpit.agents import supervision
 from cockpit.agents.roster import Roster
-from cockpit.errors import CockpitError, Refused
+from cockpit.errors import CockpitError
 from cockpit.lab.files import locked
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT, OPERATOR
@@ -60,8 +59,8 @@ def wrap_up(lab: Lab, thread: str) -> None:
 
 def write_out(lab: Lab, thread: str, actor: str, *, publish: bool) -> None:
     """Write the report, after publishing the artifact if it has changed."""
-    if publish and state_of(lab, thread).unpublished:
-        # A lint error, such as a false quotation, stops the version and not the report.
-        with suppress(Refused):
-            sessions.publish(lab, thread, actor, to=[OPERATOR])
+    if publish and (state := state_of(lab, thread)).unpublished and not state.closed:
+        # An agent's slip, such as a wrong line in an anchor, does not undo what was tested. It stays on record.
+        reason = "Its answer stands, whatever lint finds in the agents' other words."
+        sessions.publish(lab, thread, actor, reason=reason, to=[OPERATOR])
     report.write(lab, thread, "html", None, actor)

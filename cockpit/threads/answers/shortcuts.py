@@ -48,7 +48,8 @@ def in_text(hunks: Sequence[Hunk], examiner_files: Iterable[str], examiner_text:
             line = next(filter(pattern.search, added), None)
             if line and not any(pattern.search(old) for other in hunks for old in other.removed):
                 return Sign([hunk.path], f"{reason} ({hunk.path}: `{line.strip()[:100]}`)")
-        inputs = known & _literals("\n".join(filter(_COMPARES.search, added))) - _literals("\n".join(hunk.removed))
+        compared = "\n".join(_GIVES.sub("", line) for line in added if _COMPARES.search(line))
+        inputs = known & _literals(compared) - _literals("\n".join(hunk.removed))
         results = known & _literals("\n".join(found[1] for line in added if (found := _GIVES.search(line))))
         if inputs and results - inputs:
             reason = f"answers the check's own input {min(inputs)} with its expected {min(results - inputs)}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cockpit.agents import queue
-from cockpit.agents.prompts import Conversation, Prompt, Prompts
+from cockpit.agents.prompts import NO_REPLY, Conversation, Prompt, Prompts
 from cockpit.agents.roster import Agent, Roster
 from cockpit.agents.sightings import Sighting, observe, profile_of
 from cockpit.errors import CockpitError
@@ -109,7 +109,12 @@ def _waiting(work: Work, stage: StageRecord) -> list[Agent]:
         agent
         for agent in asked
         if agent.name not in stage.passed_over
-        and (agent.name not in current.answered or agent.name in current.trouble or _is_in_turn(work, stage, agent))
+        and (
+            agent.name not in current.answered
+            or agent.name in current.trouble
+            or _is_in_turn(work, stage, agent)
+            or _was_cut_off(work, stage, agent)
+        )
     ]
 
 
@@ -119,6 +124,11 @@ def _is_in_turn(work: Work, stage: StageRecord, agent: Agent) -> bool:
     if last is None or last.ended or last.queued.round != stage.opened.round or agent.stopped:
         return False
     return (last.attempted_at or 0) >= agent.launched_at and profile_of(work.lab, agent).replies.source != "outbox"
+
+
+def _was_cut_off(work: Work, stage: StageRecord, agent: Agent) -> bool:
+    """Return whether a challenger's turn ended in an error, after it had said only a part."""
+    return stage.opened.stage == "challenge" and _conversation(work, agent).no_reply not in ("", NO_REPLY)
 
 
 def _conversation(work: Work, agent: Agent) -> Conversation:
@@ -183,6 +193,8 @@ def _trouble(work: Work, stage: StageRecord, agent: Agent, sighting: Sighting) -
     own, need = _own_prompts(work, stage, agent), need_of(agent, sighting, conversation, current, Calls())
     if agent.stopped or sighting.state == "dead":
         return Trouble(sighting.note or "has ended", 0)
+    if conversation.unheard:
+        return Trouble(need.reason if need else "can't be heard", 0)
     if own and own[-1].status == "failed":
         return Trouble(f"did not get its prompt ({own[-1].reason})", 0)
     is_held = any(one.status == "held" for one in conversation.queue) or any(one.in_doubt for one in own[-1:])

@@ -25,7 +25,7 @@ async def accept(main: MainScreen) -> None:
 
     thread, deed = main.thread, main.model.snapshot.acceptable
     applies, rows = await main.model.do(lambda lab: _what_is_accepted(lab, thread))
-    if await main.tell(f"{deed}?", lines_of(rows), {"y": "Yes", "n": "No"}, guarded=True) != "y":
+    if await main.tell(f"{deed}?", lines_of(rows), {"y": "Yes", "n": "No"}) != "y":
         return
     if not applies:
         if said := await main.attempt(lambda lab: control.accept(lab, thread, OPERATOR), "Accepting"):
