@@ -25,6 +25,8 @@ class Format(NamedTuple):
     within_variable: str
     within_home: str
     pattern: str
+    # The variable that stops it from writing transcripts.
+    off_variable: str = ""
 
     def folder(self, env: Mapping[str, str], cwd: Path) -> Path:
         """Return the CLI's own folder, for a process with this environment."""
@@ -35,7 +37,9 @@ class Format(NamedTuple):
 
 # By a profile's `replies.source`.
 FORMATS = {
-    "claude-transcript": Format(ClaudeTranscript, "CLAUDE_CONFIG_DIR", "", ".claude", "projects/*/*.jsonl"),
+    "claude-transcript": Format(
+        ClaudeTranscript, "CLAUDE_CONFIG_DIR", "", ".claude", "projects/*/*.jsonl", "CLAUDE_CODE_SKIP_PROMPT_HISTORY"
+    ),
     "codex-rollout": Format(Rollout, "CODEX_HOME", "", ".codex", "sessions/*/*/*/*.jsonl"),
     "gemini-chat": Format(GeminiChat, "GEMINI_CLI_HOME", ".gemini", ".gemini", "tmp/*/chats/*.jsonl"),
 }

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cockpit.agents.roster import Agent
+from cockpit.agents.roster import MAX_AGENTS, Agent
 from cockpit.lab.lab import Lab
 from panes.errors import PaneError
 from panes.transcript_search import Format
+
+_ON = ("1", "true", "yes", "on")
+_found_set: dict[tuple[str, str], bool] = {}
 
 
 def usual(lab: Lab, agent: Agent, layout: Format) -> list[Path]:
@@ -19,10 +22,19 @@ def usual(lab: Lab, agent: Agent, layout: Format) -> list[Path]:
 
 def in_use(lab: Lab, agent: Agent, layout: Format) -> list[Path]:
     """Return the folders that the agent's processes name. A wrapper script may have set one of its own."""
-    return list(dict.fromkeys(layout.folder(env, lab.root / agent.spec.cwd) for env in environments(lab, agent)))
+    return list(dict.fromkeys(layout.folder(env, lab.root / agent.spec.cwd) for env in _environments(lab, agent)))
 
 
-def environments(lab: Lab, agent: Agent) -> Iterator[dict[str, str]]:
+def is_set(lab: Lab, agent: Agent, variable: str) -> bool:
+    """Tell whether a variable is on in the agent's processes. They are looked at once in a launch."""
+    if (key := (agent.launch, variable)) not in _found_set:
+        if len(_found_set) >= 2 * MAX_AGENTS:
+            _found_set.clear()
+        _found_set[key] = any(env.get(variable, "").lower() in _ON for env in _environments(lab, agent))
+    return _found_set[key]
+
+
+def _environments(lab: Lab, agent: Agent) -> Iterator[dict[str, str]]:
     """Yield the environment of each process in the agent's pane that can be read."""
     import psutil
 

@@ -69,5 +69,11 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
     return Need("no-reply", f"{what}: {conversation.no_reply}")
 
 
+def deafness(need: Need) -> tuple[str, str]:
+    """Return the cause and the fix, as two sentences, in a need of the kind "unheard"."""
+    cause, _, fix = need.reason.rpartition("; ")
+    return f"{cause}.", f"{fix[:1].upper()}{fix[1:]}."
+
+
 def _when(reset: str) -> str:
     return reset if reset.startswith(("in ", "at ")) else f"at {reset}"

@@ -6,6 +6,7 @@ A hook only hastens this: it names the transcript, which is otherwise found by t
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -22,11 +23,13 @@ from cockpit.lab.lab import Lab
 from panes.gemini_chats import GeminiChat
 from panes.signals import Signal, real_path
 from panes.transcript_search import FORMATS, Compactions, Format, Search
-from panes.transcripts import Transcript
+from panes.transcripts import Transcript, table
 
 _PLACES = "transcripts.json"
 _LOOK_SECONDS = 0.25
 _ENDING_SECONDS = 0.05
+# For a turn that has long been still, as at an approval.
+_LONG_LOOK_SECONDS = 1
 # How long an idle screen must outlast a transcript's latest record before the turn counts as over. It must be less
 # than the supervisor waits before it gives up on a reply.
 _REST_SECONDS = 2
@@ -66,7 +69,7 @@ class Follower:
 
     def read(self, hooked: Sequence[Hooked]) -> tuple[list[Heard], Callable[[], None] | None]:
         """Return what is new; and, if any place has moved, what saves the places once all of that is recorded."""
-        saved, places, heard = self._saved(), {}, []
+        saved, places, heard = _saved(self._lab), {}, []
         self._inner, self.again_in = set(), None
         for agent in placement.local_agents(self._lab):
             if agent.spec.pane and profile_of(self._lab, agent).replies.source != "outbox":
@@ -162,10 +165,13 @@ class Follower:
         stop = own[-1] if own else signals.latest(self._lab, agent)
         if stop and (stop.kind, stop.transcript) != ("finished", transcript.path):
             stop = None
-        stop = stop if stop and stop.time >= transcript.active_at - _ENDING_SECONDS else None
+        active_at = min(transcript.active_at, _written_at(transcript.path))
+        stop = stop if stop and stop.time >= active_at - _ENDING_SECONDS else None
         if not self._is_resting(agent, transcript, has_stopped=stop is not None):
-            ending = transcript.may_be_over and time.time() < transcript.active_at + _REST_SECONDS
-            self._look_again(_ENDING_SECONDS if ending else _LOOK_SECONDS)
+            if (quiet := time.time() - active_at) < _REST_SECONDS:
+                self._look_again(_ENDING_SECONDS if transcript.may_be_over else _LOOK_SECONDS)
+            else:
+                self._look_again(min(_LONG_LOOK_SECONDS, quiet * _LOOK_SECONDS))
             return
         for signal in transcript.close():
             # The hook has the turn's last message, in case the transcript lags.
@@ -183,9 +189,12 @@ class Follower:
         quiet, is_gemini = time.time() - written_at, isinstance(transcript, GeminiChat)
         if not supervision.is_running(self._lab):
             return has_stopped and (is_gemini or quiet >= _REST_SECONDS)
+        if quiet < _REST_SECONDS and not (is_gemini and transcript.may_be_over):
+            return False
         sighting = observe(self._lab, [agent])[agent.name]
         if sighting.state not in ("idle", "dead"):
             return False
+        self._look_again(_LOOK_SECONDS)
         # Only the screen shows that no hook of the user's has sent Gemini back to work.
         if is_gemini and transcript.may_be_over:
             return sighting.since >= transcript.active_at or quiet >= _REST_SECONDS / 4
@@ -194,17 +203,23 @@ class Follower:
     def _look_again(self, seconds: float) -> None:
         self.again_in = min(seconds, self.again_in or seconds)
 
-    def _saved(self) -> dict[str, Any]:
-        try:
-            return dict(json.loads((self._lab.cache / _PLACES).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return {}
+
+def has_hooked(lab: Lab, agent: Agent) -> bool:
+    """Tell whether any hook of the agent's present launch has been taken in."""
+    return table(table(_saved(lab).get(agent.name)).get("sessions")).get("launch") == agent.launch
+
+
+def _saved(lab: Lab) -> dict[str, Any]:
+    try:
+        return dict(json.loads((lab.cache / _PLACES).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 def _restored(saved: Any, reader: type[Transcript]) -> tuple[Sessions, dict[str, Transcript]]:
     """Return an agent's saved places. Without them, its transcripts are read again from their start."""
     try:
-        saved = json.loads(json.dumps(saved))
+        saved = deepcopy(saved)
         return Sessions(**saved["sessions"]), {one["path"]: reader(**one) for one in saved["transcripts"]}
     except (TypeError, KeyError):
         return Sessions(), {}

@@ -11,14 +11,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from cockpit.agents import signals, supervision
-from cockpit.agents.prompts import Prompts
-from cockpit.agents.remote import placement
-from cockpit.agents.roster import Agent, Roster
+from cockpit.agents import supervision
 from cockpit.errors import CockpitError
 from cockpit.lab.files import locked
 from cockpit.lab.lab import Lab
@@ -28,17 +25,14 @@ from cockpit.mail.messages import MAX_MESSAGE_BYTES
 from cockpit.mail.outbox import Dropped
 from cockpit.threads import rounds
 from cockpit.threads.following import Follower, Heard, Hooked
+from cockpit.threads.hook_intake import HookIntake
 from cockpit.threads.mail import filing
-from panes.signals import Signal
-from panes.transcript_search import FORMATS
 
 # What is wrong with the file itself. Any other error is the lab's, and the file must wait for it to be mended.
 FAULTS_OF_A_FILE = (
     *("BAD_MAIL", "BAD_NAME", "BAD_SIGNAL", "TOO_LARGE", "BAD_ATTACHMENT"),
     *("UNKNOWN_MESSAGE", "REDACTED", "ROUND_BLIND"),
 )
-# A payload holds the reply as escaped JSON, and Gemini's holds it twice.
-_MAX_SIGNAL_BYTES = 16 * MAX_MESSAGE_BYTES
 _FILES_A_COMMIT = 50
 _BYTES_A_COMMIT = 256 * 1024
 _RETRY_SECONDS = 0.25
@@ -92,6 +86,7 @@ class Intake:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._follower = Follower(lab)
+        self._hooks = HookIntake(lab, self._follower)
         self._backlog: deque[Job] = deque()
         # Files that were renamed into place: by path until they are listed, and then by identity.
         self._renamed: set[Path] = set()
@@ -176,8 +171,8 @@ class Intake:
             else:
                 # A faulty file is refused by its job.
                 with suppress(CockpitError, OSError):
-                    hooked += filter(None, [self._read_signal(dropped)[1]])
-                yield dropped.status.st_mtime, partial(self._guarded, self._take_signal, dropped)
+                    hooked += filter(None, [self._hooks.read(dropped)[1]])
+                yield dropped.status.st_mtime, partial(self._guarded, self._hooks.take, dropped)
 
     def _run_from(self, first: Dropped, most: int) -> list[Dropped]:
         """The letters that come next, as many as should share a commit."""
@@ -237,61 +232,6 @@ class Intake:
         if dropped.name.lower().endswith(".json"):
             return lambda: _take_memory(self._lab, dropped, data) or enter(read_letter(dropped.name, data))
         return partial(enter, read_letter(dropped.name, data))
-
-    def _read_signal(self, dropped: Dropped) -> tuple[Agent | None, Hooked | None]:
-        """Return its agent, unless it must wait; and its signal, unless the profile has no use for that hook."""
-        lab = self._lab
-        if (agent := lab.ledger.fold(Roster).find(dropped.sender)) is None or not placement.is_local(lab, agent):
-            raise CockpitError("BAD_SIGNAL", f"{dropped.sender} is not on the roster here, so its hook can't be read.")
-        try:
-            profile = lab.profiles.get(agent.spec.profile)
-        except CockpitError:
-            return None, None  # it waits for the profile to be mended
-        if (data := dropped.read(_MAX_SIGNAL_BYTES)) is None:
-            return None, None
-        launch, signal = signals.read_signal(profile, data, dropped.status.st_mtime)
-        return agent, Hooked(agent.name, launch, signal) if signal else None
-
-    def _take_signal(self, dropped: Dropped) -> bool:
-        agent, hooked = self._read_signal(dropped)
-        if agent is None:
-            return False
-        signal, latest = hooked.signal if hooked else None, signals.latest_path(self._lab, agent.name)
-        # A subagent's approval is shown in the agent's own pane.
-        if signal and signal.kind != "approval" and self._follower.is_inner(agent, signal):
-            dropped.path.unlink()
-            return True
-        if signal and not self._enter_signal(agent, signal, dropped):
-            return False
-        latest.parent.mkdir(exist_ok=True)
-        if signal and (signal.kind in ("submitted", "approval") or self._follower.hears(agent, signal)):
-            dropped.path.replace(latest)
-        else:
-            latest.unlink(missing_ok=True)
-            dropped.path.unlink()
-        return True
-
-    def _enter_signal(self, agent: Agent, signal: Signal, dropped: Dropped) -> bool:
-        """Enter what a hook tells that the transcript does not, or not as soon. False if it must wait to see."""
-        from cockpit.threads import turns
-
-        lab, is_heard = self._lab, self._follower.hears(agent, signal)
-        source = lab.profiles.get(agent.spec.profile).replies.source
-        has_transcript = source in FORMATS and signal.transcript.endswith(".jsonl")
-        if signal.kind == "submitted" and has_transcript:
-            unseen = lab.ledger.fold(Prompts, agent.thread).of(agent.name).unseen
-            if any(prompt.id in signal.prompts[:1] for prompt in unseen):
-                signal = replace(signal, turn=signal.turn or signal.prompts[0])
-            elif is_heard or not signal.turn:
-                return True
-        elif signal.kind in ("finished", "failed") and has_transcript:
-            # The hook has only the turn's last message, and a hook of the user's may yet send the agent back.
-            if is_heard:
-                return True
-            if dropped.age() < _PATIENCE_SECONDS and supervision.is_running(lab):
-                return False
-        turns.record_signal(lab, agent, signal, "hook", f"signal:{agent.name}/{dropped.name}")
-        return True
 
     def _record(self, heard: Heard, _: Taken) -> None:
         from cockpit.threads import turns

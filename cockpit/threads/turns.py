@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cockpit.agents import signals
 from cockpit.agents.prompt_events import LimitMet, TurnEnded, TurnPaused, TurnStarted
 from cockpit.agents.prompts import ASKS_FOR_DELTAS, NO_REPLY, Conversation, Prompt, Prompts
 from cockpit.agents.roster import Agent
@@ -66,11 +67,16 @@ def close_unanswered(lab: Lab, agent: Agent) -> None:
         prompt = unanswered(conversation)
         return prompt if prompt and not _is_waiting(conversation, prompt) else None
 
-    if overdue():
-        with lab.ledger.transaction():
-            if prompt := overdue():
-                ended = TurnEnded(turn=prompt.turn or prompt.id, prompt=prompt.id, problem=NO_REPLY, at=0)
-                lab.ledger.append(ended, actor=agent.name, thread=agent.thread)
+    if not overdue():
+        return
+    with lab.ledger.transaction():
+        prompt, stop = overdue(), signals.latest(lab, agent)
+        if prompt and stop and stop.said and stop.turn == prompt.turn:
+            # The hook was set aside for the transcript, which has not shown this turn.
+            record_signal(lab, agent, stop, "hook", f"stop:{agent.name}:{stop.turn}:{stop.time}")
+        elif prompt:
+            ended = TurnEnded(turn=prompt.turn or prompt.id, prompt=prompt.id, problem=NO_REPLY, at=0)
+            lab.ledger.append(ended, actor=agent.name, thread=agent.thread)
 
 
 def close_paused(lab: Lab, agent: Agent, turn: str) -> None:

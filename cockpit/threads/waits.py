@@ -10,7 +10,7 @@ from cockpit.agents.sightings import Sighting, profile_of
 from cockpit.errors import Refused
 from cockpit.lab.lab import Lab
 from cockpit.lab.names import COCKPIT
-from cockpit.threads import turns
+from cockpit.threads import following, turns
 from cockpit.threads.directory import state_of
 from panes.dialogs import read_request
 from panes.resets import reset_time
@@ -18,11 +18,11 @@ from panes.transcript_search import FORMATS
 
 # A turn that has given deltas probably left its task running on purpose, so it is waited for this much less.
 _ANSWERED_SHARE = 0.1
-# Gemini writes a prompt down only once it has asked a model which model should answer.
-_UNHEARD_SECONDS = 20
+# A CLI that looks busy may keep a prompt unrecorded until its MCP servers have started.
+_UNHEARD_SECONDS = 90
+_FIRST_HOOK_SECONDS = 3
 _CLEARS = re.compile(r"\s*/(?:clear|new)(?:\s|$)")
 _TRY_AGAIN = "Keep trying"
-_NO_TRANSCRIPT = "CLAUDE_CODE_SKIP_PROMPT_HISTORY"
 
 
 def tend(lab: Lab, agent: Agent, conversation: Conversation, sighting: Sighting, now: float) -> float | None:
@@ -30,7 +30,7 @@ def tend(lab: Lab, agent: Agent, conversation: Conversation, sighting: Sighting,
     due = [_tend_pause(lab, agent, conversation, turn, sighting, now) for turn in list(conversation.paused)]
     if not agent.stopped:
         due += [_tend_limit(lab, agent, conversation, sighting, now), _answer_limit_dialog(lab, agent, sighting, now)]
-        due.append(_notice_silence(lab, agent, conversation, now))
+        due.append(_notice_silence(lab, agent, conversation, sighting, now))
         _notice_clearing(lab, agent, conversation)
     return min((moment for moment in due if moment), default=None)
 
@@ -100,27 +100,35 @@ def _answer_limit_dialog(lab: Lab, agent: Agent, sighting: Sighting, now: float)
     return None
 
 
-def _notice_silence(lab: Lab, agent: Agent, conversation: Conversation, now: float) -> float | None:
-    """Record why an agent can't be heard, when it has taken a prompt that nothing reports."""
+def _notice_silence(lab: Lab, agent: Agent, conversation: Conversation, sighting: Sighting, now: float) -> float | None:
+    """Record why an agent can't be heard: at once if it keeps no transcript, or else when nothing reports a prompt."""
     prompt, profile = conversation.last_typed, profile_of(lab, agent)
     layout = FORMATS.get(profile.replies.source)
-    if not prompt or not layout or conversation.unheard or not profile.typing.framed:
-        return None
-    if prompt.status != "delivered" or prompt.turn or prompt.queued.raw:
-        return None
-    if not prompt.ended and now < (due := (prompt.attempted_at or 0) + _UNHEARD_SECONDS):
-        return due
-    if (prompt.attempted_at or 0) < agent.launched_at:
+    if not layout or conversation.unheard or not profile.typing.framed or sighting.state not in ("idle", "working"):
         return None
     hooks = "its hooks are switched off or were replaced, and " if profile.replies.hooks else ""
-    if any(env.get(_NO_TRANSCRIPT) for env in cli_homes.environments(lab, agent)):
-        cause = f"{hooks}{_NO_TRANSCRIPT} turns its transcript off; unset that, and restart it"
-    else:
+    is_new = conversation.turn_time < agent.launched_at
+    if is_new and layout.off_variable and cli_homes.is_set(lab, agent, layout.off_variable):
+        if now < (due := sighting.since + _FIRST_HOOK_SECONDS):
+            return due
+        if following.has_hooked(lab, agent):
+            return None
+        cause = f"{hooks}{layout.off_variable} turns its transcript off; unset that, and restart it"
+    elif prompt and _is_unreported(agent, prompt):
+        if not prompt.ended and now < (due := (prompt.attempted_at or 0) + _UNHEARD_SECONDS):
+            return due
         folder = (cli_homes.in_use(lab, agent, layout) or cli_homes.usual(lab, agent, layout))[-1]
-        fix = f"if it runs in a container or on another machine, share that folder, or give its {layout.variable}"
-        cause = f"{hooks}no transcript in {folder} holds its prompt; {fix} with --env"
+        fix = "if it runs in a container or on another machine, share that folder with it"
+        cause = f"{hooks}no transcript in {folder} holds its prompt; {fix}"
+    else:
+        return None
     lab.ledger.append(TurnUnheard(cause=cause), actor=agent.name, thread=agent.thread)
     return None
+
+
+def _is_unreported(agent: Agent, prompt: Prompt) -> bool:
+    is_of_this_launch = (prompt.attempted_at or 0) >= agent.launched_at
+    return is_of_this_launch and prompt.status == "delivered" and not (prompt.turn or prompt.queued.raw)
 
 
 def _notice_clearing(lab: Lab, agent: Agent, conversation: Conversation) -> None:

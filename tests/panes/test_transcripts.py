@@ -19,7 +19,7 @@ from cockpit.threads.intake import Intake
 from panes.resets import reset_time
 from panes.rollouts import Rollout
 from panes.transcripts import time_of
-from tests.panes.test_signals import append, fire
+from tests.panes.test_signals import PASTED, PROMPT, append, fire, now
 from tests.support import THREAD, fence
 
 FOLDERS = {"claude": ".claude/projects/lab", "codex": ".codex/sessions/2020/01/02", "gemini": ".gemini/tmp/lab/chats"}
@@ -136,10 +136,23 @@ def test_a_hook_that_is_ahead_of_the_transcript_adds_nothing_twice(lab, thread):
     assert played.replies == REPLIES["claude"][:1]
 
 
-def test_turns_that_an_earlier_release_heard_by_hook_are_not_entered_again(lab, thread, monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setattr("tests.panes.test_transcripts.time", type("Clock", (), {"time": lambda: 1e9}))
-        played = Recording(lab, "gemini")
+def test_a_hooks_reply_is_used_if_the_transcript_stops_showing_turns(lab, thread):
+    played = Recording(lab, "claude")
+    played.play(until="turn_duration")
+    played.record(PromptQueued(id=PROMPT, agent="Amber", text="Think."))
+    played.record(PromptAttempted(id=PROMPT))
+    turn = {"transcript_path": str(played.path), "prompt_id": "second"}
+    fire(lab, "claude", turn | {"hook_event_name": "UserPromptSubmit", "prompt": PASTED})
+    fire(lab, "claude", turn | {"hook_event_name": "Stop", "last_assistant_message": "Only the hook has this."})
+    Intake(lab).run()
+    turns.close_unanswered(lab, lab.ledger.fold(Roster).get("Amber"))
+    assert (played.replies[1:], played.conversation.no_reply) == (["Only the hook has this."], "")
+
+
+def test_turns_that_an_earlier_release_heard_by_hook_are_not_entered_again(lab, thread):
+    played = Recording(lab, "gemini")
+    # Its records are dated from the agent's start, and before the events that tell of them.
+    played.left = [one | {"timestamp": now()} for one in played.left]
     while played.left:
         played.write_next()
     for prompt in played.prompts:
@@ -259,14 +272,14 @@ class TestLimits:
         assert reset_time(words, said_at) == reset
 
 
-def test_an_agent_that_nothing_reports_is_named_with_the_cause_until_it_is_heard(lab, thread, cockpit):
+def test_an_agent_that_nothing_reports_is_named_with_the_cause_until_it_is_heard(lab, thread):
     played = Recording(lab, "claude")
     played.record(PromptQueued(id="p-00000000", agent="Amber", text="Think."))
     played.record(PromptAttempted(id="p-00000000"))
     played.record(PromptReceipt(id="p-00000000", status="delivered"))
     played.tend("working", 5)
     assert not played.conversation.unheard
-    played.tend("working", 30)
+    played.tend("working", 100)
     assert f"no transcript in {Path.home()}/.claude" in played.conversation.unheard
     played.play(until="turn_duration")
     assert not played.conversation.unheard

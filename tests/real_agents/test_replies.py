@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.real_agents import own
 from tests.real_agents.mock import Call, Failure, Parts, Reasoning, Think, When
 from tests.support import THREAD, fence
 
@@ -35,9 +36,7 @@ def shell(agent, command, **more):
 
 
 def configure(agent, settings):
-    path = Path.home() / _SETTINGS[agent.cli]
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(json.dumps((json.loads(path.read_bytes()) if path.exists() else {}) | settings))
+    own.put(_SETTINGS[agent.cli], settings)
 
 
 def kick_off(agent, cockpit, *options):
@@ -182,9 +181,9 @@ def test_an_agent_is_heard_with_no_hooks(newcomer, cockpit, tmp_path, setup):
 def test_with_no_transcript_the_hooks_are_heard_and_with_neither_the_cause_is_named(newcomer, cockpit):
     agent = newcomer.add("--env", "CLAUDE_CODE_SKIP_PROMPT_HISTORY=1")
     assert agent.ask("One.") == "Mock reply."
+    assert agent.status()["needs_you"] is None
 
     configure(agent, {"disableAllHooks": True})
     cockpit.json("agent", "restart", agent.name)
-    agent.send("Two.")
     agent.until(lambda: "CLAUDE_CODE_SKIP_PROMPT_HISTORY" in (agent.status()["needs_you"] or ""))
     assert "CLAUDE_CODE_SKIP_PROMPT_HISTORY" in cockpit("doctor").out

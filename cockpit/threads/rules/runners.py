@@ -113,10 +113,14 @@ class Runner:
         while True:
             take_in(lab)
             # Before the mail is read: a turn's end and its reply are one transaction.
-            problem = lab.ledger.fold(Prompts, GENERAL_THREAD).of(name).no_reply
-            for event in lab.ledger.read(after=start - 1, kinds=[MessageSent.KIND]):
-                if event.actor == name:
-                    return event.body(MessageSent).body
+            conversation = lab.ledger.fold(Prompts, GENERAL_THREAD).of(name)
+            problem, is_midway = conversation.no_reply, conversation.turn_open or conversation.paused
+            mail = lab.ledger.read(after=start - 1, kinds=[MessageSent.KIND])
+            said = [event.body(MessageSent) for event in mail if event.actor == name]
+            if said and said[0].source not in ("hook", "transcript"):
+                return said[0].body
+            if said and not (is_midway or problem):
+                return "\n\n".join(one.body for one in said)
             sighting = observe(lab, [lab.ledger.fold(Roster).get(name)])[name]
             stuck = (
                 sighting.state in ("blocked", "approval", "limited") and time.time() - sighting.since > _STUCK_SECONDS

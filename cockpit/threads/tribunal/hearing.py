@@ -42,7 +42,10 @@ def next_speech(lab: Lab, state: ThreadState, debate: Debate) -> tuple[Turn, Mes
             # An agent with tools may mail its speech, and end its turn with a bare "Sent."
             same_turn = [one for one in mail if one.sender == message.sender and one.sent.turn == message.sent.turn]
             marked = [one for one in same_turn if message.sent.turn and read_speech(one.sent.body)]
-            return turn, marked[-1] if marked else message
+            # A turn that paused, or met a limit, answers its prompt in several messages. The last is the speech.
+            parts = [one for one in mail if one.sender == message.sender and one.sent.prompt == message.sent.prompt]
+            last = parts[-1] if message.sent.prompt else message
+            return turn, marked[-1] if marked and last.sent.turn == message.sent.turn else last
     return None
 
 
@@ -53,7 +56,7 @@ def _answers(prompts: Prompts, state: ThreadState, turn: Turn, message: Message)
     # One that was sent again has a new id.
     copies = [one for one in prompts.of(message.sender).sent if one.time >= prompt.time and one.text == prompt.text]
     if sent.source in ("hook", "transcript"):
-        return any(one.id == sent.prompt for one in copies)
+        return any(one.id == sent.prompt and one.ended for one in copies)
     written = epoch_seconds(message.time)
     has_it = any(written >= one.attempted_at if one.attempted_at else one.status == "delivered" for one in copies)
     if sent.turn or not has_it:
