@@ -110,6 +110,8 @@ class Tracker:
             and self._resting.has_grown(self.frame)
         ):
             return Verdict("unknown", note="may have half-typed text on its last line")
+        if verdict.state == "starting" and now - self.changed_at > self.profile.launch.start_seconds:
+            return replace(verdict, state="unknown", note="has not finished starting")
         young = now - self.launched_at < self.profile.launch.start_seconds
         if verdict.state == "unknown" and young and self.verdict.state == "starting":
             return replace(verdict, state="starting")

@@ -25,6 +25,7 @@ SETTINGS = {
     "suggestion": "",
     "deaf_ms": 0,  # Enter is ignored for this long after other input
     "newline": False,  # and then it adds a line to the draft
+    "ignored": "",  # each of these keys is dropped once, as vim's first Escape is
     "on_paste": "",  # what to show once a paste has arrived
     "on_submit": "",  # and once a prompt is submitted
     "hooks": False,  # run the hooks that --settings names, as Claude Code does
@@ -117,7 +118,9 @@ class StandIn:
         if len(self.unread) > 1 and PASTE_START.startswith(self.unread):
             return False
         key, self.unread, settings = self.unread[0], self.unread[1:], self.settings
-        if settings["show"] in ("approval", "question", "trust"):
+        if key in settings["ignored"]:
+            settings["ignored"] = settings["ignored"].replace(key, "", 1)
+        elif settings["show"] in ("approval", "question", "trust"):
             if key in "\r12\x1b":
                 self.log("answers", key)
                 settings["show"] = "idle"

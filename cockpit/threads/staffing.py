@@ -172,10 +172,14 @@ def stop(lab: Lab, agents: Sequence[Agent], actor: str) -> list[str]:
 
 def shut_down(lab: Lab, actor: str) -> list[str]:
     """Stop this host's agents, supervisor and tmux server; the processes even if the ledger can't be written."""
+    from cockpit.threads.answers import control
     from cockpit.threads.redaction import retention
 
     try:
-        stopped = stop(lab, placement.local_agents(lab), actor)
+        try:
+            control.stop_all(lab, actor)
+        finally:
+            stopped = stop(lab, placement.local_agents(lab), actor)
     finally:
         supervision.shut_down(lab)
     retention.expire_if_writable(lab)

@@ -1,6 +1,7 @@
 """Prompts that must wait, turns that are cut short, and text that must stay text."""
 
 import base64
+import re
 
 import pytest
 
@@ -102,3 +103,15 @@ def test_a_usage_limit_holds_a_prompt_until_it_is_released(agent, cockpit):
     cockpit.json("queue", "release", held)
     assert agent.until(agent.replies) == ["Mock reply."]
     agent.reaches("idle")
+
+
+@pytest.mark.parametrize("profile", ["claude"])
+@pytest.mark.parametrize("hours", [2, 72], ids=["under its input box", "as a dialog"])
+def test_a_subscriptions_limit_is_a_limit_with_its_reset_time(newcomer, monkeypatch, hours):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "made-up-token")
+    agent = newcomer.add()
+    agent.script(UsageLimit(hours * 3600))
+    agent.send("One too many.")
+    agent.until(lambda: agent.explain()["rule"] in ("subscription-limit", "limit-dialog"))
+    assert re.search(r"\d[ap]m", agent.reaches("limited")["reset"])

@@ -16,10 +16,11 @@ STALL = """\
 ) &
 exec REAL "$@"
 """
-HASTY = (
-    'extends = "codex"\n[[rule]]\nname = "hasty"\nstate = "idle"\ninput_box = true\ntext = "OpenAI '
-    'Codex"\ntitle = "^[^⠀-⣿]"'
-)
+# Takes that first box for a ready one.
+HASTY = """\
+extends = "codex"
+rule = [{ name = "hasty", state = "idle", input_box = true, text = "OpenAI Codex", title = "^[^⠀-⣿]" }]
+"""
 
 
 @pytest.mark.parametrize("profile", ["codex"])
