@@ -79,6 +79,8 @@ class Launch(_Table):
     args: tuple[str, ...] = ()
     new_args: tuple[str, ...] = ()
     resume_args: tuple[str, ...] = ()
+    # Whether it can take up a conversation that was held in another folder.
+    resumes_anywhere: bool = False
     model_args: tuple[str, ...] = ()
     # For a read-only agent. They come after the agent's own arguments, so that they win.
     read_only_args: tuple[str, ...] = ()

@@ -55,7 +55,10 @@ def kept_environment(lab: Lab, spec: AgentAdded) -> dict[str, str]:
 
 def can_resume(lab: Lab, agent: Agent) -> str:
     """The id of the CLI's own conversation, if the CLI can take it up again."""
-    turn = placement.own_turn(lab, lab.ledger.fold(Prompts, agent.thread).of(agent.name))
+    conversation = lab.ledger.fold(Prompts, agent.thread).of(agent.name)
+    turn = placement.own_turn(lab, conversation)
+    if turn and not profile_of(lab, agent).launch.resumes_anywhere and _has_moved(lab, agent, conversation.turn_seq):
+        return ""
     kept = turn and turn.session_id and os.path.exists(os.path.expanduser(turn.transcript or "/"))
     return turn.session_id if turn and kept and lab.profiles.get(agent.spec.profile).launch.resume_args else ""
 
@@ -81,6 +84,7 @@ def start(lab: Lab, agent: Agent, actor: str, *, resume: str = "", model: str = 
         launch=launch,
         resumed=bool(resume),
         model=model,
+        folder=os.path.normpath(lab.root / spec.cwd),
         codex_home=str(folder / codex_home) if profile.replies.source == "codex-rollout" else "",
     )
     with locked(lab.run / "launch.lock", seconds=60):
@@ -134,6 +138,14 @@ def _clean_gemini_project(lab: Lab, spec: AgentAdded, profile: Profile) -> None:
         path, backup = _project_settings(lab, spec, profile)
         if hook_settings.may_hold_ours(path):
             hook_settings.take_out(path, "", backup)
+
+
+def _has_moved(lab: Lab, agent: Agent, seq: int) -> bool:
+    """Return whether the agent's working folder had another path at the time of an event."""
+    events = lab.ledger.read(thread=agent.thread, kinds=[AgentLaunched.KIND])
+    earlier = [event.body(AgentLaunched) for event in events if event.seq < seq]
+    own = [launched for launched in earlier if launched.name == agent.name]
+    return bool(own) and own[-1].has_moved(lab.root, agent.spec.cwd)
 
 
 def _project_settings(lab: Lab, spec: AgentAdded, profile: Profile) -> tuple[Path, Path]:

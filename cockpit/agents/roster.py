@@ -1,6 +1,8 @@
 """Who is in the lab: each agent's profile, threads, roles and latest launch."""
 
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
@@ -56,6 +58,12 @@ class AgentLaunched(Body):
     codex_home: str = ""
     # The model that this launch runs in place of the agent's own.
     model: str = ""
+    # The full path of its working folder.
+    folder: str = ""
+
+    def has_moved(self, root: Path, cwd: str) -> bool:
+        """Return whether its working folder has another path by now, as after a rename of the project."""
+        return self.folder not in ("", os.path.normpath(root / cwd))
 
 
 class AgentStopped(Body):

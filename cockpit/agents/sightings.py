@@ -43,6 +43,8 @@ class Sighting:
     last_lines: list[str] = field(default_factory=list)
     # For other hosts: what the CLI reported of the request in `dialog`.
     exact: str = ""
+    # An agent CLI keeps its working folder by its path, so its commands fail once that has changed.
+    folder_moved: bool = False
 
 
 def profile_of(lab: Lab, agent: Agent) -> Profile:
@@ -67,6 +69,7 @@ def sight(lab: Lab, agent: Agent, tracker: Tracker | None, now: float) -> Sighti
     command = agent.spec.command or tracker.profile.launch.command
     if verdict.state == "idle" and not is_shell(command) and _left_at_shell(pane, tracker.changed_at):
         verdict = replace(verdict, state="blocked", rule=None, note="has exited to a shell; restart it")
+    is_cli = bool(tracker.profile.launch.command) and not agent.spec.scripted
     return Sighting(
         verdict.state,
         tracker.since,
@@ -80,6 +83,7 @@ def sight(lab: Lab, agent: Agent, tracker: Tracker | None, now: float) -> Sighti
         obstacle(verdict, released=True) or "",
         verdict.tail if verdict.state == "approval" else "",
         final_output(lab.tmux, pane) if pane.dead else [],
+        folder_moved=bool(is_cli and agent.launched and agent.launched.has_moved(lab.root, agent.spec.cwd)),
     )
 
 

@@ -48,6 +48,8 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
         return Need("uncertain", f"may not have got {uncertain.id}: {uncertain.reason}")
     if standing := calls.about(name):
         return Need(f"reflex {standing[-1].decision}", standing[-1].reason)
+    if sighting.folder_moved:
+        return Need("moved", f"can't run commands since the project moved; `cockpit agent restart {name}` mends that")
     # Until the queue is held for it, the text may be the last prompt's own, seen just before its Enter.
     is_held = any(one.waiting and one.status == "held" for one in conversation.queue[:1])
     if sighting.draft and state == "idle" and is_held:

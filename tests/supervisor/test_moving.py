@@ -54,6 +54,7 @@ def test_agents_go_on_and_are_heard_after_a_rename_with_no_command(crew, tmp_pat
         assert find_root(None) == new
         in_pane.setenv("COCKPIT_LAB", str(tmp_path / "another"))
         assert find_root(None) == tmp_path / "another"
+    assert "cockpit agent restart Ann" in moved.status("Ann")["needs_you"]
     moved.cockpit.json("down")
     wait_for(lambda: not is_alive(hooked.start["pid"]))
     assert not old.exists() and not moved.lab.supervisor_log.exists()
