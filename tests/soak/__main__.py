@@ -1,6 +1,6 @@
-"""`make soak [ARGS="--minutes 30 --seed 1"]`: 16 scripted agents at work, while their processes are killed at random.
+"""`make soak [ARGS="--minutes 30 --seed 1"]`: 16 scripted agents at work, while faults strike at random.
 
-The seed fixes what is killed and when, and what each agent does; the machine decides what that interrupts.
+The seed fixes the faults, and what each agent does; the machine decides what that interrupts.
 """
 
 import argparse
@@ -12,46 +12,49 @@ import signal
 import sys
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from tests.soak import checks, processes
+from tests.soak.faults import Faults
 from tests.soak.person import Operator
 from tests.soak.sabotage import Saboteur
 from tests.support import isolated_environment, link_tools, stop_servers, wait_for
 
-# The part of the run with work but no kills, in which memory and open files are measured.
+# The part of the run with work but no faults, in which memory and open files are measured.
 CALM = (0.35, 0.8)
-VICTIMS = ("supervisor",) * 4 + ("pane",) * 4 + ("TUI",) * 2 + ("tmux",)
-WORK_SECONDS, TEND_SECONDS, KILL_SECONDS, REST_SECONDS = 3, 6, 12, 300
+WORK_SECONDS, TEND_SECONDS, FAULT_SECONDS, REST_SECONDS = 3, 6, 8, 300
 
 
 class Soak:
     def __init__(self, scratch, seed, sabotage):
-        self.scratch, self.operator, self.random = scratch, Operator(scratch, seed), random.Random(f"{seed} kills")
+        self.scratch, self.operator = scratch, Operator(scratch, seed)
+        self.faults = Faults(self.operator, seed)
         self.saboteur = Saboteur(self.operator, scratch) if sabotage else None
-        self.kills, self.samples, self.victims = Counter(), defaultdict(list), []
-        self.calm = self.tui_killed = False
+        self.samples, self.calm = defaultdict(list), False
 
     def run(self, seconds):
         operator = self.operator
         operator.start()
-        start, due = time.monotonic(), dict.fromkeys((self.kill, self.tend, self.work), 0.0)
+        start, due = time.monotonic(), dict.fromkeys((self.strike, self.tend, self.work), 0.0)
         while (now := time.monotonic() - start) < seconds:
-            self.calm = CALM[0] <= now / seconds < CALM[1]
             act = min(due, key=due.get)
             time.sleep(max(0, due[act] - now))
-            due[act] = max(now, due[act]) + act()
+            self.calm = CALM[0] <= (time.monotonic() - start) / seconds < CALM[1]
+            pause = act()
+            due[act] = (time.monotonic() - start if act == self.strike else max(now, due[act])) + pause
             processes.reap()
+        harm = self.saboteur.remove_restarter if self.saboteur else lambda: None
+        self.faults.leave_alone(["supervisor", "runtime folder", "rename"], prepare=harm)
         if self.saboteur:
             self.saboteur.before_the_rest()
         return self.finish()
 
     def work(self):
-        self.mind_tui()
+        self.operator.mind_tui()
         self.operator.work()
         return WORK_SECONDS
 
@@ -61,7 +64,7 @@ class Soak:
             self.saboteur.in_the_calm()
         self.operator.tend()
         if self.calm:
-            self.mind_tui()
+            self.operator.mind_tui()
             if not self.samples:
                 self.operator.try_everything()
             for name, process in processes.long_lived(self.operator).items():
@@ -69,46 +72,16 @@ class Soak:
                     self.samples[name].append(processes.sample(process))
         return TEND_SECONDS
 
-    def mind_tui(self):
-        terminal = self.operator.terminal
-        if self.tui_killed or terminal.fact("pane_dead") == "1":
-            if not self.tui_killed:
-                self.operator.faults.append(f"the TUI ended by itself: {terminal.text.strip()[-1500:]}")
-            self.tui_killed = False
-            self.operator.open_tui()
-
-    def kill(self):
-        """Victims are dealt from a shuffled pack, so that a short run meets each kind."""
-        self.victims = self.victims or self.random.sample(VICTIMS, len(VICTIMS))
+    def strike(self):
         if not self.calm:
-            victim, how = self.victims.pop(), self.random.choice([signal.SIGKILL] * 3 + [signal.SIGTERM, signal.SIGHUP])
-            name, lag = self.random.choice(list(self.operator.agents)), self.random.uniform(0, 0.6)
-            # Most of the time nothing is being typed, so half of the kills follow close on a prompt.
-            if self.random.random() < 0.5:
-                self.operator.send(name)
-                time.sleep(lag)
-            self.kills[victim] += self.strike(victim, name, how)
-        return self.random.expovariate(1 / KILL_SECONDS)
-
-    def strike(self, victim, name, how):
-        tmux = self.operator.lab.tmux
-        with suppress(psutil.Error, KeyError, StopIteration):
-            if victim != "pane":
-                # tmux ignores a hang-up.
-                how = signal.SIGTERM if (victim, how) == ("tmux", signal.SIGHUP) else how
-                processes.long_lived(self.operator)[victim].send_signal(how)
-                self.tui_killed |= victim == "TUI"
-                return True
-            pane = next(pane for pane in tmux.panes() if pane.agent == name and not pane.dead)
-            tmux.run("kill-pane", "-t", pane.id) if how == signal.SIGHUP else psutil.Process(pane.pid).send_signal(how)
-            return True
-        return False
+            self.faults.strike_next()
+        return self.faults.random.expovariate(1 / FAULT_SECONDS)
 
     def finish(self):
         operator, quiet, deadline = self.operator, 0, time.monotonic() + REST_SECONDS
         (operator.records / "rest").touch()
         while quiet < 3 and time.monotonic() < deadline:
-            self.mind_tui()
+            self.operator.mind_tui()
             quiet = quiet + 1 if operator.tend() else 0
             time.sleep(3)
         if quiet < 3:
@@ -128,7 +101,7 @@ class Soak:
             self.saboteur.before_verify()
         found += [checks.dialogs(operator, journals), checks.verify(operator), *checks.flatness(self.samples)]
         found.append(checks.Check("processes", f"{len(left)} left after `cockpit down`", left))
-        return [*found, checks.faults(operator, journals, self.kills)]
+        return [*found, checks.faults(operator, journals, self.faults.counts), self.faults.check()]
 
 
 def main():

@@ -9,12 +9,13 @@ from collections import Counter
 from pathlib import Path
 
 from cockpit.lab.lab import Lab
+from panes.terminal import is_alive
 from tests.support import Cockpit, wait_for
 from tests.tui.driving import Terminal
 
 THREADS = ("RS-soak-a", "RS-soak-b")
 ROLES = ("hypothesis_generator", "test_designer", "adversarial_critic")
-KINDS = ("hook", "rollout", "hook", "outbox", "hook", "rollout", "hook", "outbox")
+KINDS = ("claude", "rollout", "no hooks", "outbox", "claude", "rollout", "hooks only", "outbox")
 TOUR = "mHFMQr"
 _AGENT = [sys.executable, "-I", "-S", str(Path(__file__).with_name("agent.py"))]
 _ROLLOUT_PROFILE = 'extends = "claude"\n[replies]\nsource = "codex-rollout"\n'
@@ -26,10 +27,12 @@ class Operator:
         self.cockpit, self.seed, self.random = Cockpit(self.lab.root), seed, random.Random(f"{seed} operator")
         self.agents = {f"Agent{number:02}": THREADS[number // 8] for number in range(16)}
         self.kinds = dict(zip(self.agents, KINDS * len(THREADS), strict=True))
-        self.terminal = None
+        self.terminal, self.tui_killed, self.old_roots = None, False, []
         # The operator's own record: prompts by their token, mail by its text, and answers by their dialog.
         self.prompts, self.mail, self.answers = {}, [], Counter()
         self.faults, self.done = [], Counter()
+        # By prompt's token: how many rounds had been opened when it was sent.
+        self.rounds_before = {}
 
     def run(self, *arguments):
         """A refusal is an answer that a person can meet, such as a dialog that has just closed. Nothing else is."""
@@ -52,17 +55,36 @@ class Operator:
                 kind = self.kinds[name]
                 (self.records / name / "lives").mkdir(parents=True)
                 command = [*_AGENT, str(self.records / name), str(self.seed), kind, ",".join(names)]
-                profile = {"hook": "claude", "rollout": "rollout", "outbox": "generic"}[kind]
+                profile = {"rollout": "rollout", "outbox": "generic"}.get(kind, "claude")
                 roster.append({"name": name, "profile": profile, "role": ROLES[place % 3], "command": command})
             (path := self.records / f"{thread}.json").write_text(json.dumps({"agent": roster}))
             self.cockpit.json("session", "start", "--thread-id", thread, "--question", "Why?", "--roster", path)
         self.open_tui()
 
     def open_tui(self):
-        if self.terminal:
-            self.terminal.tmux("kill-server")
+        self.close_tui()
         self.terminal = Terminal((160, 48), "--lab", self.lab.root, "--thread-id", THREADS[0])
         self.terminal.see("Hypotheses")
+
+    def close_tui(self):
+        if self.terminal:
+            pid = int(self.terminal.fact("pane_pid"))
+            self.terminal.tmux("kill-server")
+            wait_for(lambda: not is_alive(pid))
+        self.terminal, self.tui_killed = None, False
+
+    def mind_tui(self):
+        is_dead = self.terminal and self.terminal.fact("pane_dead") == "1"
+        if is_dead and not self.tui_killed:
+            self.faults.append(f"the TUI ended by itself: {self.terminal.text.strip()[-1500:]}")
+        if is_dead or self.tui_killed or not self.terminal:
+            self.open_tui()
+
+    def rename_project(self):
+        self.old_roots.append(old := self.lab.root)
+        self.lab.close()
+        self.lab = Lab(old.rename(old.with_name(f"lab-{len(self.old_roots)}")))
+        self.cockpit = Cockpit(self.lab.root)
 
     def work(self):
         acts = {self.send: 60, self.write_mail: 8, self.browse: 25, self.broadcast_by_tui: 2, self.advance: 1}
@@ -70,13 +92,14 @@ class Operator:
 
     def _prompt(self, names):
         token = f"order-{len(self.prompts)}-end"
-        self.prompts[token] = names
+        self.prompts[token], self.rounds_before[token] = names, self.done["rounds"]
         return token
 
     def send(self, name=None):
         thread = self.agents[name] if name else self.random.choice(THREADS)
         names = [name] if name else self.random.sample([one for one in self.agents if self.agents[one] == thread], 2)
-        text = self._prompt(names) + "\nWhy “é”, 日本 and $(this)?" * self.random.choice([0, 1, 5, 200])
+        line = self.random.choice(["\nWhy “é”, 日本 and $(this)?", "\nok"])
+        text = self._prompt(names) + line * self.random.choice([0, 1, 5, 40, 200])
         self.run("send", "--thread-id", thread, "--to", ",".join(names), "--wait", "0", text)
 
     def write_mail(self):

@@ -38,7 +38,8 @@ def long_lived(operator):
     """By name, those that are running now."""
     pids = {"tmux": operator.lab.tmux.run("display", "-p", "#{pid}").text}
     pids["supervisor"] = operator.lab.tmux.run("list-panes", "-s", "-t", "=_cockpit", "-F", "#{pane_pid}").text
-    pids["TUI"] = operator.terminal.tmux("display", "-p", "#{?pane_dead,,#{pane_pid}}")
+    pids["restarter"] = operator.lab.tmux.run("list-panes", "-s", "-t", "=_restarter", "-F", "#{pane_pid}").text
+    pids["TUI"] = operator.terminal.tmux("display", "-p", "#{?pane_dead,,#{pane_pid}}") if operator.terminal else ""
     found = {}
     for name, pid in pids.items():
         with suppress(psutil.Error, IndexError):

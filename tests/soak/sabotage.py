@@ -6,13 +6,24 @@ import subprocess
 import sys
 from contextlib import closing
 
+from cockpit.lab.files import locked
 from tests.soak import checks, processes
 
 
 class Saboteur:
     def __init__(self, operator, scratch):
-        self.operator, self.tmux, self.scratch = operator, operator.lab.tmux, scratch
+        self.operator, self.scratch = operator, scratch
         self.clients = []
+
+    @property
+    def tmux(self):
+        return self.operator.lab.tmux
+
+    def remove_restarter(self):
+        """Kill the supervisor with its restarter, so that nothing brings it back."""
+        with locked(self.operator.lab.run / "supervisor-start.lock", seconds=30):
+            self.tmux.run("kill-session", "-t", "=_restarter")
+            processes.long_lived(self.operator)["supervisor"].kill()
 
     def in_the_calm(self):
         """tmux is made to keep more memory and one more file each time, and a key goes to the first open dialog."""
@@ -27,9 +38,12 @@ class Saboteur:
         operator, journals = self.operator, checks.journals(self.operator)
         notes = [(name, note) for name in journals for note in journals[name]]
         name, letter = next((name, note) for name, note in notes if note.get("delta"))
-        operator.cockpit.drop(name, "again.json", json.dumps({"body": letter["body"].replace("Seen", "Seen again")}))
+        operator.cockpit.drop(
+            name, "again.json", json.dumps({"body": letter["parts"][0].replace("Seen", "Seen again")})
+        )
         idle = next(one for one in operator.run("agent", "list") if one["state"] == "idle")
         self.tmux.run("send-keys", "-t", idle["pane"], "a prompt with no receipt", "Enter")
+        operator.mind_tui()
         processes.long_lived(operator)["TUI"].kill()
         self.clients.append(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(900)", self.scratch]))
 
