@@ -1,8 +1,8 @@
 """A stand-in that works by itself: `python agent.py FOLDER SEED KIND PEER,PEER`.
 
 KIND says how it replies: as `claude` does, by hooks and a transcript; by either alone (`hooks only`, `no hooks`); by a
-`rollout` file as Codex does; or by its `outbox`. Its `journal` in FOLDER is its own record of what it got and wrote, and
-is what the soak holds the ledger against.
+`rollout` file as Codex does; or by its `outbox`. Its `journal` in FOLDER is its own record of what it got and wrote,
+and is what the soak holds the ledger against.
 """
 
 import json
