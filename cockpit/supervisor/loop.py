@@ -22,7 +22,7 @@ from cockpit.reflexes.calls import Calls
 from cockpit.supervisor import expiry, old_outboxes
 from cockpit.supervisor.courier import Courier
 from cockpit.supervisor.upkeep import Upkeep
-from cockpit.threads import turns
+from cockpit.threads import turns, waits
 from cockpit.threads.attention import need_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.intake import Intake
@@ -215,6 +215,8 @@ class Supervisor:
                 self._look_for_panes(now)
                 due.append(now + _FIND_SECONDS)
             due += [tracker.next_look(now), self._follow_turn(agent, conversation, tracker, now)]
+            with self._logged():
+                due.append(waits.tend(lab, agent, conversation, sighting, now))
             if not agent.stopped:
                 visible = None if self._watcher.problem else tracker
                 due.append(self._courier.serve(agent, conversation, visible, sighting, now))
