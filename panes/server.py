@@ -68,6 +68,9 @@ class Server:
         close_on_exit = [";", "set", "-w", "-t", f"={session}:={window}", "remain-on-exit", "off"]
         return int(self._open(session, window, process, close_on_exit)[1])
 
+    def stop_services(self, session: str = _SERVICES) -> None:
+        self._tmux.run("kill-session", "-t", f"={session}")
+
     def kill(self, pane: Pane) -> None:
         """Returns when its program has ended. Like `shut_down`, not through libtmux, which has no time-out."""
         kill = f"display -p -t {pane.id} '#{{?pane_dead,,#{{pane_pid}}}}' ; kill-pane -t {pane.id}"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
-from cockpit import launch_notes
+from cockpit import __version__, launch_notes
 from cockpit.agents import deaths, restarter
 from cockpit.lab import passwords
 from cockpit.lab.files import LockBusy, is_locked, locked, write_whole
@@ -46,13 +47,29 @@ def check_server(lab: Lab) -> None:
     server(lab)
 
 
-def supervisor_lock(lab: Lab) -> AbstractContextManager[None]:
+@contextmanager
+def supervisor_lock(lab: Lab) -> Iterator[None]:
     """Waits a moment, since `is_running` takes the lock briefly and a leaving supervisor may still hold it."""
-    return locked(lab.run / "supervisor.lock", seconds=1)
+    with locked(_releases(lab) / __version__, seconds=1), locked(lab.run / "supervisor.lock", seconds=1):
+        yield
 
 
 def is_running(lab: Lab) -> bool:
-    return is_locked(lab.run / "supervisor.lock")
+    """Return whether a supervisor of this release or a later one runs.
+
+    One from before an upgrade does not count, since it can't read the new profiles or import what it has yet to load.
+    """
+    if not is_locked(lab.run / "supervisor.lock"):
+        return False
+    return any(is_locked(lock) for lock in _releases(lab).glob("*") if _numbers(lock.name) >= _numbers(__version__))
+
+
+def _releases(lab: Lab) -> Path:
+    return lab.run / "supervisor-releases"
+
+
+def _numbers(release: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", release)]
 
 
 def add_work(lab: Lab, name: str) -> None:
@@ -87,6 +104,9 @@ def ensure_running(lab: Lab) -> None:
     with _start_lock(lab):
         if not _is_starting(lab) and not is_running(lab):
             tmux_server = server(lab)
+            if is_locked(lab.run / "supervisor.lock"):
+                tmux_server.stop_services(_RESTARTERS)
+                tmux_server.stop_services()
             write_alarm(lab)
             process = Process(supervisor_command(lab.root), lab.root, _own_environment())
             pid = tmux_server.start_service("supervisor", process)

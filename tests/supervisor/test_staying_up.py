@@ -99,6 +99,19 @@ def test_a_lab_that_is_deleted_while_its_supervisor_is_down_ends_its_agents(crew
     assert not crew.lab.root.exists()
 
 
+def test_the_first_command_after_an_upgrade_replaces_the_supervisor_and_keeps_the_agents(crew, monkeypatch):
+    agent, pid = crew.add("Ann"), at_work(crew)
+    monkeypatch.setattr(supervision, "__version__", "0.0.9")
+    crew.status("Ann")
+    assert pids_in(crew, "_cockpit") == [pid]
+    with monkeypatch.context() as upgraded:
+        upgraded.setattr(supervision, "__version__", "10.0.0")
+        crew.status("Ann")
+    at_work(crew, pid)
+    crew.deliver("Ann", "hello")
+    assert (is_alive(pid), len(agent.logged("starts")), deaths.read(str(crew.lab.runtime))) == (False, 1, [])
+
+
 @pytest.mark.parametrize(
     ("lives", "pause"), [([1] * 4, 0), ([1] * 5, 1), ([1] * 7, 4), ([1] * 50, 30), ([1] * 9 + [60, 1], 0)]
 )
