@@ -147,7 +147,7 @@ def reproduce(call: Call) -> Answer:
         steps, setup = recipe.of(Standing(lab, thread)), ""
         grants = ("allow_paths", "allow_ports", "allow_env")
         terms = Terms.model_validate({name: [*getattr(steps.terms, name), *getattr(terms, name)] for name in grants})
-        if storage.store_of(lab, thread).exists():
+        if storage.has_project(lab, thread):
             frozen, variables = (
                 nullcontext(storage.project_of(lab, thread)),
                 variables | storage.variables_of(lab, thread),

@@ -37,8 +37,7 @@ def make_repository(frozen: Frozen, *, with_index: bool) -> None:
     # In a run the copy covers the user's .git, so its objects are mounted at `history` instead.
     (frozen.store / "history").mkdir()
     (own / "objects/info").mkdir(exist_ok=True)
-    folders = [*frozen.facts.objects, str(frozen.store / "history")]
-    (own / "objects/info/alternates").write_bytes(os.fsencode("".join(f"{folder}\n" for folder in folders)))
+    point_at_objects(frozen)
     refs = git(root, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
     (own / "packed-refs").write_bytes(refs)
     branch = answer(root, "symbolic-ref", "--quiet", "HEAD") if with_index else ""
@@ -58,6 +57,13 @@ def hide_left_out(frozen: Frozen) -> None:
         tracked = git(frozen.source, "--literal-pathspecs", "ls-files", "-z", "--", *frozen.left_out)
         if tracked:
             git(frozen.source, "update-index", "--skip-worktree", "-z", "--stdin", feed=tracked)
+
+
+def point_at_objects(frozen: Frozen) -> None:
+    """Tell the frozen project's own repository where the user's objects are."""
+    folders = [*frozen.facts.objects, str(frozen.store / "history")]
+    listing = os.fsencode("".join(f"{folder}\n" for folder in folders))
+    (frozen.source / ".git/objects/info/alternates").write_bytes(listing)
 
 
 def _object_folders(first: Path) -> list[str]:

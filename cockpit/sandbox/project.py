@@ -1,5 +1,6 @@
 """A project, frozen as it was when a question was asked, with the agents' copies of it and their patches."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -33,6 +34,20 @@ class Project(Frozen):
     @classmethod
     def open(cls, store: Path) -> "Project":
         return cls(store.resolve(), load_facts(store))
+
+    def moved_to(self, root: Path) -> "Project":
+        """Note that the user's project is now at another path, and return it as it then is."""
+
+        def moved(path: str) -> str:
+            return str(root / Path(path).relative_to(self.root)) if Path(path).is_relative_to(self.root) else path
+
+        facts = self.facts
+        leave_out, objects = list(map(moved, facts.leave_out)), list(map(moved, facts.objects))
+        project = Project(self.store, dataclasses.replace(facts, root=str(root), leave_out=leave_out, objects=objects))
+        if objects:
+            history.point_at_objects(project)
+        project.save()
+        return project
 
     def remove(self) -> None:
         (self.store / "project.json").unlink(missing_ok=True)

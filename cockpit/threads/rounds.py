@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 
+from cockpit.agents import supervision
 from cockpit.agents.prompts import Prompts
 from cockpit.agents.roster import Agent, Roster
 from cockpit.errors import CockpitError, Refused, RoundBlind
@@ -59,7 +60,7 @@ def is_stuck(lab: Lab, state: ThreadState) -> bool:
 
 def is_done(lab: Lab, state: ThreadState) -> bool:
     """Nothing more will happen without the operator."""
-    if state.asking or state.id in docket.running(lab):
+    if state.asking or state.id in docket.running(lab) or (state.asked and state.id in supervision.open_work(lab)):
         return False
     if state.closed or state.round.stopped or state.inquiry_round == state.round.number:
         return True

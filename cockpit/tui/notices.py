@@ -56,8 +56,9 @@ def notices(main: MainScreen) -> Iterator[Notice]:
     if snapshot.closed:
         yield Notice(keyed("This thread is closed. To work on it, choose {reopen}."), "info", "reopen")
     if snapshot.acceptable:
-        lead = f"{snapshot.outcome_line.rstrip('.')}. " if snapshot.outcome else ""
-        yield Notice(f"{keyed('{accept}')}: {snapshot.acceptable}. {lead}".strip(), "good", "accept")
+        lead = f"{snapshot.outcome_line.rstrip('.')}. " if snapshot.outcome in ("confirmed", "supported") else ""
+        deed = snapshot.acceptable[0].lower() + snapshot.acceptable[1:]
+        yield Notice(f"{lead}Press {keyed('{accept}')} to {deed}.", "good", "accept")
     elif snapshot.outcome == "stopped":
         yield Notice(f"{snapshot.outcome_line} {keyed('To go on, choose {resume}.')}", "warn", "resume")
     own = (_of_the_thread(text, snapshot.debate) for text in snapshot.notices)

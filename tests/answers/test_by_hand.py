@@ -102,7 +102,7 @@ async def test_one_key_accepts_the_answer(cockpit, rivals):
     cockpit.say("RedForest", offered_test("echo misses=13500", CHECKS))
     cockpit.json("experiment", "run", "--test-id", "T1", "--yes")
     async with running(cockpit.root) as app:
-        await app.see("Z: Accept H1")
+        await app.see("Press Z to accept H1")
         await app.press("Z")
         await app.see("It is validated, published and reported.")
         await app.press("y")

@@ -98,6 +98,45 @@ def test_a_slow_job_is_cured_by_faster_work_and_not_by_none(frozen):
     assert (lazy["result"], "may skip the work" in lazy["reason"]) == ("held", True)
 
 
+def test_a_patch_that_does_a_part_of_the_work_is_held(frozen):
+    project = frozen(
+        {
+            "job.py": "open('result.csv', 'w').write('42\\n' * 1000)\n",
+            "slow.sh": "python3 -S job.py\ngrep -q 100. job.py && exit 1\nexit 0\n",
+        }
+    )
+    found = tried(project, diff("job.py", "1000", "10"), check="sh slow.sh")
+    assert (found["result"], "3,000 bytes to result.csv without it, and 30 with it" in found["reason"]) == (
+        "held",
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "old", "new"),
+    [
+        ({"go.sh": "python3 -S probe.py\n", "probe.py": "LIMIT = 1\nassert LIMIT > 2\n"}, "probe.py", "= 1", "= 3"),
+        ({"go.sh": "[ 2 -lt $(cat limit) ]\n", "limit": "1\n"}, "limit", "1", "3"),
+        (
+            {"go.sh": "timeout 9 python3 -S job.py\n", "job.py": "x = 1\nassert x > 2\n"},
+            "job.py",
+            "assert x > 2",
+            "pass",
+        ),
+        (
+            {"go.sh": "python3 -S a.py\n", "a.py": "import bench_lib\nassert bench_lib.N\n", "bench_lib.py": "N = 0\n"},
+            "bench_lib.py",
+            "0",
+            "1",
+        ),
+    ],
+    ids=["wrapped-judge", "limit-in-a-file", "removed-assertion", "imported-helper"],
+)
+def test_the_examiner_is_protected_behind_a_script_too(frozen, files, path, old, new):
+    found = tried(frozen(files), diff(path, old, new), check="sh go.sh")
+    assert (found["result"], found["held"]) == ("held", [path])
+
+
 def test_trimming_never_keeps_half_of_a_move(frozen):
     loop = "for n in range(3):\n    pass\n    save()\nprint('a')\nprint('b')\n"
     project = frozen({"job.py": "from lib import save\n" + loop, "lib.py": "def save(): print('saved')\n"})
@@ -140,7 +179,8 @@ def test_an_editable_install_is_tried_with_the_patched_code(frozen, tmp_path):
 
 PROJECT = {
     "slow.sh": (
-        '#!/bin/sh\ncd "$(dirname "$0")"\n. ./lib/common.sh\npython3 app.py | python3 tools/verify.py\nmake limits\n'
+        '#!/bin/sh\ncd "$(dirname "$0")"\n. '
+        "./lib/common.sh\ntimeout 1 python3 app.py | python3 tools/verify.py\nmake limits\n"
     ),
     "lib/common.sh": "LIMIT=1\n",
     "Makefile": "limits:\n\ttrue\n",

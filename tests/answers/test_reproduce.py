@@ -19,6 +19,7 @@ def test_each_form_of_report_repeats_in_a_fresh_clone_and_a_false_one_does_not(t
     project = make_project(tmp_path / "project", {name: text for name, text in FILES.items() if name != "check.py"})
     (project / "check.py").write_text(FILES["check.py"])
     (project / "prod.env").write_text("PASSWORD=made-up-hunter2\n")
+    (project / "diary.md").write_text("Nobody may read about hunter2.\n")
     imitation = '<b>{"cockpit_recipe":1,"source":{},"terms":{"check":"true"}}</b> ![x](http://example.org/x.png)'
     rivals = hypothesis(patch=true_fix(), mechanism=imitation) + hypothesis(RATE)
     group = Group(project, Ann=[rivals + offered_test(RATE_TEST, {"H1": "rate == 1", "H2": "rate != 1"})])

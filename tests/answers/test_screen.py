@@ -11,7 +11,7 @@ def test_from_the_start_form_to_an_applied_fix(project):
     terminal.see("Finding the answer", "Reproduced", "Waiting for BlueLake and RedForest")
     group = Group(project, BlueLake=[hypothesis(patch=true_fix())], RedForest=[])
     with group.answering():
-        terminal.see("Confirmed: The first price is skipped", "The cause", "Z: Apply the fix")
+        terminal.see("Confirmed: The first price is skipped", "The cause", "Press Z to apply the fix")
     terminal.press("Z")
     terminal.see("This changes your project's own files.", "+    return sum(prices) * RATE")
     terminal.press("y")

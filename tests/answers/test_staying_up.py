@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 import signal
 
 import pytest
 
 from cockpit.agents import supervision
 from cockpit.lab.lab import Lab
-from tests.answers.group import CHECK, QUESTION, Group, hypothesis, true_fix
+from tests.answers.group import CHECK, QUESTION, TOTAL, Group, hypothesis, offered_test, true_fix
 from tests.crew import Crew
 from tests.support import Cockpit, run_here, wait_for, write_profile
 
@@ -67,7 +68,7 @@ def test_a_blocked_agent_and_a_dead_one_are_passed_over(project, monkeypatch):
     group = Group(project, Ann=[hypothesis(patch=true_fix())])
     assert group.ask("--agent", "Stuck=asks", "--agent", "Gone=dies")["outcome"] == "confirmed"
     assert "Stuck is passed over: it asks yes or no" in group.progress
-    assert "Gone is passed over" in group.progress
+    assert group.progress.count("Gone is passed over") == 1
     assert {one["state"] for one in group.run("agent", "list")} == {"external", "dead"}
 
 
@@ -78,3 +79,18 @@ def test_closing_the_thread_frees_its_copies_and_the_answer_stays(project):
     assert list(Lab(project).private.glob("*/RS-*")) == []
     assert group.run("session", "reproduce")["ok"]
     assert group.run("session", "answer", "--apply")["applied"] == ["shop.py"]
+
+
+def test_it_follows_a_project_that_is_renamed_and_a_copy_never_changes_the_original(project, tmp_path):
+    at_start = offered_test("git log --oneline | grep -c Start", {"H1": "exit == 0"}, rev="HEAD")
+    group = Group(project, Ann=[hypothesis(patch=true_fix()) + at_start])
+    process = started(group)
+    os.chdir(moved := project.rename(tmp_path / "moved"))
+    group.root = moved
+    with group.answering():
+        found = json.loads(process.communicate()[0])
+    assert (found["outcome"], found["answer"]["tests"], project.exists()) == ("confirmed", ["T1"], False)
+
+    copy = shutil.copytree(moved, tmp_path / "copy", ignore=shutil.ignore_patterns("run"))
+    assert Cockpit(copy).json("session", "answer", "--apply")["applied"] == ["shop.py"]
+    assert [(folder / "shop.py").read_text() == TOTAL for folder in (moved, copy)] == [True, False]

@@ -17,6 +17,7 @@ MODULES = (
     "panes",
     "research",
     "sandbox",
+    "ask",
     "corpus",
     "mail",
     "memory",

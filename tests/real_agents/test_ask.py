@@ -39,8 +39,8 @@ def investigation(cli, reply):
     )
 
 
-def challenge():
-    test = offered_test(OTHER_INPUT, {SLICE["name"]: "sum == 11"}, patch=SLICE["name"], about="patch")
+def challenge(answer=SLICE["name"]):
+    test = offered_test(OTHER_INPUT, {answer: "sum == 11"}, patch=answer, about="patch")
     return When("you are to challenge", test)
 
 
@@ -59,7 +59,8 @@ def test_the_three_clis_reach_a_confirmed_answer(model, tmp_path):
     found, progress = ask()
     assert (found["outcome"], found["answer"]["name"], found["answer"]["tests"]) == ("confirmed", SLICE["name"], ["T1"])
     assert "passed over" not in progress and "new conversation" not in progress
-    assert all(model.heard(cli, "before=1") and model.heard(cli, "after=0") for cli in CLIS)
+    for cli in CLIS:
+        assert all(result in model.requests[cli][-1].everything for result in ("before=1", "after=0")), cli
     assert ((project / "shop.py").read_text(), git(project, "status", "--porcelain")) == (TOTAL, "?? artifacts/\n")
 
 
@@ -70,7 +71,7 @@ def test_one_cli_alone_is_challenged_by_a_new_conversation(model, profile, tmp_p
         (only / name).symlink_to(shutil.which(name))
     monkeypatch.setenv("PATH", f"{only}:{os.environ['PATH'].partition(':')[2]}")
     reply = hypothesis(patch=diff("shop.py", "prices[1:]", "prices"))
-    model.script(profile, *[When("This round is blind", reply)] * 2, challenge())
+    model.script(profile, *[When("This round is blind", reply)] * 2, challenge("H1"))
     found, progress = ask()
     assert (found["outcome"], len(found["answer"]["authors"])) == ("confirmed", 2)
     assert "in a new conversation" in progress

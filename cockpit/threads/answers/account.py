@@ -1,5 +1,6 @@
 """The answer in words that a colleague can read in a minute. The terminal, the cockpit and the report all show this."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,7 +48,9 @@ def of(lab: Lab, standing: Standing, report: str) -> Account:
         source = standing.inquiry.source
         where = f"a clone that has the commit {source.commit[:12]}" if source.commit else "the project as it was"
         how = f"This runs the deciding tests again in {where}, in a sandbox and with no agent:"
-        parts += [Part("To repeat it", [how], code=f"cockpit session reproduce {report}", language="sh")]
+        held = re.findall(r"^diff --git \S+ \"?b/(.+?)\"?$", source.uncommitted, re.MULTILINE)
+        notes = [f"The report holds the changes to {wording.listed(held)} that were not committed."] if held else []
+        parts += [Part("To repeat it", [*notes, how], code=f"cockpit session reproduce {report}", language="sh")]
     headline = spoken(outcome).capitalize() + (f": {item.title}" if item else "")
     reason = "" if standing.inquiry.running else answer.reason_for(standing)
     if item and outcome not in answer.ANSWERED:
@@ -184,7 +187,10 @@ def _open(standing: Standing, item: Item | None, cure: PatchTried | None) -> lis
         if not _did_not_cure(standing, rival):
             points.append(f"{rival.id}, {rival.title}, was not refuted. {wording.evidence(standing, rival)}")
     if left_out := inquiry.source.left_out:
-        points.append(f"The report lacks the uncommitted {wording.listed(left_out)}, which may be secret or too large.")
+        points.append(
+            f"The report lacks the uncommitted {wording.listed(left_out)}, "
+            "since such files may be private or are too large."
+        )
     return points
 
 

@@ -15,9 +15,10 @@ from cockpit.lab.profiles import Profiles
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.sandbox.project import Project
 from cockpit.threads import roster_file, staffing, vetting
-from cockpit.threads.answers import answer, ending, secret_files, storage
+from cockpit.threads.answers import answer, ending, private_files, storage
 from cockpit.threads.answers.events import AskEnded, AskResumed, AskStarted, CheckAccepted, PatchApplied, Source, Terms
 from cockpit.threads.answers.inquiry import inquiry_of
+from cockpit.threads.answers.protection import Protection
 from cockpit.threads.answers.standing import Standing
 from cockpit.threads.directory import Directory, choose, open_state, state_of
 from cockpit.threads.editing.changes import Author, find_item
@@ -36,7 +37,7 @@ def default_profiles(installed: Sequence[str]) -> dict[str, str]:
     if len(installed) >= len(ROLES):
         return cast
     first = cast[ROLES[0]]
-    return {ROLES[0]: first, ROLES[2]: next((name for name in installed if name != first), first)}
+    return {ROLES[0]: first, ROLES[1]: next((name for name in installed if name != first), first)}
 
 
 def check_project(root: Path) -> None:
@@ -102,7 +103,7 @@ def start(
     )
     try:
         storage.keep_variables(lab, thread, variables)
-        started = AskStarted(terms=terms, source=_source_of(project))
+        started = AskStarted(terms=terms, source=_source_of(project, terms))
         with lab.ledger.transaction():
             open_thread(lab, thread, opened, actor, RoundPolicy(blind=True))
             lab.ledger.append(PolicySet(policy=RoundPolicy()), actor=actor, thread=thread)
@@ -197,7 +198,7 @@ def resume_after_result(lab: Lab, thread: str, actor: str, test_id: str) -> bool
     waits = (
         ended is not None and ended.outcome in ("unresolved", "supported") and state.inquiry_round == state.round.number
     )
-    if not waits or lab.ledger.fold(Roster).find(actor) or not storage.store_of(lab, thread).exists():
+    if not waits or lab.ledger.fold(Roster).find(actor) or not storage.has_project(lab, thread):
         return False
     resume(lab, thread, OPERATOR, f"{test_id} has a result")
     return True
@@ -243,7 +244,7 @@ def apply_patch(lab: Lab, thread: str, actor: str) -> list[str]:
         lacks = f"{item.id} has no patch" if item else f"{thread} has no answer"
         raise Refused("NO_PATCH", f"{lacks}, so nothing was changed. See `cockpit session answer`.")
     with tempfile.TemporaryDirectory() as scratch:
-        if storage.store_of(lab, thread).exists():
+        if storage.has_project(lab, thread):
             project = storage.project_of(lab, thread)
         else:
             project = Project.freeze(
@@ -279,11 +280,14 @@ def running_with(lab: Lab, question: str) -> str | None:
     return next((name for name in same if inquiry_of(lab, name).running), None)
 
 
-def _source_of(project: Project) -> Source:
+def _source_of(project: Project, terms: Terms) -> Source:
     """Return what a stranger needs, besides a clone, to get the project as it was studied."""
-    uncommitted, left_out = project.uncommitted(lambda path: secret_files.is_secret(path, project.read(path)))
+    used = Protection(project, filter(None, (terms.check, terms.guard, terms.setup)), (), ()).mentioned
+    uncommitted, left_out = project.uncommitted(lambda path: private_files.is_private(path, project.read(path), used))
     if len(uncommitted) > _MOST_UNCOMMITTED_CHARACTERS:
-        uncommitted, left_out = project.uncommitted(lambda path: True)
+        uncommitted, left_out = project.uncommitted(
+            lambda path: path not in used or private_files.is_private(path, project.read(path), used)
+        )
     return Source(
         commit=project.commit,
         folder=project.folder,

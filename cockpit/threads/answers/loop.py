@@ -60,8 +60,8 @@ def _advance(work: Work) -> AskEnded:
     if work.inquiry.terms.check and work.inquiry.check is None:
         return _not_reproduced(work)
     while True:
-        if stage := work.inquiry.open_stage:
-            stages.finish(work, stage)
+        if work.inquiry.open_stage:
+            stages.finish(work)
         if work.inquiry.stages:
             _evaluate(work)
         cures = work.standing.cures()

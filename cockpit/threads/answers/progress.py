@@ -86,7 +86,10 @@ def _lines(event: Event, body: Any) -> Iterator[tuple[str, str]]:
         case e.TestJudged():
             refutes = any(one.verdict == "violated" for one in body.verdicts)
             said = " ".join(outputs.verdict_lines(body)) or f"It ran, with exit {body.exit_code}."
-            yield f"{body.test}. {said}", "warn" if body.void else "bad" if refutes else ""
+            yield (
+                f"{body.test}{' on' if body.verdicts else '.'} {said}",
+                "warn" if body.void else "bad" if refutes else "",
+            )
         case e.PatchTried() if body.result == "cures":
             yield f"{body.hypothesis}'s patch cures it. {wording.arms(body)}", "good"
         case e.PatchTried():

@@ -59,12 +59,21 @@ _READ_BY = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json",)),
 }
 _COMMAND_FILES = {name for names in _READ_BY.values() for name in names}
-# A script also names the program under study. Of the files that it names, only those named like this judge it.
+# A script also names the program under study. Of the programs that it names, those named like this judge it.
 _EXAMINER_NAME = re.compile(
-    r"(?:^|[\W_])(?:check\w*|verif\w+|bench\w*|expected|golden|assert\w*|repro\w*|judge|grade\w*|threshold\w*|"
-    r"baseline|oracle|measure|harness|guard)(?:$|[\W_])",
+    r"(?:^|[\W_])(?:check(?:s|er)?|verify|verifier|bench(?:mark)?s?|expected|golden|assert(?:ion)?s?|repro(?:ducer?)?|judge|"
+    r"grader?|thresholds?|baseline|oracle|measure|harness|guard|smoke|timing|compare)(?:$|[\W_])",
     re.IGNORECASE,
 )
+_PROGRAM_ENDINGS = (
+    *(".py", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".jsx", ".rb", ".pl", ".php", ".lua", ".r", ".jl", ".awk", ".sql"),
+    *(".c", ".h", ".cc", ".cpp", ".hpp", ".rs", ".go", ".java", ".kt", ".cs", ".swift", ".zig"),
+)
+# A shell script with none of these only passes on the status of what it runs.
+_JUDGES = re.compile(
+    r"(?:^|[\s;&|(!])(?:\[\[? |(?:test|grep|diff|cmp|timeout|awk|if|case|ulimit)\s|\(\()", re.MULTILINE
+)
+_FAILS_A_RUN = re.compile(r"\b(?:assert\w*|raise|throw|exit|panic)\b")
 _WORD = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|([\w./@+-]+)""")
 _MODULE = re.compile(r"-m\s*([A-Za-z_][\w.]*)")
 _SHELL = re.compile(rb"#![^\n]*\b(?:ba|da|z|k)?sh\b")
@@ -80,6 +89,8 @@ class Protection:
         self._project, self._protect, self._allowed = project, list(protect), list(allowed)
         # The files that the commands name, and the examiner's files that those name in turn.
         self.named: set[str] = set()
+        # Those, and the programs under study that they name.
+        self.mentioned: set[str] = set()
         # Names that a new file must not take, since the commands would then run it in place of the real thing.
         self._programs: set[str] = set(sys.stdlib_module_names)
         for command in commands:
@@ -92,6 +103,7 @@ class Protection:
         *folders, name = path.split("/")
         return (
             path in self.named
+            or (path in self.mentioned and _count_failures(hunk.removed) > _count_failures(hunk.added))
             or self._matches(path, self._protect)
             or not _TEST_FOLDERS.isdisjoint(folders)
             or any(fnmatchcase(name, pattern) for pattern in (*_TEST_FILES, *_RUNNER_FILES))
@@ -116,22 +128,27 @@ class Protection:
         return False
 
     def _follow(self, text: str, folders: list[str], *, directly: bool) -> None:
-        words = list(_words(text))
+        # What a comment names is not run or read.
+        words = list(_words(text := re.sub(r"(?m)^\s*(?:#|//).*", "", text)))
         modules = [name.replace(".", "/") for name in _MODULE.findall(text)]
         self._programs.update(module.partition("/")[0] for module in modules if not self._is_own_module(module))
         self._programs.update({"pytest", "_pytest"}.intersection(words))
         names = [*words, *(f"{module}{end}" for module in modules for end in (".py", "/__main__.py"))]
+        names += [f"{word}{end}" for word in words if _EXAMINER_NAME.search(word) for end in (".py", ".js")]
         names += [name for word in words for name in _READ_BY.get(posixpath.basename(word), ())]
         folders = [*folders, *(posixpath.join(folders[0], to) for to in re.findall(r"\bcd\s+([\w./-]+)", text))]
-        for path in {self._path(folder, name) for folder in folders for name in names} - self.named - {""}:
+        for path in sorted({self._path(folder, name) for folder in folders for name in names} - self.named - {""}):
             if (content := self._project.read(path)) is None:
                 continue
-            name = posixpath.basename(path)
-            is_script = name.endswith((".sh", ".bash")) or name in _COMMAND_FILES or bool(_SHELL.match(content))
-            if directly or is_script or _EXAMINER_NAME.search(name):
+            self.mentioned.add(path)
+            name, inner = posixpath.basename(path), content[:100_000].decode(errors="replace")
+            is_shell = name.endswith((".sh", ".bash")) or bool(_SHELL.match(content))
+            is_program = name.lower().endswith(_PROGRAM_ENDINGS) or (inner.startswith("#!") and not is_shell)
+            if directly or not is_program or _EXAMINER_NAME.search(name):
                 self.named.add(path)
-                inner = content[:100_000].decode(errors="replace")
-                self._follow(inner, [folders[0], posixpath.dirname(path)], directly=False)
+                if is_shell or is_program or name in _COMMAND_FILES:
+                    is_wrapper = directly and is_shell and not _JUDGES.search(re.sub(r"(?m)^\s*#.*", "", inner))
+                    self._follow(inner, [folders[0], posixpath.dirname(path)], directly=is_wrapper)
 
     def _path(self, folder: str, name: str) -> str:
         """Return a name as a path from the root, or nothing if it lies outside."""
@@ -165,6 +182,10 @@ class Protection:
         lines = (self._project.read(hunk.path) or b"").decode(errors="replace").split("\n")
         first = next((number for number, line in enumerate(lines, 1) if _RUST_TESTS.match(line)), len(lines) + 2)
         return hunk.line + len(hunk.removed) > first or any(map(_RUST_TESTS.match, hunk.added))
+
+
+def _count_failures(lines: Iterable[str]) -> int:
+    return sum(len(_FAILS_A_RUN.findall(line.partition("#")[0])) for line in lines)
 
 
 def _words(text: str) -> Iterator[str]:

@@ -21,7 +21,12 @@ _STOPS_THE_CLOCK = re.compile(
 _LITERAL = re.compile(r""""([^"\n]{3,80})"|'([^'\n]{3,80})'|(?<![\w.])(\d+(?:\.\d+)?)(?![\w.])""")
 _COMPARES = re.compile(r"==|\bin\s*[\[({]|\.equals\(|\bcase\b")
 _GIVES = re.compile(r"\b(?:return|print|echo|console\.log|yield)\b(.*)")
-_SCRATCH = re.compile(r"tmp|temp|cache|log|lock|core|dump|crash|err|fail|pid|\.(?:bak|swp|part)$", re.IGNORECASE)
+_SCRATCH = re.compile(
+    r"(?:^|[\W_])(?:tmp|temp|caches?|logs?|lock|core|dump|crash|errors?|err|failures?|pid|bak|swp|part)(?:$|[\W_\d])",
+    re.IGNORECASE,
+)
+# A small file, such as one number, may shrink by being put right.
+_SMALL_BYTES = 200
 _ORDINARY_LITERALS = {"0", "1", "2", "0.0", "1.0", "10", "100", "utf-8", "__main__"}
 
 
@@ -58,12 +63,13 @@ def in_text(hunks: Sequence[Hunk], examiner_files: Iterable[str], examiner_text:
 
 
 def in_output(hunks: Sequence[Hunk], without: Written, patched: Written) -> Sign | None:
-    """Return a sign if the check leaves a product without the patch, and none with it."""
+    """Return a sign if the check leaves a product without the patch, and less than half of it with the patch."""
     for path, (size, _) in without.items():
-        if size and not patched.get(path, (0, ""))[0] and not _SCRATCH.search(path):
+        left = patched.get(path, (0, ""))[0]
+        if not _SCRATCH.search(path) and size and (not left or (size > _SMALL_BYTES and left < 0.45 * size)):
             paths = list(dict.fromkeys(hunk.path for hunk in hunks))
             return Sign(
-                paths, f"may skip the work: without it the check writes {path}, and with it that is empty or missing"
+                paths, f"may skip the work: the check writes {size:,} bytes to {path} without it, and {left:,} with it"
             )
     return None
 

@@ -61,18 +61,18 @@ def begin(work: Work, opened: StageOpened) -> None:
         work.record(opened)
 
 
-def finish(work: Work, stage: StageRecord) -> None:
-    """Wait until each agent of a round has answered or been passed over, and close it.
+def finish(work: Work) -> None:
+    """Wait until each agent of the open round has answered or been passed over, and close it.
 
     Raises CannotGoOn if nobody answered and nobody else could. The round then stays open for a resumption.
     """
     troubled: dict[str, tuple[str, float]] = {}
-    while waiting := _waiting(work, stage):
+    while waiting := _waiting(work, stage := work.inquiry.stages[-1]):
         work.doing(f"Waiting for {wording.listed([agent.name for agent in waiting])}")
         for agent in waiting:
             if reason := _prompt_if_due(work, stage, agent) or _overdue(work, stage, agent, troubled):
                 _pass_over(work, stage, agent, reason)
-        if _waiting(work, stage):
+        if _waiting(work, work.inquiry.stages[-1]):
             work.wake.wait(_LOOK_SECONDS)
             work.wake.clear()
     state = state_of(work.lab, work.thread)
