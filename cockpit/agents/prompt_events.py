@@ -125,3 +125,10 @@ class LimitReset(Body):
     KIND = "turn.limit_reset"
     agent: str
     repeat: list[str] = []
+
+
+class LimitDialogLeft(Body):
+    """Written before the key that closes a usage limit's dialog, at the reset."""
+
+    KIND = "turn.limit_dialog_left"
+    agent: str

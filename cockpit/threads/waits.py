@@ -3,7 +3,7 @@
 import re
 
 from cockpit.agents import cli_homes, controls
-from cockpit.agents.prompt_events import LimitReset, PromptReleased, TurnUnheard
+from cockpit.agents.prompt_events import LimitDialogLeft, LimitReset, PromptReleased, TurnUnheard
 from cockpit.agents.prompts import ASKS_FOR_DELTAS, Conversation, Prompt, Prompts
 from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import Sighting, profile_of
@@ -22,7 +22,8 @@ _ANSWERED_SHARE = 0.1
 _UNHEARD_SECONDS = 90
 _FIRST_HOOK_SECONDS = 3
 _CLEARS = re.compile(r"\s*/(?:clear|new)(?:\s|$)")
-_TRY_AGAIN = "Keep trying"
+# Gemini's, and Claude's when the reset is days away.
+_HARMLESS_CHOICES = ("Keep trying", "Stop and wait for limit to reset")
 
 
 def tend(lab: Lab, agent: Agent, conversation: Conversation, sighting: Sighting, now: float) -> float | None:
@@ -80,21 +81,21 @@ def _is_wanted(lab: Lab, prompt: Prompt) -> bool:
 
 
 def _answer_limit_dialog(lab: Lab, agent: Agent, sighting: Sighting, now: float) -> float | None:
-    """At the reset that Gemini's dialog gives, choose to keep trying. No other choice is ever made for the operator."""
+    """At the reset, leave a limit's dialog by the choice that changes neither the model nor the plan."""
     if sighting.state != "limited" or not sighting.forbids_release:
         return None
     due = reset_time(sighting.reset, sighting.since) or sighting.since + turns.UNKNOWN_RESET_SECONDS
-    once = f"limit-dialog:{agent.launch}:{due:.0f}"
-    if now < due or lab.ledger.find(once):
-        return due if now < due else None
+    if now < due:
+        return due
+    if lab.ledger.find(once := f"limit-dialog:{agent.launch}:{due:.0f}"):
+        return None
     try:
         with controls.keyboard(lab, agent):
             frame, verdict = controls.look(lab, agent)
-            keys = [choice.key for choice in read_request(verdict.tail).choices if choice.label == _TRY_AGAIN]
-            if verdict.state == "limited" and verdict.covered:
-                lab.ledger.append(LimitReset(agent=agent.name), actor=COCKPIT, thread=agent.thread, once=once)
-                if keys:
-                    lab.tmux.press(frame.pane, keys[0])
+            keys = [one.key for one in read_request(verdict.tail).choices if one.label in _HARMLESS_CHOICES]
+            if keys and verdict.state == "limited" and verdict.covered:
+                lab.ledger.append(LimitDialogLeft(agent=agent.name), actor=COCKPIT, thread=agent.thread, once=once)
+                lab.tmux.press(frame.pane, keys[0])
     except Refused:
         return now + 1
     return None

@@ -283,3 +283,22 @@ def test_an_agent_that_nothing_reports_is_named_with_the_cause_until_it_is_heard
     assert f"no transcript in {Path.home()}/.claude" in played.conversation.unheard
     played.play(until="turn_duration")
     assert not played.conversation.unheard
+
+
+def test_a_debate_waits_for_the_speech_that_follows_a_background_task(lab, cockpit):
+    def hook(event, **payload):
+        fire(lab, "claude", {"hook_event_name": event, **payload})
+
+    cockpit.json("loop", "start", "--thread-id", THREAD, "--question", "Why?", "--statement", "The cache is cold.")
+    for name in ("Amber", "Coral"):
+        lab.ledger.append(AgentAdded(name=name, profile="claude", pane=True), actor="operator", thread=THREAD)
+    cockpit.json("debate", "start", "H1", "--for", "Amber", "--against", "Coral", "--rounds", "1")
+    [prompt] = lab.ledger.fold(Prompts, THREAD).of("Amber").sent
+    lab.ledger.append(PromptAttempted(id=prompt.id), actor="operator", thread=THREAD)
+    hook("UserPromptSubmit", prompt=f"Cockpit prompt {prompt.id}:")
+    hook("Stop", last_assistant_message="I will look first.", background_tasks=[{"status": "running"}])
+    assert cockpit.json("debate", "show")["speaker"] == "Amber"
+    hook("UserPromptSubmit", prompt="<task-notification>")
+    hook("Stop", last_assistant_message="The log shows no hits.")
+    assert cockpit.json("debate", "show")["speaker"] == "Coral"
+    assert "The log shows no hits." in lab.ledger.fold(Prompts, THREAD).of("Coral").sent[0].text

@@ -164,7 +164,7 @@ def wrapper(agent, tmp_path):
         *(("codex-hooks", one) for one in (no_codex_hooks, wrapper)),
     ],
 )
-def test_an_agent_is_heard_with_no_hooks(newcomer, cockpit, tmp_path, setup):
+def test_an_agent_is_heard_with_no_hooks(newcomer, cockpit, lab, tmp_path, setup):
     options = setup(newcomer, tmp_path)
     who = ("--name", newcomer.name, "--profile", newcomer.profile, "--thread-id", THREAD)
     cockpit.json("agent", "add", *who, *(f"--arg={flag}" for flag in _FREEDOM[newcomer.cli]), *options)
@@ -172,6 +172,7 @@ def test_an_agent_is_heard_with_no_hooks(newcomer, cockpit, tmp_path, setup):
     agent.script(Parts("First.", shell(agent, "echo checked")), "Second.")
     assert agent.ask("One.") == "First.\n\nSecond."
     agent.receipt(agent.send("--raw", "/clear"), "delivered")
+    agent.until(lambda: "Second." not in "".join(lab.tmux.frames([agent.status()["pane"]])[1][0].screen.lines))
     assert agent.ask("Two.") == "Mock reply."
     assert "One." not in agent.heard("Two.")[0].everything
     assert agent.status()["needs_you"] is None

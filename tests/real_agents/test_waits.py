@@ -2,11 +2,15 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
 from cockpit.agents.prompts import Prompts
+from cockpit.agents.roster import Roster
+from cockpit.agents.sightings import observe
+from cockpit.threads import waits
 from tests.real_agents import home
 from tests.real_agents.mock import Call, Parts, Think, UsageLimit, When
 from tests.real_agents.test_replies import DELTA, EVERY_PROFILE, kick_off, purposes, shell
@@ -102,14 +106,27 @@ def test_a_prompt_is_not_sent_again_when_claude_goes_on_by_itself(newcomer, cock
     assert (purposes(agent), conversation(agent).last_typed.repeated) == (["kickoff"], False)
 
 
-@pytest.mark.parametrize("profile", ["gemini"])
-def test_geminis_limit_dialog_is_told_to_keep_trying_at_the_reset(newcomer, cockpit):
+@pytest.mark.parametrize(("profile", "seconds"), [("claude", 3 * 86400), ("gemini", 7200)])
+def test_a_limits_dialog_is_left_at_the_reset(newcomer, cockpit, lab, monkeypatch, seconds):
+    home.subscribe_claude(Path.home(), monkeypatch)
     agent = newcomer
-    agent.script(UsageLimit(5, told=True), DELTA)
-    kick_off(agent, cockpit, "--blind")
-    assert agent.reaches("limited")["reset"]
-    assert agent.until(agent.replies, _LIMIT_SECONDS) == [DELTA]
-    assert (purposes(agent), conversation(agent).last_typed.repeated) == (["kickoff"], False)
+    agent.script(UsageLimit(seconds, told=True), DELTA)
+    kick_off(agent, cockpit)
+
+    def sighting():
+        return observe(lab, [lab.ledger.fold(Roster).get(agent.name)])[agent.name]
+
+    def tend_at(moment):
+        """Do what the supervisor will do then."""
+        waits.tend(lab, lab.ledger.fold(Roster).get(agent.name), conversation(agent), sighting(), moment)
+        return list(lab.ledger.read(kinds=["turn.limit_dialog_left"]))
+
+    agent.until(lambda: (seen := sighting()).state == "limited" and seen.forbids_release)
+    reset = time.time() + seconds
+    assert not tend_at(reset - 300)
+    assert agent.until(lambda: tend_at(reset + 600) and agent.replies()) == [DELTA]
+    # Gemini's turn goes on from its dialog. Claude's has ended, so it needs the prompt again.
+    assert (purposes(agent), conversation(agent).last_typed.repeated) == (["kickoff"], agent.cli == "claude")
 
 
 @EVERY_PROFILE
