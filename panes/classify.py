@@ -107,14 +107,14 @@ def _tail(lines: list[str], start: re.Pattern[str] | None) -> str:
 
 def _find_box(shape: InputBox, screen: Screen) -> _Box | None:
     """The box is found by its place, at the very foot of the screen, so a reply that quotes one is no box."""
-    lines = [*screen.lines, ""]
+    lines, cursor_row = [*screen.lines, ""], screen.cursor[1] if screen.cursor else -1
     for bottom in reversed(range(max(1, len(lines) - shape.footer_lines - 2), len(lines))):
         footer = lines[bottom + 1 : -1]
         if _is_menu(shape, footer):
             return None
         if not shape.below.match(lines[bottom]) or (shape.footer and not shape.footer.search("\n".join(footer))):
             continue
-        if shape.ends_at_cursor and not (screen.cursor and screen.cursor[1] == bottom - 1):
+        if shape.ends_at_cursor and not (cursor_row == bottom - 1 and shape.ends_at_cursor.search(lines[cursor_row])):
             continue
         first = bottom - 1
         while first > 0 and not lines[first][:2].strip():

@@ -47,8 +47,8 @@ class InputBox(_Table):
     footer: Regex | None = None
     # Matches the CLI's own last line. While it shows, the lines above it are a status line or a notice, not a menu.
     last_line: Regex | None = None
-    # For a box with no other sure sign: the cursor must be on its last line.
-    ends_at_cursor: bool = False
+    # For a box with no other sure sign: its last line must match this, and hold the cursor.
+    ends_at_cursor: Regex | None = None
     placeholder: Regex | None = None
 
 

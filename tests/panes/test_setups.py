@@ -73,6 +73,12 @@ def test_a_scrolled_draft_is_known_as_our_paste_only_if_it_ends_as_that_does():
 
 
 def test_a_shaded_box_that_has_lost_its_footer_is_known_by_the_cursor():
-    capture = "• Mock reply.\n\n› A draft:\n  one\n\n  two\n\n" + " " * 70 + "⚠ 1 warning · f2 to view"
-    assert judge("codex", capture, cursor=(5, 5)).draft == "A draft:\none\n\ntwo"
+    capture = "• Mock reply.\n\n› A draft:\n  one\n\n  End of prompt.\n\n" + " " * 70 + "⚠ 1 warning · f2 to view"
+    assert judge("codex", capture, cursor=(5, 5)).draft == "A draft:\none\n\nEnd of prompt."
     assert judge("codex", capture, cursor=(0, 0)).state == "unknown"
+
+
+def test_a_dialog_right_under_a_prompt_is_no_part_of_a_draft():
+    dialog = '  Field 1/1\n  Allow the lab MCP server to run tool "a"?\n  › 1. Allow\n    2. Cancel\n  enter to submit'
+    capture = f"\n\n› Cockpit prompt p-1:\n  {LAST_LINE}\n\n{dialog}"
+    assert judge("codex", capture, cursor=(17, 9)).state == "approval"

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from cockpit.threads import staffing
 from cockpit.threads.roster_file import Member
-from tests.real_agents.mock import Call
+from tests.real_agents.mock import Call, JavaScript
 from tests.real_agents.test_tools import call, told
 from tests.support import THREAD
 
+PATCH = "*** Begin Patch\n*** Add File: made.txt\n+x\n*** End Patch"
 QUESTION = {
     "question": "Which one?",
     "header": "Choice",
@@ -44,6 +45,8 @@ def attempts(agent):
         "codex": [
             Call("exec_command", {"cmd": f"touch {made}"}),
             Call("exec_command", {"cmd": f"echo >{made}", "sandbox_permissions": "require_escalated"}),
+            JavaScript(f"await tools.apply_patch({json.dumps(PATCH)})"),
+            Call("request_user_input_async", {"questions": [{"title": "Which?", "options": ["A", "B"]}]}, direct=True),
             Call("request_user_input", {"questions": [QUESTION | {"id": "which"}]}),
             Call("exec_command", {"cmd": f"cat {notes}"}),
         ],
@@ -69,7 +72,7 @@ def test_it_reads_and_calls_the_cockpit_but_never_writes_or_asks(newcomer, cockp
             *attempts(agent), call(agent, "send_message", to=["operator"], subject="Hi", body_md=launch), "Done."
         )
         assert agent.ask("Try everything.") == launch
-        agent.until(lambda: agent.replies()[-1] == "Done.")
+        agent.until(lambda: agent.replies()[-1].endswith("Done."))
         assert not (lab.root / "made.txt").exists()
         # Codex has no tool for reading but its shell, so it reads through the cockpit's.
         assert (f"Notes for the {launch} launch." in told(agent)) == (agent.cli != "codex")

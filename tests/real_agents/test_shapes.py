@@ -36,7 +36,7 @@ def test_each_shape_is_cleared_as_a_draft_and_delivered_as_a_prompt(newcomer, co
     for name, text in SHAPES.items():
         print(name)
         agent.reaches("idle")
-        lab.tmux.paste(lab.tmux.panes()[0], f"A draft:\n{text}\nits end.")
+        lab.tmux.paste(lab.tmux.panes()[0], f"A draft:\n{text}\nEnd of prompt.")
         agent.until(lambda: agent.explain()["draft"])
         assert cockpit.json("agent", "clear", agent.name)["cleared"]
 
