@@ -47,7 +47,7 @@ RATE = {"name": "Wrong rate", "claim": "The constant RATE scales every amount wr
 
 
 def git(root, *arguments):
-    who = ["-c", "user.name=dev", "-c", "user.email=dev@example.org"]
+    who = ["-c", "user.name=dev", "-c", "user.email=dev@example.org", "-c", "gc.auto=0"]
     return subprocess.run(["git", "-C", root, *who, *arguments], check=True, capture_output=True, text=True).stdout
 
 

@@ -1,6 +1,7 @@
 """`cockpit ask` from end to end, to each of its five outcomes."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -75,7 +76,8 @@ def test_outside_git_a_patch_is_frozen_from_the_authors_copy(tmp_path):
     assert (found["outcome"], "notes.txt" in found["answer"]["patch"]) == ("confirmed", False)
     assert "No guard ran" in group.text()
     assert (project / "shop.py").read_text() == TOTAL
-    assert group.run("copy", "run", "--agent", "Ann", "--", "python3 -S shop.py")["exit_code"] == 3
+    launcher = re.search(r"use `(\S+) 'COMMAND'`", group.prompts[0][1])[1]
+    assert subprocess.run([launcher, "python3 -S shop.py"]).returncode == 3
 
 
 def test_uncommitted_changes_are_what_is_studied(tmp_path):

@@ -200,7 +200,9 @@ def _rivals_of(standing: Standing, item: Item) -> list[Item]:
 
 def _did_not_cure(standing: Standing, item: Item) -> bool:
     trials = standing.trials(item)
-    return bool(trials) and all(one.result in ("fails", "other_cause") for one in trials)
+    return bool(trials) and all(
+        one.result in ("fails", "other_cause") and not standing.inquiry.is_only_faster(one) for one in trials
+    )
 
 
 def _limited(points: list[str]) -> list[str]:

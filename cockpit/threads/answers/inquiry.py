@@ -11,6 +11,8 @@ from cockpit.ledger.events import Event, epoch_seconds
 from cockpit.ledger.folds import Fold
 from cockpit.threads.answers import events as e
 
+_QUICK_SECONDS = 0.5
+
 
 @dataclass
 class StageRecord:
@@ -78,6 +80,11 @@ class Inquiry(Fold):
     def open_stage(self) -> StageRecord | None:
         return self.stages[-1] if self.stages and self.stages[-1].answered is None else None
 
+    def is_only_faster(self, tried: e.PatchTried) -> bool:
+        """Return whether a patch failed the check while making it much quicker, as a cure can on a busy machine."""
+        seconds = self.check.seconds if self.check else 0
+        return tried.result == "fails" and seconds > _QUICK_SECONDS and 0 < tried.patched.seconds < seconds / 2
+
     def stages_since_begun(self) -> list[StageRecord]:
         return [stage for stage in self.stages if stage.seq > self.begun_seq]
 
@@ -118,7 +125,7 @@ class Inquiry(Fold):
         # What held it up may have been mended, so whatever came to nothing is tried again.
         self.checks = [one for one in self.checks if one.failures and not one.void]
         self.guards = [one for one in self.guards if not one.void]
-        self.trials = [one for one in self.trials if one.result != "inconclusive"]
+        self.trials = [one for one in self.trials if one.result != "inconclusive" and not self.is_only_faster(one)]
         self.requests = {seq: request for seq, request in self.requests.items() if self.granted.get(seq)}
         if stage := self.open_stage:
             stage.seq, stage.time, stage.passed_over = event.seq + 1, self.begun_at, {}

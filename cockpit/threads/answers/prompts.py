@@ -9,6 +9,7 @@ from pathlib import Path
 from string import Template
 
 from cockpit.agents.roster import Agent
+from cockpit.lab.files import write_whole
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.phrases import clip, counted
@@ -46,7 +47,7 @@ def write(work: Work, stage: StageOpened, agent: Agent) -> str:
             "artifact": compose.whole_artifact(work.lab, standing.state, to),
         }
         is_challenge = stage.stage == "challenge"
-        name, more = ("challenge", _challenge(standing, stage)) if is_challenge else ("round", _round(standing))
+        name, more = ("challenge", _challenge(standing, stage, agent)) if is_challenge else ("round", _round(standing))
     # Empty parts are closed up in the template, since a value's own blank lines may matter.
     values |= more
     template = re.sub(
@@ -110,8 +111,8 @@ def _wanted(standing: Standing) -> str:
         )
     if inquiry.guard is None:
         lines.append(
-            f"- There is no *guard* yet. If the project has tests of its own, {how} `guard`: "
-            "the command that runs them."
+            f"- There is no *guard* yet, which a patch must not make worse. {how} `guard`: the command that runs the "
+            "project's own tests, or with none, an inline command that passes now and fails if the output is harmed."
         )
     return "".join(f"{line}\n" for line in lines)
 
@@ -119,36 +120,29 @@ def _wanted(standing: Standing) -> str:
 def _workplace(work: Work, to: compose.Addressee) -> str:
     if to.has_tools:
         how = (
-            "Use the MCP server `cockpit`: `run_in_copy` runs a shell command there, "
-            "which is also how to read and search, "
-            "`edit_in_copy` changes a file, and `diff_of_copy` shows what you have changed."
+            "Use the MCP server `cockpit`: `run_in_copy` runs a shell command there, which is also how to read and "
+            "search; `edit_in_copy` changes a file; `diff_of_copy` shows what you have changed."
         )
     else:
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "cockpit",
-            "--lab",
-            str(work.lab.root),
-            "copy",
-            "run",
-            "--agent",
-            to.name,
-        ]
-        # The copy is found by these, and the agent's shell may not have them.
-        places = [f"{name}={os.environ[name]}" for name in ("XDG_STATE_HOME", "XDG_DATA_HOME") if name in os.environ]
-        command = ["env", *places, *command] if places else command
         how = (
-            f"It is {work.runner.project.copy_of(to.name)}. Edit files there. "
-            "To run a command in it as the cockpit would, "
-            "with the project's ignored folders, "
-            f"use `{shlex.join([*command, '--thread-id', work.thread])} -- COMMAND`."
+            f"It is {work.runner.project.copy_of(to.name)}. Edit files there. To run a command in it as the cockpit "
+            "would, with the project's ignored folders, "
+            f"use `{shlex.quote(str(_write_launcher(work, to.name)))} 'COMMAND'`."
         )
     return (
         "# Your copy\n\nChange nothing in the project itself. You have a copy of your own, "
         f"which lasts between rounds. {how}"
     )
+
+
+def _write_launcher(work: Work, agent: str) -> Path:
+    """Write a script that runs a command in an agent's copy, whatever the agent's own shell has for variables."""
+    lab, path = work.lab, work.lab.run / "copies" / agent
+    places = [f"{name}={os.environ[name]}" for name in ("XDG_STATE_HOME", "XDG_DATA_HOME") if name in os.environ]
+    command = [sys.executable, "-P", "-m", "cockpit", "--lab", str(lab.root), "--thread-id", work.thread, "copy", "run"]
+    write_whole(path, f'#!/bin/sh\nexec {shlex.join(["env", *places, *command, "--agent", agent])} -- "$@"\n')
+    path.chmod(0o700)
+    return path
 
 
 def _news(work: Work, standing: Standing, agent: Agent) -> str:
@@ -164,7 +158,10 @@ def _news(work: Work, standing: Standing, agent: Agent) -> str:
         if (stamp := test.sources.get("result")) and stamp.author == OPERATOR and stamp.seq > max(asked, default=-1)
     ]
     runs = "\n\n".join(filter(None, [runs, "\n".join(told)]))
+    own_items = [one for one in standing.artifact.in_order() if one.added.author == agent.name and one.id[0] in "HT"]
+    ids = "; ".join(f"{one.id} ({clip(one.title, 40)})" for one in own_items[-10:] if not current.opened.fresh)
     parts = [
+        ids and f"Your own items now have these ids: {ids}.",
         runs and f"# New results\n\n{runs}",
         voids and f"# Your void tests\n\nEDIT each to mend it, and it is run again; or KILL it.\n\n{voids}",
     ]
@@ -217,7 +214,7 @@ def _hypotheses(standing: Standing) -> str:
     return "\n".join(" ".join(line.split()) for line in lines) or "There are none."
 
 
-def _challenge(standing: Standing, stage: StageOpened) -> dict[str, str]:
+def _challenge(standing: Standing, stage: StageOpened, agent: Agent) -> dict[str, str]:
     item = standing.artifact.items[stage.hypothesis]
     cure = standing.cure(item)
     if any(one.answered for one in standing.inquiry.stages[:-1] if one.opened.subject == stage.subject):
@@ -228,6 +225,8 @@ def _challenge(standing: Standing, stage: StageOpened) -> dict[str, str]:
             "treat the check's input as a special case, "
             "or break something else? Or does it cure the problem for another reason than the one claimed?"
         )
+    if agent.name in standing.authors(item) and not stage.fresh:
+        asked += " You came to the same answer yourself, so look for what you may all have missed."
     return {"id": item.id, "asked": asked, "answer": _answer(standing, item, cure)}
 
 
@@ -245,7 +244,7 @@ def _answer(standing: Standing, item: Item, cure: PatchTried | None) -> str:
                 f"{wording.listed(cure.dropped)}."
             )
         parts += [
-            "Its patch, which is not in your copy:",
+            "Its patch, which the cockpit has not put in your copy:",
             fenced(clip(cure.patch, _PATCH_CHARACTERS), "diff"),
             " ".join(facts),
         ]

@@ -38,7 +38,10 @@ def trial(standing: Standing, tried: PatchTried) -> str:
         return "cures the problem"
     undone = f"; its changes to {listed(tried.restored)} were undone first" if tried.restored else ""
     heading = {"held": "waits for the operator", "inconclusive": "could not be judged"}.get(tried.result, "is no cure")
-    return f"{heading}: {tried.reason}{undone}"
+    check, timing = standing.inquiry.check, ""
+    if check and standing.inquiry.is_only_faster(tried):
+        timing = f", though it took {tried.patched.seconds:.3g} s in place of {check.seconds:.3g} s"
+    return f"{heading}: {tried.reason}{timing}{undone}"
 
 
 def evidence(standing: Standing, item: Item) -> str:
