@@ -21,6 +21,9 @@ _ANSWERED_SHARE = 0.1
 # A CLI that looks busy may keep a prompt unrecorded until its MCP servers have started.
 _UNHEARD_SECONDS = 90
 _FIRST_HOOK_SECONDS = 3
+# The name of the screen rule that fires only before a conversation's first prompt.
+_NEW_CONVERSATION = "new-conversation"
+_SCREEN_LAG_SECONDS = 3
 _CLEARS = re.compile(r"\s*/(?:clear|new)(?:\s|$)")
 # Gemini's, and Claude's when the reset is days away.
 _HARMLESS_CHOICES = ("Keep trying", "Stop and wait for limit to reset")
@@ -32,7 +35,7 @@ def tend(lab: Lab, agent: Agent, conversation: Conversation, sighting: Sighting,
     if not agent.stopped:
         due += [_tend_limit(lab, agent, conversation, sighting, now), _answer_limit_dialog(lab, agent, sighting, now)]
         due.append(_notice_silence(lab, agent, conversation, sighting, now))
-        _notice_clearing(lab, agent, conversation)
+        _notice_clearing(lab, agent, conversation, sighting, now)
     return min((moment for moment in due if moment), default=None)
 
 
@@ -132,13 +135,17 @@ def _is_unreported(agent: Agent, prompt: Prompt) -> bool:
     return is_of_this_launch and prompt.status == "delivered" and not (prompt.turn or prompt.queued.raw)
 
 
-def _notice_clearing(lab: Lab, agent: Agent, conversation: Conversation) -> None:
-    """Brief an agent that was sent `/clear`. With no hook, nothing else shows that before its next prompt."""
-    prompt = conversation.last_typed
-    if not prompt or not prompt.queued.raw or prompt.status != "delivered" or not _CLEARS.match(prompt.text):
-        return
-    is_latest = (prompt.attempted_at or 0) > max(conversation.turn_time, agent.launched_at)
-    if is_latest and profile_of(lab, agent).replies.source in FORMATS:
+def _notice_clearing(lab: Lab, agent: Agent, conversation: Conversation, sighting: Sighting, now: float) -> None:
+    """Brief an agent that was sent `/clear`, or whose screen shows a new conversation, ahead of its next prompt."""
+    prompt, began = conversation.last_typed, max(conversation.turn_time, agent.launched_at)
+    if prompt and prompt.queued.raw and prompt.status == "delivered" and (prompt.attempted_at or 0) > began:
+        was_told = bool(_CLEARS.match(prompt.text)) and profile_of(lab, agent).replies.source in FORMATS
+    else:
+        was_told = False
+    had_a_turn = conversation.turn_time > agent.launched_at and not conversation.turn_open
+    # The screen may lag behind a first turn that was over in a moment.
+    is_current = not sighting.draft and now > conversation.turn_time + _SCREEN_LAG_SECONDS
+    if was_told or (sighting.rule == _NEW_CONVERSATION and had_a_turn and is_current):
         from cockpit.threads.memory import recovery
 
-        recovery.note_loss(lab, agent, "cleared", f"cleared:{prompt.id}")
+        recovery.note_loss(lab, agent, "cleared", f"cleared:{agent.launch}:{conversation.turn_seq}")

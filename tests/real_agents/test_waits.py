@@ -146,8 +146,6 @@ def test_the_role_and_format_are_sent_again(newcomer, cockpit, loss):
         agent.press("-l", "/clear")
         agent.until(lambda: agent.explain()["draft"])
         agent.until(lambda: not agent.explain()["draft"] or agent.press("Enter"))
-        # Codex gives no sign of it before the next prompt.
-        agent.send("Hello again.")
     else:
         agent.send("--raw", "/clear" if loss == "cleared" else "/compress" if agent.cli == "gemini" else "/compact")
     [brief] = agent.until(lambda: [one for one in agent.prompts() if one["purpose"] == "brief"])
