@@ -17,6 +17,7 @@ from cockpit.lab.settings import REFLEXES, load_settings
 from cockpit.mail import outbox
 from cockpit.reflexes.gate.policy import load_policy, policy_files
 from cockpit.sandbox.probing import probe
+from cockpit.threads.attention import deafness
 from cockpit.threads.directory import Directory
 from cockpit.threads.reflexes import reach
 from cockpit.threads.review import rule_named
@@ -138,5 +139,7 @@ def _in_lab(lab: Lab) -> Iterator[Check]:
         yield Check("mail", "warn", f"{file} could not be read.", "The note beside it says why; delete it when done.")
     for thread in lab.ledger.fold(Directory).open():
         for agent in agent_statuses(lab, thread):
-            if agent.need:
+            if agent.need and agent.need.kind == "unheard":
+                yield Check(agent.name, "fail", *deafness(agent.need))
+            elif agent.need:
                 yield Check(agent.name, "warn", f"{agent.need.reason}.", "Open `cockpit` and press n.")
