@@ -21,7 +21,7 @@ def installed(root: Path) -> list[str]:
 def start(root: Path, profiles: Mapping[str, str], *, question: str, check: str, guard: str, context: str) -> str:
     """Start an inquiry, in a new lab if there is none, and return its thread's id. `profiles` are by role."""
     if not question:
-        raise CockpitError("NO_QUESTION", "The question is empty. Say what the group should find out.")
+        raise CockpitError("NO_QUESTION", "The question is empty. Say what the agents should find out.")
     if not profiles:
         raise CockpitError("NO_AGENTS", "There is no agent. Choose a CLI for at least one.")
     control.check_project(root)

@@ -182,4 +182,4 @@ async def test_plain_ascii(cockpit, thread, monkeypatch):
 async def test_a_broken_profile_is_named_on_the_first_form(tmp_path):
     configure("profiles/claude.toml", "[x\n")
     async with running(tmp_path / "new", (200, 24)) as ui:
-        await ui.see("✗", "Expected", "What should the group find out?")
+        await ui.see("✗", "Expected", "What should the agents find out?")

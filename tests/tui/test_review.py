@@ -210,8 +210,9 @@ async def test_an_empty_folder_leads_to_a_running_thread(tmp_path):
         await ui.see("The question is empty")
         assert not root.exists()
         await ui.answer("Why are the leaves yellow?")
-        await ui.see("leaves-yellow", "BlueLake @ external", "0/3")
-    assert "Why are the leaves yellow?" in next((root / ".cockpit/mail/RedForest/inbox").iterdir()).read_text()
+        await ui.see("leaves-yellow", "BlueLake @ external", "Waiting for BlueLake and RedForest")
+    (kickoff,) = await until(lambda: list((root / ".cockpit/mail/RedForest/inbox").glob("*.md")))
+    assert "Why are the leaves yellow?" in kickoff.read_text()
 
 
 async def test_several_threads_open_on_the_overview(cockpit, thread):

@@ -105,4 +105,4 @@ def test_look(snap_compare, cockpit, thread, monkeypatch, setting):
 
 
 def test_first_run(snap_compare):
-    assert snap_compare(CockpitApp(Path("my-project")), terminal_size=SMALL, run_before=taking([], "Start a thread"))
+    assert snap_compare(CockpitApp(Path("my-project")), terminal_size=SMALL, run_before=taking([], "find out?"))
