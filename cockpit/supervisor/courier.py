@@ -31,6 +31,7 @@ _RETRY_SECONDS = 0.1
 # A CLI reports the end of a turn a moment after its screen shows it.
 _TURN_END_SECONDS = 1
 _TURN_START_SECONDS = 3
+_REDRAW_SECONDS, _LONGEST_REDRAW_SECONDS = 1.5, 10
 # How long an input box must stay empty before a paste counts as lost: to a dialog, and to a CLI that was too busy.
 _LOST_SECONDS = {COVERED: 3, UNSETTLED: 60}
 
@@ -51,6 +52,14 @@ def _reports_due(conversation: Conversation, sighting: Sighting) -> float:
     if conversation.turn and last and last.status == "delivered" and not (last.turn or last.queued.raw):
         return (last.attempted_at or 0) + _TURN_START_SECONDS
     return sighting.since + _TURN_END_SECONDS if conversation.turn_open else 0
+
+
+def _redrawn_by(conversation: Conversation, tracker: Tracker | None) -> float:
+    """Return until when a command such as /clear may still redraw the screen, which would wipe a paste."""
+    last = conversation.last_typed
+    if tracker is None or last is None or not (last.queued.raw and tracker.profile.input_box):
+        return 0
+    return min(tracker.changed_at + _REDRAW_SECONDS, (last.attempted_at or 0) + _LONGEST_REDRAW_SECONDS)
 
 
 def _leftover(agent: Agent, conversation: Conversation, tracker: Tracker) -> str | None:
@@ -95,8 +104,9 @@ class Courier:
                 if agent.name in self.typing
                 else obstacle(tracker.verdict, released=first.released) or _leftover(agent, conversation, tracker)
             )
-        if reason is None and now < (reported_by := _reports_due(conversation, sighting)):
-            return reported_by
+        ready_at = max(_reports_due(conversation, sighting), _redrawn_by(conversation, tracker))
+        if reason is None and now < ready_at:
+            return ready_at
         if reason is None:
             assert tracker
             due = self._reflexes.are_due(agent, first)

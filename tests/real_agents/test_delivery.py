@@ -115,3 +115,10 @@ def test_a_subscriptions_limit_is_a_limit_with_its_reset_time(newcomer, monkeypa
     agent.send("One too many.")
     agent.until(lambda: agent.explain()["rule"] in ("subscription-limit", "limit-dialog"))
     assert re.search(r"\d[ap]m", agent.reaches("limited")["reset"])
+
+
+def test_a_prompt_right_behind_a_clear_is_not_wiped(agent):
+    agent.ask("Hello.")
+    agent.send("--raw", "/clear")
+    agent.receipt(agent.send("Still there?"), "delivered")
+    assert len(agent.until(lambda: agent.heard("Still there?"))) == 1
