@@ -100,7 +100,8 @@ class Faults:
             self.problems[-1] += f": {sorted(written - self._entered())[:5]}"
 
     def check(self):
-        left = [f"{root} is there again" for root in self.operator.old_roots if root.exists()]
+        left = [root for root in self.operator.old_roots if root.exists()]
+        left = [f"{root} is there again, with {[str(path) for path in root.rglob('*')]}" for root in left]
         counts = f"{self.replies} replies written and heard; {len(self.absences)} killed supervisors back"
         return checks.Check("unattended", f"{counts} within {max(self.absences):.1f} s", self.problems + left)
 

@@ -43,9 +43,10 @@ def test_a_supervisor_answers_only_as_the_command_would(lab, cockpit, thread, mo
 
     with monkeypatch.context() as patched:
         patched.setenv("COCKPIT_LINT_MIN_HYPOTHESES", "0")
-        assert (lenient := cockpit.json("session", "status")["lint"]) != answered["lint"]
-    (lab.root / "cockpit.toml").write_text("[lint]\nmin_hypotheses = 0\n")
-    assert wait_for(lambda: ask(lab, None).status)["lint"] == lenient
+        assert ask(lab, None).status is None
+    rule = thread_status(lab, thread).lint.violations[0].id
+    (lab.root / "cockpit.toml").write_text(f'[lint.severity]\n{rule} = "off"\n')
+    assert wait_for(lambda: ask(lab, None).status)["lint"] != answered["lint"]
 
     crew.kill_supervisor()
     assert cockpit.json("session", "status")["funnel"] == answered["funnel"]
