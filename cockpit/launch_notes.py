@@ -9,6 +9,8 @@ import time
 # Longer than a supervisor takes to be started again and to find that its lab has moved.
 PATIENCE_SECONDS = 15
 _LOOK_SECONDS = 0.05
+# In `.cockpit`: the places that the lab has had.
+PLACE_RECORD = "run/place.json"
 
 
 def runtime_base() -> str:
@@ -46,7 +48,7 @@ def follow(named: str) -> str:
         if not (roots or "TMUX" in os.environ):
             return root
         if time.monotonic() >= deadline:
-            return _above_working_folder(inode) or root
+            return _above_working_folder(named) or root
         time.sleep(_LOOK_SECONDS)
 
 
@@ -70,14 +72,15 @@ def _inode_of(root: str) -> int | None:
         return None
 
 
-def _above_working_folder(inode: int | None) -> str:
-    """Return the lab with this inode that holds the working folder, which moved with it. Empty if there is none."""
-    try:
-        folder = os.getcwd()
-    except OSError:
-        return ""
-    while inode is not None and folder != "/":
-        if _inode_of(folder) == inode:
-            return folder
-        folder = os.path.dirname(folder)
+def _above_working_folder(named: str) -> str:
+    """Return the lab that was once at `named` and holds the working folder, which moved with it. Empty if none."""
+    import json
+    from contextlib import suppress
+    from pathlib import Path
+
+    with suppress(OSError):
+        for folder in (Path.cwd(), *Path.cwd().parents):
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                if named in json.loads((folder / ".cockpit" / PLACE_RECORD).read_bytes())["roots"]:
+                    return str(folder)
     return ""

@@ -1,4 +1,4 @@
-"""`python -m cockpit.agents.restarter PID RUNTIME`: waits for one supervisor to die, and has the next one started.
+"""`python -m cockpit.agents.restarter PID RUNTIME INODE`: waits for one supervisor to die, and starts the next.
 
 It runs in a window of the lab's tmux server, and so ends with that. A supervisor that leaves on purpose closes the
 window. Its working folder is the lab's `.cockpit`, wherever the lab is moved.
@@ -20,7 +20,10 @@ _LOOK_SECONDS = 0.5
 _COMMAND_SECONDS = 30
 
 
-def main(pid: int, runtime: str) -> None:
+def main(pid: int, runtime: str, inode: int) -> None:
+    # If the lab moved as this started, whatever is at its old path must not be taken for a lab that was deleted.
+    if os.stat(".").st_ino != inode:
+        return
     started, server, alarm = time.time(), os.getppid(), _read_alarm(runtime)
     _wait_for_end(pid)
     history: deaths.History = []
@@ -36,7 +39,7 @@ def main(pid: int, runtime: str) -> None:
         if deaths.read(runtime)[-1:] not in ([], history[-1:]) or not _goes_on(server):
             return
         started = time.time()
-        if _start_next():
+        if _start_where_the_lab_is():
             return
 
 
@@ -67,12 +70,17 @@ def _goes_on(server: int) -> bool:
     return False
 
 
-def _start_next() -> bool:
+def _start_where_the_lab_is() -> bool:
+    """Try again if the lab moves meanwhile, since no supervisor or restarter can start at the old path."""
     import subprocess
 
-    argv = [sys.executable, "-P", "-m", "cockpit.supervisor.start", os.path.dirname(os.getcwd())]
     try:
-        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS)
+        while True:
+            argv = [sys.executable, "-P", "-m", "cockpit.supervisor.start", os.path.dirname(folder := os.getcwd())]
+            done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS)
+            time.sleep(0 if done.returncode else _LOOK_SECONDS)
+            if os.getcwd() == folder:
+                break
     except (OSError, subprocess.TimeoutExpired) as error:
         _log(f"The supervisor could not be started: {error}")
         return False
@@ -120,4 +128,4 @@ def _call_operator(alarm: bytes) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2])
+    main(int(sys.argv[1]), sys.argv[2], int(sys.argv[3]))

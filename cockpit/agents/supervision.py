@@ -102,7 +102,7 @@ def ensure_running(lab: Lab) -> None:
     from panes.server import Process
 
     with _start_lock(lab):
-        if not _is_starting(lab) and not is_running(lab):
+        if lab.is_in_place() and not _is_starting(lab) and not is_running(lab):
             tmux_server = server(lab)
             if is_locked(lab.run / "supervisor.lock"):
                 tmux_server.stop_services(_RESTARTERS)
@@ -178,7 +178,8 @@ def _own_environment() -> dict[str, str]:
 def _start_restarter(lab: Lab, pid: int) -> int:
     from panes.server import Process
 
-    process = Process(_module_command(restarter.__name__, pid, lab.runtime), lab.folder, _own_environment())
+    argv = _module_command(restarter.__name__, pid, lab.runtime, lab.place.inode)
+    process = Process(argv, lab.folder, _own_environment())
     return server(lab).start_service(f"restarter-{pid}", process, _RESTARTERS)
 
 

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,8 +19,8 @@ from corpus.decoding import decode
 from corpus.errors import Unreadable
 
 MIB = 2**20
-# The folders of the labs that this process has opened.
-_never_made: set[str] = set()
+# For each lab that this process has opened: the file that shows that it is still there, by its root.
+_markers: dict[str, str] = {}
 
 
 def read_text(path: Path, limit: int, what: str) -> str:
@@ -84,20 +85,28 @@ def write_whole(path: Path | str, text: str | bytes, *, private: bool = False) -
         raise
 
 
-def never_make(*folders: Path) -> None:
-    """Keep `make_tree` from bringing these back as empty shells, should they be moved or deleted."""
-    _never_made.update(map(str, folders))
+def tie_to(marker: Path, root: Path) -> None:
+    """Have `make_tree` make nothing under `root` while `marker` is missing."""
+    _markers[str(root)] = str(marker)
+
+
+def untie(root: Path) -> None:
+    _markers.pop(str(root), None)
 
 
 def make_tree(path: Path | str) -> None:
-    """Make a folder and those above it. Raises FileNotFoundError if it lies in a lab that is no longer there."""
+    """Make a folder and those above it. Raises FileNotFoundError if it lies in a lab that is no longer there.
+
+    An agent may have made the old path again by then, so it is not enough that the lab's folder exists.
+    """
     missing, folder = [], os.fspath(path)
-    while folder and not os.path.isdir(folder):
-        if folder in _never_made:
-            raise FileNotFoundError(errno.ENOENT, "The lab has been moved or deleted", folder)
+    while folder not in _markers and folder != (parent := os.path.dirname(folder)):
         missing.append(folder)
-        folder = os.path.dirname(folder)
-    for folder in reversed(missing):
+        folder = parent
+    if folder in _markers and not os.path.exists(_markers[folder]):
+        raise FileNotFoundError(errno.ENOENT, "The lab has been moved or deleted", folder)
+    # One by one, so that a lab which moves just now is not made again.
+    for folder in reversed(list(takewhile(lambda one: not os.path.isdir(one), missing))):
         Path(folder).mkdir(exist_ok=True)
 
 

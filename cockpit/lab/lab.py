@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Self
 from cockpit import launch_notes
 from cockpit.errors import CockpitError, NewerFormat
 from cockpit.lab import moves, passwords, places, stores
-from cockpit.lab.files import locked, never_make, write_whole
+from cockpit.lab.files import locked, tie_to, untie, write_whole
 from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.lab.stores import Home
 
@@ -62,7 +62,7 @@ class Lab:
         self.run = self.folder / "run"
         self.supervisor_log = self.run / "supervisor.log"
         self.instance, self.home = self._read_marker()
-        never_make(self.root, self.folder)
+        tie_to(self.folder / "lab.json", self.root)
         passwords.withdraw(shared=bool(self.home.url))
 
     @classmethod
@@ -86,7 +86,7 @@ class Lab:
         # Before the folder is touched, so that a wrong URL leaves nothing behind.
         if wanted and wanted.address and not (folder / "ledger.db").exists():
             home = stores.found_or_join(root, wanted.address, open_enrolment)
-        folder.mkdir(parents=True, exist_ok=True)
+        untie(root.resolve())
         with locked(folder / "run" / "init.lock", seconds=30):
             if not is_lab(root):
                 (folder / "mail").mkdir(exist_ok=True)
@@ -103,6 +103,10 @@ class Lab:
     @cached_property
     def place(self) -> moves.Place:
         return moves.place_of(self.folder, self.instance)
+
+    def is_in_place(self) -> bool:
+        """Return whether its path still leads to this very lab."""
+        return is_lab(self.root) and self.folder.stat().st_ino == self.place.inode
 
     def record_place(self) -> None:
         """Call this before starting a process that the lab must find again after a move."""

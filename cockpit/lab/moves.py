@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from cockpit.lab import places
 from cockpit.lab.files import write_whole
+from cockpit.launch_notes import PLACE_RECORD
 
-_RECORD = "run/place.json"
 _OWNER = "owner"
 _ROOTS_KEPT = 20
 # A desktop deletes a folder by moving it to one of these.
@@ -37,7 +37,7 @@ def place_of(folder: Path, instance: str) -> Place:
     """Return the place of the lab whose `.cockpit` is `folder`. This writes nothing in the lab."""
     status, root = folder.stat(), str(folder.parent)
     here = Place(f"{root}\0{instance}", status.st_dev, status.st_ino, [root])
-    if (known := _read(folder / _RECORD)) and known.identity.endswith(instance):
+    if (known := _read(folder / PLACE_RECORD)) and known.identity.endswith(instance):
         if _is_same_lab(known, here, folder):
             roots = [*(other for other in known.roots if other != root), root]
             return here._replace(identity=known.identity, roots=roots[-_ROOTS_KEPT:])
@@ -51,8 +51,8 @@ def record(folder: Path, place: Place) -> None:
     """Write down what a lab needs to find its runtime folder again after a move."""
     text = json.dumps(place._asdict())
     # By now another lab may be at this path.
-    if _read(folder / _RECORD) != place and folder.stat().st_ino == place.inode:
-        write_whole(folder / _RECORD, text)
+    if _read(folder / PLACE_RECORD) != place and folder.stat().st_ino == place.inode:
+        write_whole(folder / PLACE_RECORD, text)
     if _owner(place) != place:
         write_whole(places.runtime_folder(place.identity) / _OWNER, text)
 

@@ -29,9 +29,7 @@ def tell_agents(lab: Lab) -> None:
 def collect(lab: Lab) -> None:
     """Bring in what an agent wrote at an old path, and remove the folders that it made there."""
     for root in map(Path, lab.place.roots[:-1]):
-        folder = root / lab.folder.name
-        # Anything more than mail there is another lab, or the start of one.
-        if not os.path.isdir(folder) or os.listdir(folder) != [lab.mail.name]:
+        if os.path.lexists((folder := root / lab.folder.name) / "lab.json"):
             continue
         for dropped in outbox.waiting(folder / lab.mail.name, outbox.OUTBOX):
             target = Path(own_folder(lab.mail, f"{dropped.sender}/{outbox.OUTBOX}"), dropped.name)

@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from cockpit import launch_notes
+from cockpit.agents import supervision
 from cockpit.lab import moves
 from cockpit.lab.files import locked, write_whole
 from cockpit.lab.lab import Lab, find_root
@@ -64,11 +65,11 @@ def test_a_copy_put_in_the_originals_place_never_meets_its_agents_even_with_the_
     agent = crew.add("Ann", hooks=True, on_submit="working")
     crew.deliver("Ann", "before")
     pane_variables(agent)
-    os.kill(supervisor := crew.supervisor_pid(), signal.SIGSTOP)
+    supervisor = crew.supervisor_pid()
     old, new = crew.lab.root, crew.lab.root.rename(tmp_path / "new")
-    shutil.copytree(new, old)
-    agent.order(finish=True, wait=False)
     os.kill(supervisor, signal.SIGKILL)
+    shutil.copytree(new, old, ignore=shutil.ignore_patterns("*.tmp", "*-wal", "*-shm"))
+    agent.order(finish=True, wait=False)
     wait_for(lambda: replies(new, "Ann"))
     copy = Crew(Lab(old))
     assert copy.lab.tmux.panes() == []
@@ -107,6 +108,30 @@ def test_a_process_that_holds_the_old_path_does_not_bring_it_back(lab, tmp_path)
     with pytest.raises(FileNotFoundError, match="moved or deleted"), locked(lab.run / "intake.lock", seconds=0):
         pass
     assert not lab.root.exists()
+
+
+def test_a_process_that_holds_the_old_path_starts_nothing_there_once_something_else_has_it(crew, tmp_path):
+    crew.add("Ann")
+    crew.kill_supervisor()
+    lab, new = crew.lab, crew.lab.root.rename(tmp_path / "moved")
+    (lab.mail / "Ann" / "outbox").mkdir(parents=True)
+    with pytest.raises(FileNotFoundError, match="moved or deleted"):
+        supervision.ensure_running(lab)
+    assert os.listdir(lab.folder) == ["mail"]
+    shutil.copytree(new, lab.root, dirs_exist_ok=True)
+    supervision.ensure_running(lab)
+    assert crew.tmux("list-sessions", "-F", "#{session_name}") == "COORD-general"
+
+
+def test_with_no_note_and_no_supervisor_a_pane_finds_the_lab_by_its_working_folder(lab, tmp_path, monkeypatch):
+    lab.record_place()
+    monkeypatch.chdir(lab.mail)
+    new = lab.root.rename(tmp_path / "moved")
+    lab.mail.mkdir(parents=True)
+    monkeypatch.setattr(launch_notes, "PATIENCE_SECONDS", 0)
+    for name, value in {"COCKPIT_LAB": str(lab.root), "COCKPIT_LAUNCH": "L1", "TMUX": ""}.items():
+        monkeypatch.setenv(name, value)
+    assert find_root(None) == new
 
 
 def test_worktrees_follow_a_rename(crew, tmp_path, unsupervised):

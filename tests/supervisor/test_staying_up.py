@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from cockpit.agents import deaths, supervision
+from cockpit.threads.answers import storage
 from panes.terminal import is_alive
 from tests.support import wait_for
 
@@ -56,13 +57,15 @@ def test_a_killed_supervisor_comes_back_with_no_command_and_calls_the_operator_o
 
 
 def test_it_comes_back_for_open_work_alone_replaces_its_restarter_and_leaves_nothing_behind(crew):
-    supervision.add_work(crew.lab, "inquiry")
-    supervision.ensure_running(crew.lab)
-    pid, server = at_work(crew), int(crew.tmux("display", "-p", "#{pid}"))
-    os.kill(restarter := next_in(crew, "_restarter", 0), signal.SIGKILL)
-    next_in(crew, "_restarter", restarter)
-    crew.tmux("kill-session", "-t", "=_cockpit")
-    pid = at_work(crew, pid)
+    # While this is held, no loop finds that there is no such inquiry and closes it.
+    with storage.working(crew.lab, "inquiry", seconds=0):
+        supervision.add_work(crew.lab, "inquiry")
+        supervision.ensure_running(crew.lab)
+        pid, server = at_work(crew), int(crew.tmux("display", "-p", "#{pid}"))
+        os.kill(restarter := next_in(crew, "_restarter", 0), signal.SIGKILL)
+        next_in(crew, "_restarter", restarter)
+        crew.tmux("kill-session", "-t", "=_cockpit")
+        pid = at_work(crew, pid)
     supervision.remove_work(crew.lab, "inquiry")
     wait_for(lambda: not is_alive(pid) and not is_alive(server))
     assert len(deaths.read(str(crew.lab.runtime))) == 1
@@ -90,11 +93,12 @@ def test_a_broken_installation_is_retried_ever_more_slowly_and_reported(crew, tm
 
 def test_a_lab_that_is_deleted_while_its_supervisor_is_down_ends_its_agents(crew):
     pid = crew.add("Ann").start["pid"]
-    os.kill(supervisor := at_work(crew), signal.SIGSTOP)
-    wait_for(lambda: psutil.Process(next_in(crew, "_restarter", 0)).cwd() == str(crew.lab.folder))
-    shutil.rmtree(crew.lab.root)
-    shutil.rmtree(crew.lab.runtime)
-    os.kill(supervisor, signal.SIGKILL)
+    # With these on record, the restarter pauses before it starts the next.
+    deaths.write(str(crew.lab.runtime), [(0, 1)] * 4)
+    os.kill(at_work(crew), signal.SIGKILL)
+    wait_for(crew.lab.supervisor_log.exists)
+    shutil.rmtree(crew.lab.runtime, ignore_errors=True)
+    wait_for(lambda: shutil.rmtree(crew.lab.root, ignore_errors=True) or not crew.lab.root.exists())
     wait_for(lambda: not is_alive(pid))
     assert not crew.lab.root.exists()
 

@@ -9,6 +9,7 @@ import sys
 from cockpit.agents import supervision
 from cockpit.agents.prompt_events import PromptAttempted
 from cockpit.lab.files import write_whole
+from cockpit.threads.answers import storage
 from panes.terminal import is_alive
 from tests.support import fence, wait_for, write_profile
 
@@ -106,12 +107,14 @@ def test_it_leaves_with_the_last_agent_and_comes_back_with_the_next(crew):
 def test_open_work_keeps_it_taking_in_mail_with_no_agent_alive(crew):
     start = ("session", "start", "--thread-id", "T", "--question", "Why?", "--agent", "A=external:test_designer")
     crew.cockpit.json(*start)
-    supervision.add_work(crew.lab, "ask/T.1")
-    assert supervision.open_work(crew.lab) == ["ask/T.1"]
-    pid = crew.supervisor_pid()
-    write_whole(crew.lab.mail / "A" / "outbox" / "reply.md", "It is the cache.")
-    wait_for(lambda: list((crew.lab.mail / "operator" / "inbox").glob("*-A.md")))
-    assert is_alive(pid)
+    # While this is held, no loop finds that there is no such inquiry and closes it.
+    with storage.working(crew.lab, "ask/T.1", seconds=0):
+        supervision.add_work(crew.lab, "ask/T.1")
+        assert supervision.open_work(crew.lab) == ["ask/T.1"]
+        pid = crew.supervisor_pid()
+        write_whole(crew.lab.mail / "A" / "outbox" / "reply.md", "It is the cache.")
+        wait_for(lambda: list((crew.lab.mail / "operator" / "inbox").glob("*-A.md")))
+        assert is_alive(pid)
     supervision.remove_work(crew.lab, "ask/T.1")
     wait_for(lambda: not is_alive(pid))
     assert not supervision.is_running(crew.lab)

@@ -12,7 +12,7 @@ from typing import IO
 
 from cockpit.errors import CockpitError, Refused
 from cockpit.lab import places
-from cockpit.lab.files import locked
+from cockpit.lab.files import locked, untie
 from cockpit.lab.lab import FOLDER, LAB_FORMAT, Lab
 from cockpit.lab.record import archive, bundle, given
 from cockpit.lab.record.audit import WHOSE_KEY, judged, new_verifier
@@ -37,6 +37,7 @@ class Restored:
 def restore(source: Path, root: Path, passphrase: given.Passphrase, trust: Trust) -> Restored:
     """The lab appears with one rename. What a killed import leaves is cleared by the next."""
     _require_no_lab(root)
+    untie(root)
     with given.opened(source, passphrase) as file, ExitStack() as stack:
         _make(root, stack)
         # NFS and FUSE keep a removed file in its folder, under a hidden name, until it is closed.
