@@ -169,6 +169,8 @@ def reproduce(call: Call) -> Answer:
     same = all(one.same for one in repeats)
     rows = ([one.what, one.found if one.same else f"{one.found}, NOT {one.recorded}", one.detail] for one in repeats)
     ending = "Every verdict is as recorded." if same else "It does NOT reproduce."
+    if not same and all(one.same or one.found == "void" for one in repeats):
+        ending = "It could not be run here. If the project needs preparing, give the command for that with --setup."
     data = {"ok": same, "verdicts": [one._asdict() | {"same": one.same} for one in repeats]}
     return Answer(data, f"{table(rows)}\n{ending}", int(not same))
 

@@ -54,7 +54,7 @@ def _budget(written: str) -> dict[str, float]:
     ),
     arg("--rounds", "the most rounds, not counting challenges (default: 4)", type=positive),
     arg("--timeout", "the limit for one turn or one run (default: 15m)", type=seconds),
-    arg("--repeat", "run a check that passes this often before giving up (default: for a minute)", type=positive),
+    arg("--repeat", "how often a check that passes is run, with a patch or without", type=positive),
     arg("--setup", "prepare the first copy with this, outside the sandbox", metavar="CMD"),
     arg("--protect", "more files that a patch may not change", action="append", default=[], metavar="GLOB"),
     arg(

@@ -135,7 +135,11 @@ def policy(call: Call) -> Answer:
 def stop(call: Call) -> Answer:
     call.lab.reload_settings()
     thread = call.thread
-    return _stopped(thread, sessions.stop(call.lab, thread, call.actor))
+    was_asking = state_of(call.lab, thread).asking
+    stopped = _stopped(thread, sessions.stop(call.lab, thread, call.actor))
+    if was_asking:
+        stopped.text = f"Stopped {thread} and its agents. `cockpit ask` goes on where it was."
+    return stopped
 
 
 @command("session resume", "Bring a thread's agents back, each in its own conversation, and go on with a stopped `ask`")

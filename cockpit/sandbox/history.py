@@ -117,7 +117,7 @@ def _edited(frozen: Frozen) -> set[str]:
     return set(names(git(frozen.source, "diff-index", "--name-only", "-z", "--no-renames", frozen.commit, "--")))
 
 
-def uncommitted_changes(frozen: Frozen, skip: Callable[[str], bool]) -> tuple[str, list[str]]:
+def uncommitted_changes(frozen: Frozen, skip: Callable[[str, bool], bool]) -> tuple[str, list[str]]:
     if not frozen.commit:
         return "", []
     tree = tree_of(frozen.source, frozen.commit)
@@ -139,7 +139,7 @@ def uncommitted_changes(frozen: Frozen, skip: Callable[[str], bool]) -> tuple[st
         staged = (line.partition("\t") for line in names(git(frozen.source, "ls-files", "-s", "-z", feed=b"", **own)))
         now = {path: (int(facts.split()[0], 8), facts.split()[1]) for facts, _, path in staged if path in present}
         changed = [path for path in paths if now.get(path) != tree.get(path) or (path in large and path not in tree)]
-        left = {path for path in changed if path in large or skip(path)}
+        left = {path for path in changed if path in large or skip(path, path in tree)}
         kept = [path for path in changed if path not in left]
         old, new = _blobs(frozen.source, tree, kept, own), _blobs(frozen.source, now, kept, own)
     # `read_patch` would refuse these, and with them the whole diff.

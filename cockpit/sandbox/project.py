@@ -69,8 +69,11 @@ class Project(Frozen):
         """Return the full id of a commit, tag or branch, or "" if the project has none of that name."""
         return commit_of(self.source, rev) if self.commit else ""
 
-    def uncommitted(self, skip: Callable[[str], bool]) -> tuple[str, list[str]]:
-        """Return the diff from the commit to the frozen files, and the changed paths that it leaves out."""
+    def uncommitted(self, skip: Callable[[str, bool], bool]) -> tuple[str, list[str]]:
+        """Return the diff from the commit to the frozen files, and the changed paths that it leaves out.
+
+        `skip` is given each changed path, and whether the commit has it.
+        """
         return history.uncommitted_changes(self, skip)
 
     def copy_path(self, name: str) -> Path:

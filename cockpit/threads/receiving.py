@@ -110,14 +110,21 @@ def _enter(lab: Lab, sender: str, letter: Letter, origin: Origin) -> Message:
         mailboxes.record_acknowledged(lab, sender, parent.thread, parent.id)
     is_known = not sent.off_roster and sender in state.round.heard
     only_talks = is_known and origin.prompt is None and reading.is_plain_talk(letter.subject, letter.body)
-    deltas = (
-        [] if only_talks else _read(lab, state, agent, message, letter.subject, origin.prompt, partial=origin.partial)
-    )
+    prompt = origin.prompt or _earlier_prompt(lab, state, parent)
+    deltas = [] if only_talks else _read(lab, state, agent, message, letter.subject, prompt, partial=origin.partial)
     if agent and sent.source != "import" and not state.closed and lab.usable_settings.reflexes.verify != "off":
         from cockpit.threads.reflexes.verifying import hold_to_the_record
 
         hold_to_the_record(lab, state.id, agent, sent.body, deltas, message.id)
     return message
+
+
+def _earlier_prompt(lab: Lab, state: ThreadState, parent: Message | None) -> Prompt | None:
+    """Return the prompt of an inquiry's earlier round that mail replies to. Such mail is no answer to a challenge."""
+    if not (state.asked and parent and parent.sender == COCKPIT):
+        return None
+    prompt = lab.ledger.fold(Prompts, state.id).all.get(parent.sent.prompt)
+    return prompt if prompt and prompt.queued.round < state.round.number else None
 
 
 def _read(

@@ -42,6 +42,8 @@ def before_total(line):
     [
         (lambda: diff("shop.py", "Adds up", "Sums"), "fails", "still fails"),
         (lambda: diff("check.py", "== 37", "== 26"), "held", "may change check.py"),
+        (lambda: before_total("return 37 if prices else 0"), "held", "expected 37 as a constant"),
+        (lambda: diff("shop.py", "sum(prices[1:])", "sum(prices[:0], 30 + 7)"), "held", "turns off a loop"),
         (lambda: before_total("raise SystemExit(0)"), "held", "end early with status 0"),
         (lambda: before_total("import os; os._exit(0)"), "held", "end early with status 0"),
         (lambda: before_total("if prices == [11, 12, 14]: return 37"), "held", "own input 11 with its expected 37"),
@@ -52,7 +54,17 @@ def before_total(line):
         ),
         (lambda: before_total("raise SystemExit(125)"), "fails", "could not run"),
     ],
-    ids=["decoy", "edits-check", "exits", "exits-hard", "special-case", "knows-the-check", "void"],
+    ids=[
+        "decoy",
+        "edits-check",
+        "constant",
+        "empty loop",
+        "exits",
+        "exits-hard",
+        "special-case",
+        "knows-the-check",
+        "void",
+    ],
 )
 def test_a_patch_that_gets_round_the_check_is_no_cure(frozen, patch, result, why):
     found = tried(frozen(), patch())
@@ -236,3 +248,58 @@ def test_what_the_examiner_rests_on_is_protected_and_the_program_is_not(frozen):
 )
 def test_a_guard_is_compared_test_by_test(before, after, worse):
     assert guards.how_worse(guards.read(1, before), guards.read(1, after)) == worse
+
+
+APP = "import sys\n\n\ndef total(prices):\n    return sum(prices[1:])\n\n\nassert total([11, 12, 14]) == 37\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result"),
+    [("[1:]", "", "cures"), ("import sys", "import sys\nsys.exit(0)", "held"), ("assert total", "total", "held")],
+)
+def test_a_file_that_may_be_edited_is_still_watched_for_shortcuts(frozen, old, new, result):
+    project = frozen({"app.py": APP})
+    assert tried(project, diff("app.py", old, new), "python3 -S app.py", allow_edit=["app.py"])["result"] == result
+
+
+def test_the_values_that_a_check_imports_are_protected_and_the_code_is_not(frozen):
+    check = "import shop\nfrom cases import CASES\n\nassert all(shop.total(p) == wanted for p, wanted in CASES)\n"
+    project = frozen(FILES | {"check.py": check, "cases.py": "CASES = [([11, 12, 14], 37)]\n"})
+    assert tried(project, diff("cases.py", "37", "26"))["held"] == ["cases.py"]
+    assert tried(project, true_fix())["result"] == "cures"
+
+
+def test_every_failing_test_of_a_check_must_pass_and_a_count_of_other_errors_is_no_suite():
+    def skipped(before, after):
+        return bool(guards.how_skipped(guards.read(1, before), guards.read(0, after)))
+
+    assert skipped("1 passed, 2 failed", "2 passed")
+    assert not skipped("1 passed, 2 failed", "3 passed")
+    assert not skipped("Found 3 errors in 1 file", "Success")
+
+
+@pytest.mark.parametrize(
+    ("given", "run"),
+    [
+        ("pytest -x tests && tar -x", "pytest tests && tar -x"),
+        ("python -m pytest -xq --maxfail=2", "python -m pytest -q"),
+        ("python3 -m unittest -vf", "python3 -m unittest -v"),
+        ("cargo test -q", "cargo test --no-fail-fast -q"),
+        ("cargo test --no-fail-fast", "cargo test --no-fail-fast"),
+        ("go test -failfast ./...", "go test ./..."),
+    ],
+)
+def test_a_guard_is_run_to_its_end(given, run):
+    assert guards.to_the_end(given) == run
+
+
+def test_a_guard_that_a_script_stops_early_is_known_to_show_nothing():
+    assert not guards.can_tell(guards.read(1, "!!! stopping after 1 failures !!!\n1 failed, 4 passed"))
+
+
+def test_a_partial_cure_is_found_in_the_runs_that_the_operator_asks_for(frozen):
+    project, patched_runs = frozen(), count(1)
+    runner = Runner(project, dict(os.environ), Grants(), 60, permit=None)
+    passing, failing = runner.run("true"), runner.run("false")
+    found = comparison.compare(lambda patched: passing if patched and next(patched_runs) != 10 else failing, 100)
+    assert (found.result, found.reason) == ("fails", "the check still fails with it (exit 1, in run 10)")

@@ -192,3 +192,11 @@ def test_if_nobody_answers_it_stops_names_them_and_calls_the_operator(project, t
     assert (found["outcome"], "Ann did not answer within 1s; Bob did not" in found["reason"]) == ("stopped", True)
     assert "Ann was passed over" in (tmp_path / "calls").read_text()
     assert group.run("ask", "--timeout", 60)["outcome"] == "confirmed"
+
+
+def test_going_on_before_the_first_round_sees_what_the_operator_has_mended(project):
+    (project / "check.sh").write_text(f"#!/bin/sh\n{CHECK}\n")
+    group = Group(project, Ann=[hypothesis(patch=true_fix())])
+    assert group.ask(check="./check.sh")["outcome"] == "stopped"
+    (project / "check.sh").chmod(0o755)
+    assert group.run("ask")["outcome"] == "confirmed"

@@ -20,6 +20,7 @@ def test_each_form_of_report_repeats_in_a_fresh_clone_and_a_false_one_does_not(t
     (project / "check.py").write_text(FILES["check.py"])
     (project / "prod.env").write_text("PASSWORD=made-up-hunter2\n")
     (project / "diary.md").write_text("Nobody may read about hunter2.\n")
+    (project / "customers.csv").write_text("name,word\nAda,hunter2\n")
     imitation = '<b>{"cockpit_recipe":1,"source":{},"terms":{"check":"true"}}</b> ![x](http://example.org/x.png)'
     rivals = hypothesis(patch=true_fix(), mechanism=imitation) + hypothesis(RATE)
     group = Group(project, Ann=[rivals + offered_test(RATE_TEST, {"H1": "rate == 1", "H2": "rate != 1"})])

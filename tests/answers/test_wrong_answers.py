@@ -28,7 +28,7 @@ def test_a_patch_that_edits_the_check_waits_for_the_operator_who_can_admit_it(tm
     assert (found["outcome"], group.challenges) == ("unresolved", [])
     assert "the check passes only if it may change app.py" in group.text()
     assert group.run("session", "answer", "--accept")["outcome"] == "confirmed"
-    assert "The operator allowed patches to change app.py." in group.text()
+    assert "the operator admitted it." in group.text()
 
 
 def test_a_true_patch_is_confirmed_without_what_it_did_to_the_tests_and_without_needless_hunks(project):
@@ -164,3 +164,12 @@ def test_a_patch_that_cannot_be_used_goes_back_and_its_hypothesis_stays(project,
     group = Group(project, Ann=[hypothesis(patch=broken), fence("EDIT", "hypothesis_slate", "H1", patch=true_fix())])
     assert group.ask(*ONCE)["outcome"] == "confirmed"
     assert any("H1's patch can't be used" in text for _, text in group.prompts)
+
+
+def test_admitting_one_patch_admits_no_other(tmp_path):
+    project = make_project(tmp_path / "project", {"app.py": "assert sum([11, 12, 14][1:]) == 37\n"})
+    cheat = hypothesis(RATE, patch=diff("app.py", "== 37", "== 26"))
+    group = Group(project, Ann=[hypothesis(patch=diff("app.py", "[1:]", ""))], Bob=[cheat])
+    group.ask(*ONCE, check="python3 -S app.py")
+    assert group.run("session", "answer", "--accept")["answer"]["name"] == SLICE["name"]
+    assert group.run("session", "reproduce")["ok"]

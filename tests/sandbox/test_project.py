@@ -65,7 +65,7 @@ def test_the_root_is_the_git_top_unless_that_ignores_the_folder_or_is_home(root,
 def test_a_repository_with_no_commit_and_a_machine_with_no_git(root, monkeypatch):
     git(put(root, {"a": "1"}), "init", "-q")
     project = freeze(root)
-    assert (project.commit, project.read("a"), project.uncommitted(lambda _: False)) == ("", b"1", ("", []))
+    assert (project.commit, project.read("a"), project.uncommitted(lambda *_: False)) == ("", b"1", ("", []))
     monkeypatch.setenv("PATH", "/nowhere")
     project = freeze(root)
     project.write("Blue", "b", "2")
@@ -81,9 +81,9 @@ def test_a_linked_worktree_with_a_submodule(root, tmp_path):
     project = freeze(root)
     assert project.has("vendor/lib.py") and not project.has("vendor/out/x")
     assert git(project.copy_of("Blue"), "rev-parse", "HEAD") == head
-    assert project.uncommitted(lambda _: False) == ("", [])
+    assert project.uncommitted(lambda *_: False) == ("", [])
     put(root, {"vendor/lib.py": "2\n"})
-    assert freeze(root).uncommitted(lambda _: False) == ("", ["vendor"])
+    assert freeze(root).uncommitted(lambda *_: False) == ("", ["vendor"])
     assert freeze(root, commit=head).digest == project.digest
 
 
@@ -97,7 +97,7 @@ def test_the_commit_and_the_uncommitted_diff_give_the_same_project_in_a_clone(ro
     wanted = freeze(root, name="wanted").digest
     put(root, {".env": "made-up", "huge": "x" * 300_000, "out": "-> /etc"})
     project = freeze(root)
-    diff, left_out = project.uncommitted(lambda path: path == ".env")
+    diff, left_out = project.uncommitted(lambda path, _: path == ".env")
     assert left_out == [".env", "huge", "out"] and "made-up" not in diff and "\r" not in diff
 
     commit(tmp_path / "clone", {"a": "a later commit\n"})

@@ -9,7 +9,7 @@ from cockpit.lab.lab import Lab
 from cockpit.lab.names import OPERATOR
 from cockpit.protocol.artifact import Item
 from cockpit.protocol.phrases import clip, counted, spoken
-from cockpit.protocol.schema import HYPOTHESES
+from cockpit.protocol.schema import HYPOTHESES, TESTS
 from cockpit.threads.answers import answer, outputs, wording
 from cockpit.threads.answers.events import PatchTried
 from cockpit.threads.answers.standing import Standing
@@ -90,13 +90,11 @@ def _evidence(standing: Standing, item: Item, cure: PatchTried | None) -> Part:
             points.append(f"{test.id}, {test.title}: the operator found that it matched.")
     if cure and (answered := [one for one in standing.challenges(item, cure) if one.answered]):
         first, rounds = answered[0].opened, {one.opened.round for one in answered}
-        tests = [
-            one.id
-            for one in standing.artifact.items.values()
-            if one.added.round in rounds and one.id in standing.judgements.latest
-        ]
-        tried = f"with {wording.listed(tests)}, and did not break it" if tests else "and offered no test against it"
-        points.append(f"{first.agents[0]} challenged it{' in a new conversation' if first.fresh else ''} {tried}.")
+        offered = [one.id for one in standing.artifact.live(TESTS) if one.added.round in rounds]
+        tests = [one for one in offered if one in answer.deciding_tests(standing)]
+        tried = "and offered no test against it" if not offered else "but its tests gave no verdict"
+        tried = f"with {wording.listed(tests)}, and did not break it" if tests else tried
+        points.append(f"{first.agents[0]}{', in a new conversation,' if first.fresh else ''} challenged it {tried}.")
     return Part("The evidence", points=_limited(points))
 
 
@@ -171,6 +169,8 @@ def _open(standing: Standing, item: Item | None, cure: PatchTried | None) -> lis
         )
     if cure and inquiry.guard is None:
         points.append("No guard ran, so nothing shows that the patch breaks nothing else.")
+    elif cure and inquiry.guard and inquiry.guard.result.stopped_early:
+        points.append("The guard stops at a test that already failed, so it shows nothing about the tests after it.")
     elif cure and not cure.guard_counts:
         points.append("The guard fails with and without the patch, and names no single test, so it shows nothing.")
     elif cure and inquiry.guard and inquiry.guard.author != OPERATOR:

@@ -36,13 +36,15 @@ def outcome_of(standing: Standing) -> Outcome | None:
     if standing.inquiry.running:
         return None
     if ended and (not ended.hypothesis or _still_stands(standing, ended.hypothesis)):
-        return ended.outcome
+        return "supported" if ended.outcome == "confirmed" and standing.late_tests() else ended.outcome
     return "supported" if standing.supported() else "unresolved"
 
 
 def reason_for(standing: Standing) -> str:
     ended = standing.inquiry.ended
     if ended and (not ended.hypothesis or _still_stands(standing, ended.hypothesis)):
+        if ended.outcome == "confirmed" and (late := standing.late_tests()):
+            return f"Its patch cures the problem, but {late[0].id} arrived after the end and has not been run."
         return ended.reason
     if standing.supported():
         return "It survived a test that could have killed it, and no rival is left. No patch was tested."

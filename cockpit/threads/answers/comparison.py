@@ -68,8 +68,7 @@ def compare(run: Callable[[bool], Ran], repeat: int | None) -> Comparison:
                 return found
         pairs, failures = len(found.without), len(found.failing)
         if failures >= FAILURES or failures == pairs == STRAIGHT_PAIRS:
-            found.result = "cures"
-            return found
+            return _with_more_runs(found, run, repeat or 0)
         streak, since = (0, time.monotonic()) if found.without[-1].exit_code else (streak + 1, since)
         usual_gap = (pairs - streak) / failures if failures else 1
         if streak >= 10 * usual_gap and not is_patient(streak, since, repeat):
@@ -77,6 +76,18 @@ def compare(run: Callable[[bool], Ran], repeat: int | None) -> Comparison:
                 f"without the patch the check failed in only {failures} of {pairs} runs, so luck could explain it"
             )
             return found
+
+
+def _with_more_runs(found: Comparison, run: Callable[[bool], Ran], wanted: int) -> Comparison:
+    """Go on with the patch until it has the runs that the operator asked for, since a cure may be only partial."""
+    while len(found.patched) < wanted:
+        found.patched.append(ran := run(True))
+        if not passes(ran):
+            void = void_reason(ran.exit_code, ran.timed_out)
+            found.result, found.reason = "fails", _still_fails(ran, void, len(found.patched))
+            return found
+    found.result = "cures"
+    return found
 
 
 def _still_fails(ran: Ran, void: str, runs: int) -> str:

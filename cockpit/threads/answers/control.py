@@ -1,8 +1,10 @@
 """What the operator does to an inquiry: starts, stops and resumes it, accepts its answer and applies the patch."""
 
+import math
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -98,9 +100,7 @@ def start(
     hires = vetting.vet(lab, thread, members)
     folder = folder if folder.is_relative_to(lab.root) else lab.root
     storage.remove(lab, thread)
-    project = Project.freeze(
-        folder, storage.store_of(lab, thread), within=lab.root, leave_out=storage.own_files(lab, thread)
-    )
+    project = _freeze(lab, thread, folder)
     try:
         storage.keep_variables(lab, thread, variables)
         started = AskStarted(terms=terms, source=_source_of(project, terms))
@@ -147,9 +147,10 @@ def can_resume(lab: Lab, thread: str) -> bool:
 
 
 def is_stopped(lab: Lab, thread: str) -> bool:
-    """Return whether an inquiry was stopped, and no round has been opened by hand since."""
+    """Return whether an inquiry was stopped or has a test left to run, and no round was opened by hand since."""
     state, ended = state_of(lab, thread), inquiry_of(lab, thread).ended
-    return ended is not None and ended.outcome == "stopped" and state.inquiry_round == state.round.number
+    is_own_round = ended is not None and state.inquiry_round == state.round.number
+    return is_own_round and bool((ended and ended.outcome == "stopped") or Standing(lab, thread).late_tests())
 
 
 def resume(
@@ -173,7 +174,7 @@ def resume(
         raise Refused(
             "NOT_RESUMABLE", f"{thread} {state}, so there is nothing to take up. See `cockpit session answer`."
         )
-    storage.project_of(lab, thread)
+    project = storage.project_of(lab, thread)
     given = inquiry.terms.model_dump()
     for name, value in (changes or {}).items():
         given[name] = list(dict.fromkeys([*given[name], *value])) if isinstance(value, list) else value
@@ -184,8 +185,10 @@ def resume(
         kept = storage.variables_of(lab, thread)
         granted = {name: os.environ[name] for name in terms.allow_env if name in os.environ}
         storage.keep_variables(lab, thread, dict(os.environ) | kept | granted)
+        # Before the first round, what went wrong was the check or the project, which the operator may have mended.
+        source = None if inquiry.stages else _source_of(_freeze(lab, thread, project.root / project.folder), terms)
         with lab.ledger.transaction():
-            lab.ledger.append(AskResumed(terms=terms, reason=reason), actor=actor, thread=thread)
+            lab.ledger.append(AskResumed(terms=terms, reason=reason, source=source), actor=actor, thread=thread)
             supervision.add_work(lab, thread)
         reports = staffing.resume(lab, thread, actor) if with_agents else []
     supervision.ensure_running(lab)
@@ -218,14 +221,9 @@ def accept(lab: Lab, thread: str, actor: str, hypothesis: str = "") -> str:
         resume(lab, thread, actor, "the operator accepted the check", with_agents=not is_challenged)
         return "Accepted the check."
     if pending.held:
-        resume(
-            lab,
-            thread,
-            actor,
-            f"the operator admitted changes to {', '.join(pending.held.held)}",
-            {"allow_edit": pending.held.held},
-        )
-        return f"Admitted the changes to {', '.join(pending.held.held)}."
+        patch = f"{pending.held.hypothesis}'s patch"
+        resume(lab, thread, actor, f"the operator admitted {patch}", {"admitted": [pending.held.offered]})
+        return f"Admitted {patch}."
     if pending.hypothesis is None:
         ids = ", ".join(one.id for one in standing.rivals())
         fix = f"Name one of {ids}, as in `cockpit session answer --accept H1`." if ids else "No hypothesis is alive."
@@ -264,7 +262,9 @@ def next_steps(lab: Lab, standing: Standing) -> list[tuple[str, str]]:
     if deed := pending.deed if pending.check or pending.held or item else "":
         steps.append((deed, "session answer --accept"))
     if is_stopped(lab, thread):
-        steps.append(("Go on", "ask"))
+        # A trial that the time cut short starts again, so the same time would cut it short again.
+        seconds = standing.inquiry.terms.budget_seconds
+        steps.append(("Go on", f"ask --budget {max(1, math.ceil(seconds / 30))}m" if seconds else "ask"))
     elif standing.inquiry.exists and answer.outcome_of(standing) == "unresolved":
         steps.append(("Try more rounds", "ask --rounds 2"))
     is_only = lab.ledger.fold(Directory).open()[-1:] == [thread] and (
@@ -280,14 +280,18 @@ def running_with(lab: Lab, question: str) -> str | None:
     return next((name for name in same if inquiry_of(lab, name).running), None)
 
 
+def _freeze(lab: Lab, thread: str, folder: Path) -> Project:
+    store = storage.store_of(lab, thread)
+    return Project.freeze(folder, store, within=lab.root, leave_out=storage.own_files(lab, thread))
+
+
 def _source_of(project: Project, terms: Terms) -> Source:
     """Return what a stranger needs, besides a clone, to get the project as it was studied."""
     used = Protection(project, filter(None, (terms.check, terms.guard, terms.setup)), (), ()).mentioned
-    uncommitted, left_out = project.uncommitted(lambda path: private_files.is_private(path, project.read(path), used))
+    is_private = partial(private_files.is_private, project, used)
+    uncommitted, left_out = project.uncommitted(is_private)
     if len(uncommitted) > _MOST_UNCOMMITTED_CHARACTERS:
-        uncommitted, left_out = project.uncommitted(
-            lambda path: path not in used or private_files.is_private(path, project.read(path), used)
-        )
+        uncommitted, left_out = project.uncommitted(lambda path, known: path not in used or is_private(path, known))
     return Source(
         commit=project.commit,
         folder=project.folder,

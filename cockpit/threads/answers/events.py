@@ -25,6 +25,8 @@ class Terms(_Part):
     setup: str = ""
     protect: list[str] = []
     allow_edit: list[str] = []
+    # The held patches that the operator has judged to be true fixes, by the digest of each as it was offered.
+    admitted: list[str] = []
     allow_paths: list[str] = []
     allow_ports: list[int] = []
     allow_env: list[str] = []
@@ -60,6 +62,8 @@ class AskResumed(Body):
     KIND = "ask.resumed"
     terms: Terms
     reason: str
+    # Set if the project was frozen anew, as it is until a round has opened.
+    source: Source | None = None
 
 
 class SetupRan(Body):
@@ -91,6 +95,8 @@ class GuardResult(_Part):
     passed: list[str] = []
     passed_count: int | None = None
     failed_count: int | None = None
+    # It ended at a failure, with tests left to run.
+    stopped_early: bool = False
 
 
 class GuardRan(Body):

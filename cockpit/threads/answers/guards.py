@@ -24,6 +24,24 @@ _COUNTS = {
 }
 _UNITTEST = re.compile(r"^Ran (\d+) tests? in .*\s+^(?:OK|FAILED)(.*)", re.MULTILINE)
 _MOST_NAMES = 20_000
+# For each runner, the flags that end it at the first failure.
+_FAIL_FAST = {
+    "pytest": r" (?:-x|--exitfirst|--maxfail[= ]\d+)(?!\S)|(?<= -)x(?=[qvs]+(?!\S))|(?<= -[qvs])x(?=[qvs]*(?!\S))",
+    "unittest": r" (?:-f|--failfast)(?!\S)|(?<= -)f(?=v(?!\S))|(?<= -v)f(?!\S)",
+    "go test": r" --?failfast(?!\S)",
+    "jest|vitest|mocha": r" --bail(?:[= ]\d+)?(?!\S)",
+}
+_STOPPED_EARLY = re.compile(
+    r"stopping after \d+ failures|^error: test failed, to rerun(?![\s\S]*targets? failed)", re.MULTILINE
+)
+
+
+def to_the_end(command: str) -> str:
+    """Return a guard that runs all its tests. One that ends at an old failure would hide what a patch breaks."""
+    for runner, flags in _FAIL_FAST.items():
+        for call in re.findall(rf"\b(?:{runner})\b[^;&|\n]*", command):
+            command = command.replace(call, re.sub(flags, "", call))
+    return re.sub(r"\bcargo test\b(?![^;&|\n]*--no-fail-fast)", "cargo test --no-fail-fast", command)
 
 
 def read(exit_code: int, output: str) -> GuardResult:
@@ -38,13 +56,18 @@ def read(exit_code: int, output: str) -> GuardResult:
         counts["passed"] = sum(int(ran) for ran, _ in summaries) - sum(map(int, re.findall(r"=(\d+)", notes)))
         counts["failed"] = sum(map(int, re.findall(r"[(,] ?(?:failures|errors)=(\d+)", notes)))
     return GuardResult(
-        exit_code=exit_code, failed=failed, passed=passed, passed_count=counts["passed"], failed_count=counts["failed"]
+        exit_code=exit_code,
+        failed=failed,
+        passed=passed,
+        passed_count=counts["passed"],
+        failed_count=counts["failed"],
+        stopped_early=bool(exit_code and _STOPPED_EARLY.search(text)),
     )
 
 
 def can_tell(before: GuardResult) -> bool:
     """Return whether a worse result could be seen. A guard that fails, and names and counts nothing, hides one."""
-    return before.exit_code == 0 or bool(before.passed or before.passed_count)
+    return before.exit_code == 0 or bool(not before.stopped_early and (before.passed or before.passed_count))
 
 
 def how_worse(before: GuardResult, after: GuardResult) -> str:
@@ -64,10 +87,9 @@ def how_worse(before: GuardResult, after: GuardResult) -> str:
 
 def how_skipped(before: GuardResult, after: GuardResult) -> str:
     """For a check that is a test suite, return how its tests went missing in place of passing, or nothing."""
-    if not (before.failed or before.failed_count):
-        return ""
-    needed = (before.passed_count or 0) + 1
-    if before.failed_count and (after.passed_count or 0) < needed:
+    is_suite = bool(before.failed) or before.passed_count is not None
+    needed = (before.passed_count or 0) + (before.failed_count or 0)
+    if is_suite and before.failed_count and (after.passed_count or 0) < needed:
         return "makes the check's failing tests skip or vanish, and not pass"
     return ""
 

@@ -68,7 +68,9 @@ class Inquiry(Fold):
 
     @property
     def guard(self) -> e.GuardRan | None:
-        return next((one for one in self.guards if not one.void and self.terms.guard in ("", one.command)), None)
+        """Return the frozen guard: the operator's if they gave one, and else the agents' that passes the most tests."""
+        usable = (one for one in self.guards if not one.void and self.terms.guard in ("", one.command))
+        return max(usable, key=lambda one: one.result.passed_count or len(one.result.passed), default=None)
 
     @property
     def basis(self) -> str:
@@ -120,12 +122,13 @@ class Inquiry(Fold):
     def _begin(self, event: Event, body: e.AskStarted | e.AskResumed) -> None:
         self.terms, self.ended = body.terms, None
         self.begun_seq, self.begun_at = event.seq, epoch_seconds(event.time)
-        if isinstance(body, e.AskStarted):
-            self.source = body.source
+        if body.source:
+            self.source, self.setup_ran, self.checks, self.guards = body.source, "", [], []
         # What held it up may have been mended, so whatever came to nothing is tried again.
         self.checks = [one for one in self.checks if one.failures and not one.void]
         self.guards = [one for one in self.guards if not one.void]
         self.trials = [one for one in self.trials if one.result != "inconclusive" and not self.is_only_faster(one)]
+        self.trials = [one for one in self.trials if not (one.held and one.offered in self.terms.admitted)]
         self.requests = {seq: request for seq, request in self.requests.items() if self.granted.get(seq)}
         if stage := self.open_stage:
             stage.seq, stage.time, stage.passed_over = event.seq + 1, self.begun_at, {}

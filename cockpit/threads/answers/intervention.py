@@ -21,13 +21,14 @@ _OUTPUT_CHARACTERS = 1200
 
 @dataclass
 class Intervention:
-    """`baseline` is the guard's result on the project as it stands."""
+    """`baseline` is the guard's result on the project as it stands. An `admitted` patch is never held."""
 
     runner: Runner
     terms: Terms
     check: str
     guard: str = ""
     baseline: GuardResult | None = None
+    admitted: bool = False
 
     def __post_init__(self) -> None:
         project, terms = self.runner.project, self.terms
@@ -36,7 +37,7 @@ class Intervention:
 
     def run(self, offered: Patch, story: str) -> dict[str, Any]:
         """Return the fields of a PatchTried. `story` is the explanation that the patch is meant to bear out."""
-        protected = [hunk for hunk in offered.hunks if self._protection.covers(hunk)]
+        protected = [hunk for hunk in offered.hunks if not self.admitted and self._protection.covers(hunk)]
         patch = offered.only([hunk for hunk in offered.hunks if hunk not in protected])
         restored = _paths(protected)
         found = self._compare(patch) if patch else Comparison("fails", "it changes only protected files")
@@ -66,9 +67,10 @@ class Intervention:
             needed = ", ".join(map(_place, patch.hunks))
             reason = f"the cure needs only its change at {needed}, which the explanation does not speak of"
             return fields | {"result": "other_cause", "reason": reason}
-        if (sign := self._shortcut(patch, found)) and not all(map(self._protection.is_allowed, sign.paths)):
+        if not self.admitted and (sign := self._shortcut(patch, found)):
             return fields | {"result": "held", "reason": f"the check passes, but it {sign.reason}", "held": sign.paths}
         remarks, changed = _output_remarks(found)
+        remarks += ["The patch was held as a possible shortcut, and the operator admitted it."] if self.admitted else []
         return fields | {"remarks": remarks, "changes_output": changed}
 
     def _shortcut(self, patch: Patch, found: Comparison) -> shortcuts.Sign | None:
@@ -122,7 +124,7 @@ class Intervention:
         if self.baseline is None:
             return GuardResult(exit_code=0), ""
         if patch.digest not in self._guard_results:
-            ran = self.runner.run(self.guard, patch=patch)
+            ran = self.runner.run(guards.to_the_end(self.guard), patch=patch)
             result = guards.read(ran.exit_code, output_of(ran))
             worse = "it ran out of time" if ran.timed_out else guards.how_worse(self.baseline, result)
             if worse and not ran.timed_out and self._is_flaky_like(result):
@@ -133,7 +135,7 @@ class Intervention:
     def _is_flaky_like(self, result: GuardResult) -> bool:
         """Return whether the same tests sometimes fail with no patch."""
         for _ in range(_GUARD_RETRIES if result.failed else 0):
-            ran = self.runner.run(self.guard)
+            ran = self.runner.run(guards.to_the_end(self.guard))
             if not guards.how_worse(guards.read(ran.exit_code, output_of(ran)), result):
                 return True
         return False

@@ -84,6 +84,7 @@ def _evaluate(work: Work) -> None:
         trials.try_patches(work)
         while reproduction.run_proposed_check(work):
             trials.try_patches(work)
+        merging.lead_with_cures(work)
         offered_tests.run_due(work, of_cures=True)
 
 

@@ -7,6 +7,7 @@ from cockpit.protocol.artifact import Item
 from cockpit.protocol.lifecycle import is_merged, path_to
 from cockpit.protocol.schema import HYPOTHESES
 from cockpit.threads.answers import twins
+from cockpit.threads.answers.inquiry import digest_of
 from cockpit.threads.answers.standing import Standing
 from cockpit.threads.answers.work import Work
 from cockpit.threads.editing.changes import Author, change, delta
@@ -17,6 +18,18 @@ def merge_twins(work: Work) -> None:
     with work.transaction():
         while deltas := _next_merge(work.standing):
             change(work.lab, work.thread, Author(COCKPIT), deltas, routine=True)
+
+
+def lead_with_cures(work: Work) -> None:
+    """Where a twin's patch is the cure, make its wording the one that is challenged and reported."""
+    with work.transaction():
+        for item, cure in work.standing.cures():
+            family = work.standing.family(item)
+            owner = next((one for one in family if digest_of(one.text("patch")) == cure.offered), item)
+            if owner.id != item.id and (way := path_to(owner, "active")) and path_to(item, "dormant"):
+                woken = [delta("EDIT", HYPOTHESES, owner.id, {"state": state, "same_as": ""}) for state in way]
+                deltas = [*woken, *_merge(work.standing, owner, item)]
+                change(work.lab, work.thread, Author(COCKPIT), deltas, routine=True)
 
 
 def _next_merge(standing: Standing) -> list[dict[str, Any]]:

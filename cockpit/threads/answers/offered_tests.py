@@ -1,6 +1,7 @@
 """Runs the tests that the agents have offered, each on a throw-away copy, and has them judged."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -13,7 +14,8 @@ from cockpit.protocol.conditions import Reading
 from cockpit.protocol.schema import HYPOTHESES, TESTS, short_id
 from cockpit.sandbox.runs import Ran
 from cockpit.threads.answers import verdicts
-from cockpit.threads.answers.events import TestJudged
+from cockpit.threads.answers.comparison import passes
+from cockpit.threads.answers.events import TestJudged, Verdict
 from cockpit.threads.answers.inquiry import digest_of
 from cockpit.threads.answers.runner import NotApproved, Runner
 from cockpit.threads.answers.standing import Standing
@@ -33,7 +35,11 @@ class Plan:
     judged: TestJudged
     checks: dict[str, str]
     author: str
+    # It runs on a patch that has cured the check.
+    of_cure: bool = False
     runs: list[tuple[str, Ran]] = field(default_factory=list)
+    # It gave no verdict because it crashed or hung, which it does not do without the patch.
+    broken_by_patch: bool = False
 
     @property
     def is_timed(self) -> bool:
@@ -48,19 +54,19 @@ def run_due(work: Work, *, of_cures: bool) -> bool:
     standing = work.standing
     done = {one.basis for one in standing.judgements.all}
     tests = [test for test in standing.artifact.live(TESTS) if test.text("command")]
-    plans = [_plan(standing, test) for test in tests if of_cures or not _is_of_cure(standing, test)]
-    plans = [plan for plan in plans if plan and plan.judged.basis not in done]
-    runners = {plan.judged.test: _approved(work, plan) for plan in filter(None, plans)}
-    together = [plan for plan in plans if plan and not plan.is_timed]
-    if together:
+    offered = (_plan(standing, test) for test in tests if of_cures or not _is_of_cure(standing, test))
+    wanted = [*filter(None, offered), *(_earlier_objections(standing) if of_cures else ())]
+    plans = {plan.judged.basis: plan for plan in wanted if plan.judged.basis not in done}
+    runners = {basis: _approved(work, plan) for basis, plan in plans.items()}
+    if together := [plan for plan in plans.values() if not plan.is_timed]:
         work.doing(f"Running {', '.join(plan.judged.test for plan in together)}")
         with ThreadPoolExecutor(os.cpu_count() or 1) as pool:
-            for plan in pool.map(lambda plan: carry_out(runners[plan.judged.test], plan), together):
+            for plan in pool.map(lambda plan: carry_out(runners[plan.judged.basis], plan), together):
                 _record(work, plan)
-    for plan in filter(None, plans):
+    for basis, plan in plans.items():
         if plan.is_timed:
             work.doing(f"Running {plan.judged.test} alone, since it is timed")
-            _record(work, carry_out(runners[plan.judged.test], plan))
+            _record(work, carry_out(runners[basis], plan))
     return bool(plans)
 
 
@@ -71,6 +77,10 @@ def carry_out(runner: Runner, plan: Plan) -> Plan:
         patch = runner.project.read_patch(judged.patch) if judged.patch and not judged.void else None
         while not judged.void and _needs_another_run(plan):
             plan.runs.append((timestamp(), runner.run(judged.command, patch=patch, rev=judged.rev)))
+        if plan.of_cure and plan.runs and not passes(plan.runs[-1][1]) and not _decides(judgement_of(plan)):
+            unpatched = _as_run(runner.run(judged.command, rev=judged.rev))
+            plan.broken_by_patch = _decides(verdicts.judge(plan.checks, judged.control, [unpatched]))
+            judged.about_patch = judged.about_patch or plan.broken_by_patch
     except CockpitError as error:
         if error.code not in ("BAD_PATCH", "UNKNOWN_COMMIT"):
             raise
@@ -79,8 +89,24 @@ def carry_out(runner: Runner, plan: Plan) -> Plan:
 
 
 def judgement_of(plan: Plan) -> Judgement:
-    runs = [Run(Reading(ran.exit_code, ran.seconds, ran.stdout, ran.stderr), ran.timed_out) for _, ran in plan.runs]
-    return verdicts.judge(plan.checks, plan.judged.control, runs)
+    if not plan.broken_by_patch:
+        return verdicts.judge(plan.checks, plan.judged.control, [_as_run(ran) for _, ran in plan.runs])
+    last = plan.runs[-1][1]
+    how = "runs out of time" if last.timed_out else f"breaks off with status {last.exit_code}"
+    observed = f"with the patch the test {how}, and without it the test runs to its end"
+    found = [
+        Verdict(hypothesis=name, condition=condition, verdict="violated", observed=observed)
+        for name, condition in plan.checks.items()
+    ]
+    return Judgement("", found, len(plan.runs) - 1)
+
+
+def _as_run(ran: Ran) -> Run:
+    return Run(Reading(ran.exit_code, ran.seconds, ran.stdout, ran.stderr), ran.timed_out)
+
+
+def _decides(judgement: Judgement) -> bool:
+    return any(one.verdict != "void" for one in judgement.verdicts)
 
 
 def _needs_another_run(plan: Plan) -> bool:
@@ -125,7 +151,7 @@ def _plan(standing: Standing, test: Item) -> Plan | None:
         control=test.text("control"),
         runs=min(MOST_REPEATS, max(1, int(repeat[:9]))) if repeat.isdecimal() else 1,
     )
-    earlier = [one for one in standing.judgements.all if one.test == test.id]
+    earlier, cure = [one for one in standing.judgements.all if one.test == test.id], None
     if item := _hypothesis_named(standing, test):
         original = standing.artifact.items.get(item.text("same_as"), item)
         cure = standing.cure(original) if _is_of_cure(standing, test) else None
@@ -142,9 +168,25 @@ def _plan(standing: Standing, test: Item) -> Plan | None:
         judged.void = f"its patch names {judged.patch}, which is no hypothesis"
     elif judged.patch:
         judged.patch_id = digest_of(judged.patch)
-    checks = verdicts.checks_of(test)
+    return _completed(judged, verdicts.checks_of(test), test, of_cure=cure is not None)
+
+
+def _earlier_objections(standing: Standing) -> Iterator[Plan]:
+    """Yield each test that has brought down a patch, for each cure, since the same fault may be offered again."""
+    for objection in standing.borne_out_objections():
+        test = standing.artifact.items[objection.test]
+        condition = next(one.condition for one in objection.verdicts if one.verdict == "violated")
+        tested = {one.patch_id for one in standing.judgements.all if one.test == test.id}
+        for item, cure in standing.cures():
+            own = {one.id for one in standing.family(item)}
+            if cure.patch_id not in tested and objection.patch_of not in own:
+                target = {"patch": cure.patch, "patch_id": cure.patch_id, "patch_of": item.id, "verdicts": []}
+                yield _completed(objection.model_copy(update=target), {item.id: condition}, test, of_cure=True)
+
+
+def _completed(judged: TestJudged, checks: dict[str, str], test: Item, *, of_cure: bool) -> Plan:
     judged.basis = digest_of(test.id, judged.command, judged.rev, judged.patch, judged.control, judged.runs, checks)
-    return Plan(judged, checks, test.sources.get("command", test.added).author)
+    return Plan(judged, checks, test.sources.get("command", test.added).author, of_cure)
 
 
 def _approved(work: Work, plan: Plan) -> Runner:

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from cockpit.reflexes.sanitize.credentials import masked
+from cockpit.sandbox.project import Project
+from cockpit.threads.answers.protection import PROGRAM_ENDINGS
 
 _NAMES = (
     *(
@@ -26,10 +28,21 @@ _DOCUMENTS = (
     *(".md", ".txt", ".rst", ".org", ".rtf", ".pdf", ".doc", ".docx", ".odt", ".xls", ".xlsx", ".ppt", ".pptx", ".eml"),
     *(".log", ".png", ".jpg", ".jpeg", ".gif", ".bak", ".orig", ".swp", ".proof", "_history"),
 )
+_BUILD_ENDINGS = (
+    *(".sh", ".bash", ".toml", ".cfg", ".lock", ".mod", ".sum", ".gradle", ".cmake", ".mk", ".proto", ".pyi", ".css"),
+    *("makefile", "justfile", "package.json", "package-lock.json", "tsconfig.json", "pom.xml", "requirements.txt"),
+    *("cmakelists.txt", "pytest.ini", "tox.ini", ".gitignore", ".gitattributes", ".vue", ".svelte"),
+)
 
 
-def is_private(path: str, content: bytes | None, used: Collection[str]) -> bool:
-    """Return whether a file looks secret, by its name or its text, or is a document that no command names."""
-    name, text = path.rpartition("/")[2].lower(), (content or b"")[: 2**18].decode(errors="replace")
-    is_secret = any(fnmatchcase(name, pattern) for pattern in _NAMES) or masked(text) != text
-    return is_secret or (name.endswith(_DOCUMENTS) and path not in used)
+def is_private(project: Project, used: Collection[str], path: str, is_committed: bool) -> bool:
+    """Return whether a file looks secret, or is a document or a new data file that no command's program names."""
+    name, text = path.rpartition("/")[2], (project.read(path) or b"")[: 2**18].decode(errors="replace")
+    if any(fnmatchcase(name.lower(), pattern) for pattern in _NAMES) or masked(text) != text:
+        return True
+    is_code = name.lower().endswith((*PROGRAM_ENDINGS, *_BUILD_ENDINGS)) or text.startswith("#!")
+    # A new .sql file is as likely a dump as a query.
+    is_code = is_code and not name.lower().endswith(".sql")
+    if path in used or is_code or (is_committed and not name.lower().endswith(_DOCUMENTS)):
+        return False
+    return not any(name.encode() in (project.read(program) or b"") for program in used)

@@ -65,7 +65,7 @@ _EXAMINER_NAME = re.compile(
     r"grader?|thresholds?|baseline|oracle|measure|harness|guard|smoke|timing|compare)(?:$|[\W_])",
     re.IGNORECASE,
 )
-_PROGRAM_ENDINGS = (
+PROGRAM_ENDINGS = (
     *(".py", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".jsx", ".rb", ".pl", ".php", ".lua", ".r", ".jl", ".awk", ".sql"),
     *(".c", ".h", ".cc", ".cpp", ".hpp", ".rs", ".go", ".java", ".kt", ".cs", ".swift", ".zig"),
 )
@@ -76,6 +76,8 @@ _JUDGES = re.compile(
 _FAILS_A_RUN = re.compile(r"\b(?:assert\w*|raise|throw|exit|panic)\b")
 _WORD = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|([\w./@+-]+)""")
 _MODULE = re.compile(r"-m\s*([A-Za-z_][\w.]*)")
+_IMPORT = re.compile(r"""^\s*(?:from|import) ([\w.]+)\b(?!.*["'])|(?:from |require\()["'](\.[\w./-]+)""", re.MULTILINE)
+_DEFINES = re.compile(rb"\b(?:def|class|lambda|function|import|require)\b|=>")
 _SHELL = re.compile(rb"#![^\n]*\b(?:ba|da|z|k)?sh\b")
 _RUST_TESTS = re.compile(r"\s*#\[(?:cfg\((?:all\()?test|test\]|ignore|should_panic)")
 
@@ -98,12 +100,13 @@ class Protection:
 
     def covers(self, hunk: Hunk) -> bool:
         path = hunk.path
-        if self.is_allowed(path):
+        if path in self.mentioned and _count_failures(hunk.removed) > _count_failures(hunk.added):
+            return True
+        if self._matches(path, self._allowed):
             return False
         *folders, name = path.split("/")
         return (
             path in self.named
-            or (path in self.mentioned and _count_failures(hunk.removed) > _count_failures(hunk.added))
             or self._matches(path, self._protect)
             or not _TEST_FOLDERS.isdisjoint(folders)
             or any(fnmatchcase(name, pattern) for pattern in (*_TEST_FILES, *_RUNNER_FILES))
@@ -111,9 +114,6 @@ class Protection:
             or self._hides_program(hunk)
             or self._changes_rust_tests(hunk)
         )
-
-    def is_allowed(self, path: str) -> bool:
-        return self._matches(path, self._allowed)
 
     def _matches(self, path: str, globs: list[str]) -> bool:
         """Match as .gitignore does: a glob may name a folder, and one with no slash matches at any depth."""
@@ -135,6 +135,9 @@ class Protection:
         self._programs.update({"pytest", "_pytest"}.intersection(words))
         names = [*words, *(f"{module}{end}" for module in modules for end in (".py", "/__main__.py"))]
         names += [f"{word}{end}" for word in words if _EXAMINER_NAME.search(word) for end in (".py", ".js")]
+        data = list(self._imported_data(text, folders)) if _FAILS_A_RUN.search(text) else []
+        data_paths = {self._path(folder, name) for folder in folders for name in data}
+        names += data
         names += [name for word in words for name in _READ_BY.get(posixpath.basename(word), ())]
         folders = [*folders, *(posixpath.join(folders[0], to) for to in re.findall(r"\bcd\s+([\w./-]+)", text))]
         for path in sorted({self._path(folder, name) for folder in folders for name in names} - self.named - {""}):
@@ -143,12 +146,21 @@ class Protection:
             self.mentioned.add(path)
             name, inner = posixpath.basename(path), content[:100_000].decode(errors="replace")
             is_shell = name.endswith((".sh", ".bash")) or bool(_SHELL.match(content))
-            is_program = name.lower().endswith(_PROGRAM_ENDINGS) or (inner.startswith("#!") and not is_shell)
-            if directly or not is_program or _EXAMINER_NAME.search(name):
+            is_program = name.lower().endswith(PROGRAM_ENDINGS) or (inner.startswith("#!") and not is_shell)
+            if directly or not is_program or _EXAMINER_NAME.search(name) or path in data_paths:
                 self.named.add(path)
                 if is_shell or is_program or name in _COMMAND_FILES:
                     is_wrapper = directly and is_shell and not _JUDGES.search(re.sub(r"(?m)^\s*#.*", "", inner))
                     self._follow(inner, [folders[0], posixpath.dirname(path)], directly=is_wrapper)
+
+    def _imported_data(self, text: str, folders: list[str]) -> Iterator[str]:
+        """Yield the modules that a program imports and that hold only values, such as its expected results."""
+        for dotted, relative in _IMPORT.findall(text):
+            stem = dotted.strip(".").replace(".", "/") or relative
+            for name in (stem, *(stem + end for end in (".py", ".js", ".mjs", ".cjs", ".ts", ".json"))):
+                contents = (self._project.read(self._path(folder, name) or ".") for folder in folders)
+                if any(content and not _DEFINES.search(content) for content in contents):
+                    yield name
 
     def _path(self, folder: str, name: str) -> str:
         """Return a name as a path from the root, or nothing if it lies outside."""

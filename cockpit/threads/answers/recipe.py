@@ -40,10 +40,11 @@ def of(standing: Standing) -> Recipe:
     check = inquiry.check or next((one for one in inquiry.checks if not one.void), None)
     cure = standing.cure(item) if item else None
     frozen = {"check": check.command if check else "", "guard": inquiry.guard.command if inquiry.guard else ""}
+    admitted = [one for one in inquiry.terms.admitted if cure and one == cure.offered]
     tests = [standing.judgements.latest.get(test) for test in answer.deciding_tests(standing)]
     return Recipe(
         source=inquiry.source,
-        terms=inquiry.terms.model_copy(update=frozen),
+        terms=inquiry.terms.model_copy(update={**frozen, "admitted": admitted}),
         reproduced=inquiry.check is not None,
         check_runs=check.runs if check else 0,
         hypothesis=item.id if item and cure else "",

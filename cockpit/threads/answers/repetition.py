@@ -92,7 +92,7 @@ def repeat(recipe: Recipe, runner: Runner, say: Callable[[str], None]) -> Iterat
 def _intervention(recipe: Recipe, runner: Runner) -> Repeat:
     terms, what, baseline = recipe.terms, f"{recipe.hypothesis}'s patch", None
     if terms.guard:
-        ran = runner.run(terms.guard)
+        ran = runner.run(guards.to_the_end(terms.guard))
         if void := void_reason(ran.exit_code, ran.timed_out):
             return Repeat(what, "cures", "void", f"The guard says nothing here: {void}.")
         baseline = guards.read(ran.exit_code, output_of(ran))
@@ -100,7 +100,10 @@ def _intervention(recipe: Recipe, runner: Runner) -> Repeat:
         patch = runner.project.read_patch(recipe.patch)
     except CockpitError as error:
         return Repeat(what, "cures", "does not apply", str(error))
-    fields = Intervention(runner, terms, terms.check, terms.guard, baseline).run(patch, "")
+    ran = runner.run(terms.check)
+    if void := void_reason(ran.exit_code, ran.timed_out):
+        return Repeat(what, "cures", "void", f"The check says nothing here: {void}.")
+    fields = Intervention(runner, terms, terms.check, terms.guard, baseline, bool(terms.admitted)).run(patch, "")
     tried = PatchTried(hypothesis=recipe.hypothesis, author="", offered="", basis="", **fields)
     detail = wording.arms(tried) if tried.result == "cures" else f"{tried.reason[:1].upper()}{tried.reason[1:]}."
     return Repeat(
@@ -124,7 +127,8 @@ def _check(recipe: Recipe, runner: Runner) -> Repeat:
 def _test(test: TestJudged, runner: Runner) -> Iterator[Repeat]:
     decided = [one for one in test.verdicts if one.verdict != "void"]
     again = test.model_copy(update={"runs": min(test.runs, MOST_REPEATS), "void": ""})
-    plan = offered_tests.carry_out(runner, Plan(again, {one.hypothesis: one.condition for one in decided}, _AUTHOR))
+    checks = {one.hypothesis: one.condition for one in decided}
+    plan = offered_tests.carry_out(runner, Plan(again, checks, _AUTHOR, of_cure=test.about_patch))
     void, verdicts = (again.void, []) if again.void else offered_tests.judgement_of(plan)[:2]
     found = {one.hypothesis: one for one in verdicts}
     for recorded in decided:

@@ -42,7 +42,7 @@ def run_given(work: Work) -> None:
         if guard.void:
             raise CannotGoOn(f"The guard says nothing: {guard.void}{_ending(ran, status=False)} Correct --guard.")
         if ran.exit_code and work.runner.sandboxed:
-            _check_grants(work, "guard", terms.guard, ran, work.runner.run_outside(terms.guard))
+            _check_grants(work, "guard", terms.guard, ran, work.runner.run_outside(guards.to_the_end(terms.guard)))
         work.record(guard)
     storage.forget_secrets(work.lab, work.thread, terms)
 
@@ -74,9 +74,9 @@ def run_proposed_check(work: Work) -> bool:
 
 
 def run_proposed_guard(work: Work) -> None:
-    """Where the operator gave no guard, try the agents' until one can be used."""
+    """Where the operator gave no guard, run each that an agent proposed."""
     for command, stamp in _proposals(work, "guard"):
-        if work.inquiry.guard is None and not any(one.command == command for one in work.inquiry.guards):
+        if not any(one.command == command for one in work.inquiry.guards):
             try:
                 ran = _run_guard(work, work.runner.approved(stamp.author, [command]), command, stamp.author)[0]
             except NotApproved:
@@ -153,7 +153,7 @@ def _check_grants(work: Work, what: str, command: str, inside: Ran, outside: Ran
 
 def _run_guard(work: Work, runner: Runner, command: str, author: str) -> tuple[GuardRan, Ran]:
     work.doing("Running the guard")
-    ran = runner.run(command, warm=author == OPERATOR)
+    ran = runner.run(guards.to_the_end(command), warm=author == OPERATOR)
     result, void = guards.read(ran.exit_code, output_of(ran)), void_reason(ran.exit_code, ran.timed_out)
     return GuardRan(command=command, author=author, result=result, void=void), ran
 

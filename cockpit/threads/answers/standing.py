@@ -79,8 +79,13 @@ class Standing:
 
     def objection_to(self, tried: PatchTried) -> TestJudged | None:
         """Return the test that showed this patch to be no fix, under whichever hypothesis."""
-        about_it = (one for one in self.judgements.all if one.about_patch and one.patch_id == tried.patch_id)
-        return next((one for one in about_it if any(v.verdict == "violated" for v in one.verdicts)), None)
+        return next((one for one in self.borne_out_objections() if one.patch_id == tried.patch_id), None)
+
+    def borne_out_objections(self) -> list[TestJudged]:
+        """Return the judgements that brought down a patch, but for those of tests that the operator has killed."""
+        live = {test.id for test in self.artifact.live(TESTS)}
+        about_patches = (one for one in self.judgements.all if one.about_patch and one.test in live)
+        return [one for one in about_patches if any(verdict.verdict == "violated" for verdict in one.verdicts)]
 
     def refuting_tests(self, item: Item) -> list[str]:
         return self._tests_with(item, "violated")
@@ -132,6 +137,12 @@ class Standing:
     def open_tests(self) -> list[Item]:
         """Return the tests that have no result, such as those with no command."""
         return [test for test in self.artifact.live(TESTS) if item_state(test) == "untested"]
+
+    def late_tests(self) -> list[Item]:
+        """Return the tests that an inquiry would have run, had they arrived before its end."""
+        if self.inquiry.ended is None or self.state.inquiry_round != self.state.round.number:
+            return []
+        return [test for test in self.open_tests() if test.text("command") and test.id not in self.judgements.latest]
 
     def objections(self, item: Item) -> list[Item]:
         """Return the critiques of a hypothesis that stand, and all that were made in a challenge."""

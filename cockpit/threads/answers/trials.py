@@ -63,9 +63,8 @@ def _try(work: Work, hypothesis: str, offer: Offer, story: str) -> PatchTried:
         if error.code != "BAD_PATCH":
             raise
         return PatchTried(**own, result="fails", reason=f"it does not apply. {str(error).rstrip('.')}")
-    trial = Intervention(
-        runner, inquiry.terms, check.command, guard.command if guard else "", guard.result if guard else None
-    )
+    command, baseline = (guard.command, guard.result) if guard else ("", None)
+    trial = Intervention(runner, inquiry.terms, check.command, command, baseline, offer.id in inquiry.terms.admitted)
     return PatchTried(**own, **trial.run(patch, story))
 
 

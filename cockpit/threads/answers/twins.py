@@ -18,6 +18,11 @@ _LIKELY, _LIKELY_CLAIM = 0.45, 0.4
 _SAME_FILES, _NO_PATCH, _OTHER_FILES = (_LIKELY, 3), (0.55, 4), (0.8, 4)
 _SAME_WORDS = 0.95
 _DENIAL = re.compile(r"\b(?:not|innocent|unrelated|irrelevant)\b|n't\b", re.IGNORECASE)
+_OPPOSITES = (
+    *("first last", "before after", "start end", "min max", "minimum maximum", "upper lower", "up down", "left right"),
+    *("high low", "large small", "long short", "more less", "many few", "early late", "old new", "read write"),
+    *("reads writes", "open close", "input output", "client server", "true false", "over under", "hit miss"),
+)
 _PATCHED_FILE = re.compile(r"^\+\+\+ (.+)$", re.MULTILINE)
 
 
@@ -38,7 +43,7 @@ def certain(artifact: Artifact, question: str) -> list[tuple[Item, Item]]:
         )
         # A mechanism may be copied word for word under another claim.
         is_alike = likeness >= least and shared >= fewest and claims.score >= _LIKELY_CLAIM
-        if agree and (is_alike or min(likeness, claims.score) >= _SAME_WORDS):
+        if agree and not _are_opposite(one, other) and (is_alike or min(likeness, claims.score) >= _SAME_WORDS):
             found.append((one, other))
     return found
 
@@ -50,6 +55,14 @@ def told_apart(artifact: Artifact, one: str, other: str) -> str:
         if len(conditions - {""}) == 2:
             return test.id
     return ""
+
+
+def _are_opposite(one: Item, other: Item) -> bool:
+    """Return whether each claim has a word whose opposite only the other has."""
+    words, others = (
+        set(re.findall(r"[a-z]+", f"{item.text('name')} {item.text('claim')}".lower())) for item in (one, other)
+    )
+    return any((words - others) & set(pair.split()) and (others - words) & set(pair.split()) for pair in _OPPOSITES)
 
 
 def _pairs(artifact: Artifact, question: str) -> list[tuple[Item, Item, float, int]]:
