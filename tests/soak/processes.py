@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+import time
 from contextlib import suppress
 
 import psutil
@@ -52,8 +53,12 @@ def sample(process):
 
     The rest are pages of files, which the system takes and gives back as it likes, and which could so hide a leak.
     """
-    memory = process.memory_info()
-    return process.pid, memory.rss / 2**20, (memory.rss - getattr(memory, "shared", 0)) / 2**20, process.num_fds()
+    memory, files = process.memory_info(), []
+    # The least of several looks, since each call to tmux has a few open for a moment.
+    for _ in range(10):
+        files.append(process.num_fds())
+        time.sleep(0.02)
+    return process.pid, memory.rss / 2**20, (memory.rss - getattr(memory, "shared", 0)) / 2**20, min(files)
 
 
 def described(process):
