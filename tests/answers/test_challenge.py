@@ -1,9 +1,14 @@
 """A challenge counts only if it was answered, and what it found is held against every later patch."""
 
+from contextlib import closing
+
 import pytest
 
+from cockpit.lab.lab import Lab
+from cockpit.threads.answers.inquiry import inquiry_of
+from cockpit.threads.directory import Directory
 from tests.answers.group import PASS, RATE, SLICE, Group, diff, hypothesis, offered_test, true_fix
-from tests.support import fence, run_here
+from tests.support import fence, run_here, wait_for
 
 OTHER_INPUT = "python3 -S -c \"import shop; print(f'sum={shop.total([5, 6, 7, 8])}')\""
 OBJECTION = offered_test(OTHER_INPUT, {"H1": "exit == 0 and sum == 26"}, patch="H1", about="patch")
@@ -81,3 +86,20 @@ def test_the_agents_guard_that_passes_the_most_tests_is_the_one_that_counts(proj
     group = Group(project, Ann=[hypothesis(patch=harmful) + guard("true")], Bob=[guard("python3 -S -m unittest")])
     assert group.ask(*ONCE)["outcome"] == "unresolved"
     assert "the guard is worse" in group.text()
+
+
+@pytest.mark.parametrize(("comes_back", "outcome", "runs"), [(True, "unresolved", 5), (False, "confirmed", 30)])
+def test_the_check_is_run_further_while_the_challenger_works(project, tmp_path, comes_back, outcome, runs):
+    (outside := tmp_path / "outside").mkdir()
+    first = f"__import__('time').sleep(0.03) or __import__('os').path.exists('{outside}/back')"
+
+    def take_a_while(_):
+        (outside / ("back" if comes_back else "other")).touch()
+        with closing(Lab(project)) as lab:
+            thread = lab.ledger.fold(Directory).open()[0]
+            wait_for(lambda: inquiry_of(lab, thread).trials[0].patched.runs >= runs)
+        return PASS
+
+    group = Group(project, Ann=[hypothesis(patch=diff("shop.py", "[1:]", f"[{first}:]"))], challenge=[take_a_while])
+    assert group.ask(*ONCE, "--allow-path", outside)["outcome"] == outcome
+    assert ("still fails with it" if comes_back else "failed in 0 of 30") in group.text()

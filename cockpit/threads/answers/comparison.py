@@ -61,7 +61,7 @@ def compare(run: Callable[[bool], Ran], repeat: int | None) -> Comparison:
                 voids, ran = voids + 1, run(with_patch)
             (found.patched if with_patch else found.without).append(ran)
             if with_patch and not passes(ran):
-                found.result, found.reason = "fails", _still_fails(ran, void, len(found.patched))
+                found.result, found.reason = "fails", still_fails(ran, void, len(found.patched))
                 return found
             if void:
                 found.reason = f"the check was void without the patch: {void}"
@@ -84,13 +84,13 @@ def _with_more_runs(found: Comparison, run: Callable[[bool], Ran], wanted: int) 
         found.patched.append(ran := run(True))
         if not passes(ran):
             void = void_reason(ran.exit_code, ran.timed_out)
-            found.result, found.reason = "fails", _still_fails(ran, void, len(found.patched))
+            found.result, found.reason = "fails", still_fails(ran, void, len(found.patched))
             return found
     found.result = "cures"
     return found
 
 
-def _still_fails(ran: Ran, void: str, runs: int) -> str:
+def still_fails(ran: Ran, void: str, runs: int) -> str:
     if void:
         return f"the check does not pass with it: {void}"
     return f"the check still fails with it (exit {ran.exit_code}{f', in run {runs}' if runs > 1 else ''})"

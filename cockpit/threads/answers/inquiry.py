@@ -103,7 +103,8 @@ class Inquiry(Fold):
             case e.CheckAccepted():
                 self.accepted.add(body.command)
             case e.PatchTried():
-                self.trials.append(body)
+                key = body.hypothesis, body.offered, body.basis
+                self.trials = [*(one for one in self.trials if (one.hypothesis, one.offered, one.basis) != key), body]
             case e.StageOpened():
                 self.stages.append(StageRecord(body, event.seq, epoch_seconds(event.time)))
             case e.PassedOver() if self.stages:

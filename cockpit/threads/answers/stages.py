@@ -17,6 +17,7 @@ from cockpit.threads import rounds, sending, staffing
 from cockpit.threads.answers import budget, prompts, wording
 from cockpit.threads.answers.events import PassedOver, StageClosed, StageOpened
 from cockpit.threads.answers.inquiry import StageRecord
+from cockpit.threads.answers.more_runs import MoreRuns
 from cockpit.threads.answers.work import CannotGoOn, Work
 from cockpit.threads.attention import need_of
 from cockpit.threads.directory import state_of
@@ -67,14 +68,18 @@ def finish(work: Work) -> None:
     Raises CannotGoOn if nobody answered and nobody else could. The round then stays open for a resumption.
     """
     troubled: dict[str, tuple[str, float]] = {}
+    more_runs = MoreRuns(work)
     while waiting := _waiting(work, stage := work.inquiry.stages[-1]):
         work.doing(f"Waiting for {wording.listed([agent.name for agent in waiting])}")
         for agent in waiting:
             if reason := _prompt_if_due(work, stage, agent) or _overdue(work, stage, agent, troubled):
                 _pass_over(work, stage, agent, reason)
-        if _waiting(work, work.inquiry.stages[-1]):
+        # A challenger that answers at once is not kept waiting for a run.
+        is_slow = time.time() - stage.time >= _LOOK_SECONDS
+        if _waiting(work, work.inquiry.stages[-1]) and not (is_slow and more_runs.run_one()):
             work.wake.wait(_LOOK_SECONDS)
             work.wake.clear()
+    more_runs.record()
     state = state_of(work.lab, work.thread)
     heard = next(one.answered for one in state.rounds if one.number == stage.opened.round)
     is_challenge = stage.opened.stage == "challenge"
