@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check test-agents test-semantic test-team bench soak fuzz limits lock tmux sandbox
+.PHONY: demo test check test-agents test-semantic test-team bench soak fuzz limits wheels lock tmux sandbox
 
 demo: tmux sandbox $(BIN)/cockpit
 	$(BIN)/cockpit demo
@@ -39,6 +39,9 @@ fuzz: $(BIN)/cockpit
 
 limits: $(BIN)/cockpit
 	$(BIN)/pytest tests/limits $(ARGS)
+
+wheels: $(BIN)/cockpit
+	$(BIN)/python -m tests.wheels
 
 lock: $(BIN)/cockpit
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

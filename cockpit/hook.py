@@ -29,7 +29,7 @@ def main(profile: str, moment: str = "") -> None:
         return
     lab = launch_notes.follow(lab)
     # A lab that was deleted must not come back as an empty shell.
-    if not os.path.isdir(os.path.join(lab, ".cockpit")):
+    if not os.path.exists(os.path.join(lab, ".cockpit", "lab.json")):
         return
     # From inside it, a move of the lab in the next moment changes nothing.
     os.chdir(lab)
