@@ -162,10 +162,12 @@ class SqliteStore:
         return bells.listen(self._bells, changed)
 
     def announce(self, topic: str, value: object, *, seconds: float, wake: bool) -> None:
-        bells.make_private(self._runtime)
-        draft = self._runtime / f".{topic}.{os.getpid()}"
-        draft.write_text(json.dumps({"until": time.time() + seconds, "value": value}))
-        draft.replace(self._runtime / f"{topic}.json")
+        # A cleaner may take the folder just now. Readers do without presence until it is next announced.
+        with suppress(FileNotFoundError):
+            bells.make_private(self._runtime)
+            draft = self._runtime / f".{topic}.{os.getpid()}"
+            draft.write_text(json.dumps({"until": time.time() + seconds, "value": value}))
+            draft.replace(self._runtime / f"{topic}.json")
         if wake:
             bells.ring(self._bells)
 
