@@ -13,6 +13,8 @@ from panes.transcripts import INTERRUPTED, Transcript, oversized, text_of, time_
 # What Gemini itself says to its model, in the user's name.
 _OWN_INPUT = ("<session_context>", "Please continue.", "System: ")
 _LIMIT = re.compile(r"quota|usage limit|RESOURCE_EXHAUSTED|\b429\b", re.IGNORECASE)
+# Other errors speak of quotas too, such as the 403 that asks for a quota project.
+_OTHER_CODE = re.compile(r'"code\\*":\s*(?!429)\d')
 
 
 @dataclass
@@ -75,9 +77,8 @@ class GeminiChat(Transcript):
         elif text.startswith("[API Error"):
             yield from self._begin_typed()
             error = text.removeprefix("[").partition("]\n")[0].removesuffix("]")
-            yield self._end(
-                moment, "failed", text=error, reset=reset_time(text, moment) if _LIMIT.search(text) else None
-            )
+            is_limit = _LIMIT.search(text) and not _OTHER_CODE.search(text)
+            yield self._end(moment, "failed", text=error, reset=reset_time(text, moment) if is_limit else None)
 
     def _begin_typed(self) -> Iterator[Signal]:
         if turn := self.typed:

@@ -100,6 +100,14 @@ def test_words_before_an_error_or_an_interrupt_are_kept(newcomer, cockpit):
     assert agent.ask("Three.") == "Mock reply."
 
 
+@pytest.mark.parametrize("profile", ["gemini"])
+def test_an_error_that_only_speaks_of_a_quota_is_quoted_and_is_no_limit(agent):
+    agent.script(Failure("The API requires a quota project, which is not set by default.", 403))
+    agent.send("One.")
+    assert "requires a quota project" in need(agent)
+    assert agent.ask("Two.") == "Mock reply."
+
+
 @EVERY_PROFILE
 def test_a_cli_that_the_agent_runs_is_not_the_agent(newcomer, cockpit, lab):
     agent, closing = free(newcomer), Think("Outer words.")
