@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -54,12 +55,13 @@ def _reports_due(conversation: Conversation, sighting: Sighting) -> float:
     return sighting.since + _TURN_END_SECONDS if conversation.turn_open else 0
 
 
-def _redrawn_by(conversation: Conversation, tracker: Tracker | None) -> float:
+def _redrawn_by(conversation: Conversation, tracker: Tracker | None, by_hand_at: float) -> float:
     """Return until when a command such as /clear may still redraw the screen, which would wipe a paste."""
-    last = conversation.last_typed
-    if tracker is None or last is None or not (last.queued.raw and tracker.profile.input_box):
+    if tracker is None or not tracker.profile.input_box:
         return 0
-    return min(tracker.changed_at + _REDRAW_SECONDS, (last.attempted_at or 0) + _LONGEST_REDRAW_SECONDS)
+    last = conversation.last_typed
+    entered_at = max(by_hand_at, (last.attempted_at or 0) if last and last.queued.raw else 0)
+    return min(tracker.changed_at + _REDRAW_SECONDS, entered_at + _LONGEST_REDRAW_SECONDS)
 
 
 def _leftover(agent: Agent, conversation: Conversation, tracker: Tracker) -> str | None:
@@ -77,11 +79,14 @@ class Courier:
         self.typing: dict[str, asyncio.Task[None]] = {}
         self._reflexes = PromptReflexes(lab)
         self._unentered: dict[str, _Unentered] = {}
+        # By agent: when a command of the CLI's own left its input box. Infinite while one is there.
+        self._commands: dict[str, float] = {}
 
     def serve(
         self, agent: Agent, conversation: Conversation, tracker: Tracker | None, sighting: Sighting, now: float
     ) -> float | None:
         """Returns a time at which to be asked again, if only time stands in the way."""
+        self._note_command(agent, tracker, now)
         if agent.name not in self.typing and (cut_off := [one for one in conversation.queue if one.in_flight]):
             for prompt in cut_off:
                 self._receipt(prompt, Outcome("uncertain", "the supervisor stopped while it was being typed"))
@@ -104,7 +109,8 @@ class Courier:
                 if agent.name in self.typing
                 else obstacle(tracker.verdict, released=first.released) or _leftover(agent, conversation, tracker)
             )
-        ready_at = max(_reports_due(conversation, sighting), _redrawn_by(conversation, tracker))
+        redrawn_by = _redrawn_by(conversation, tracker, self._commands.get(agent.name, 0))
+        ready_at = max(_reports_due(conversation, sighting), redrawn_by)
         if reason is None and now < ready_at:
             return ready_at
         if reason is None:
@@ -125,6 +131,13 @@ class Courier:
                 for prompt in news:
                     queue.give_receipt(self._lab, prompt.thread, prompt.id, status, reason)
         return None
+
+    def _note_command(self, agent: Agent, tracker: Tracker | None, now: float) -> None:
+        """Note when the operator enters a command in the pane, which frees the queue before it has run."""
+        if tracker and tracker.verdict.draft.startswith("/"):
+            self._commands[agent.name] = math.inf
+        elif self._commands.get(agent.name) == math.inf:
+            self._commands[agent.name] = now
 
     def _take_up(self, agent: Agent, tracker: Tracker, now: float) -> float | None:
         """Finish a delivery that a dialog or a busy CLI cut short. Return a time, if the queue must wait."""

@@ -155,3 +155,19 @@ def test_the_role_and_format_are_sent_again(newcomer, cockpit, loss):
     agent.until(lambda: agent.heard("And now?") and conversation(agent).last_typed.ended)
     assert purposes(agent).count("brief") == 1
     assert agent.replies().count(DELTA) == 1
+
+
+@pytest.mark.parametrize("profile", ["claude", "gemini"])
+def test_a_prompt_held_behind_a_clear_typed_in_the_pane_follows_the_brief(newcomer, cockpit):
+    agent = newcomer
+    agent.script(DELTA)
+    kick_off(agent, cockpit)
+    agent.until(agent.replies)
+    agent.reaches("idle")
+    agent.press("-l", "/clear")
+    agent.until(lambda: agent.explain()["draft"])
+    agent.receipt(agent.send("Still there?"), "held")
+    agent.until(lambda: agent.explain()["draft"] != "/clear" or agent.press("Enter"))
+    [request] = agent.until(lambda: agent.heard("Still there?"))
+    [brief] = [one for one in agent.prompts() if one["purpose"] == "brief"]
+    assert brief["prompt_id"] in request.everything
