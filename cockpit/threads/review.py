@@ -9,6 +9,7 @@ from cockpit.errors import CockpitError
 from cockpit.lab.corpus.catalogue import Catalogue
 from cockpit.lab.files import MIB, read_text
 from cockpit.lab.lab import Lab
+from cockpit.lab.names import COCKPIT, OPERATOR
 from cockpit.lab.settings import Settings
 from cockpit.protocol import lint as linter
 from cockpit.protocol.artifact import Item
@@ -113,9 +114,9 @@ def lint(lab: Lab, state: ThreadState, *, publishing: bool = False) -> linter.Re
 def _awaits_first_answers(lab: Lab, state: ThreadState) -> bool:
     if state.round.number > 1 or state.closed or state.versions:
         return False
-    if members := rounds.members(lab, state.id):
-        return len(rounds.answered(lab, state)) < len(members)
-    return not state.merged.contributors
+    members = rounds.members(lab, state.id)
+    has_deltas = bool(state.merged.contributors.keys() - ({OPERATOR, COCKPIT} if members else set()))
+    return not has_deltas and (not members or len(rounds.answered(lab, state)) < len(members))
 
 
 def kills_elsewhere(lab: Lab, state: ThreadState) -> object:
