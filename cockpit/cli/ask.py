@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cockpit.cli import grant_flags
-from cockpit.cli.answer import answer_of, follow
+from cockpit.cli.answering import answer_of, follow
 from cockpit.cli.framework import Answer, Call, arg, command, flag, path, positive, seconds, usage_error, warn
 from cockpit.lab.lab import Lab, find_root, is_lab
 from cockpit.sandbox.probing import probe

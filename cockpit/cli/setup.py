@@ -40,7 +40,7 @@ def demo(call: Call) -> Answer | int:
         hint = f"The scripted agents are at work in {running.lab.root}. `cockpit down` there stops them."
         return Answer(answer.data | {"lab": str(running.lab.root)}, f"{answer.text}\n\n{hint}")
     if call.args.no_ui:
-        from cockpit.cli.answer import answer_of, follow
+        from cockpit.cli.answering import answer_of, follow
 
         with Demo(call.args.lab, pace=0) as running:
             call.lab = running.lab

@@ -14,7 +14,6 @@ from cockpit.lab.lab import Lab
 from cockpit.protocol.artifact import Artifact
 from cockpit.protocol.divergence import divergence
 from cockpit.threads import rounds, sessions
-from cockpit.threads.answers import control, storage
 from cockpit.threads.answers.inquiry import inquiry_of
 from cockpit.threads.directory import state_of
 from cockpit.threads.findings import evidence
@@ -59,6 +58,8 @@ def rerun(
     opened = state.opened.model_copy(update={"replay_of": thread})
     if state.asked:
         inquiry = inquiry_of(lab, thread)
+        from cockpit.threads.answers import control, storage
+
         terms, project = inquiry.terms.model_copy(update={"keep_agents": False}), storage.project_of(lab, thread)
         variables = dict(os.environ) | storage.variables_of(lab, thread)
         control.start(lab, new_thread, opened, members, terms, actor, project.root / project.folder, variables)
