@@ -42,6 +42,9 @@ class ClaudeTranscript(Transcript):
             yield self._signal("compacted", time_of(record))
         elif subtype == "turn_duration" and self.is_open:
             yield self._end(time_of(record), waits=self.turn in self.tasks.values())
+        elif subtype == "agents_killed" and not self.is_open and self.turn in self.tasks.values():
+            # The operator has stopped the subagents that the turn waits for, so it will not go on.
+            yield self._end(time_of(record), "failed", text=INTERRUPTED)
 
     def _words(self, record: dict[str, Any]) -> str:
         return oversized(record, "assistant") or text_of(table(record.get("message")).get("content"))

@@ -109,6 +109,8 @@ def _is_news(prompts: Prompts, conversation: Conversation, named: Prompt | None,
         return False
     if signal.kind not in ("finished", "failed") or _open_turn(conversation) == signal.turn:
         return True
+    if signal.kind == "failed" and signal.turn in conversation.paused:
+        return True
     prompt = prompts.all.get(conversation.prompt_of.get(signal.turn, ""))
     is_owed = prompt is not None and not (prompt.ended or _is_waiting(conversation, prompt))
     return is_owed or any(one.time > conversation.heard_until for one in signal.said)

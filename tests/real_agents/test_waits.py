@@ -13,7 +13,7 @@ from cockpit.agents.sightings import observe
 from cockpit.threads import waits
 from tests.real_agents import home
 from tests.real_agents.mock import Call, Parts, Think, UsageLimit, When
-from tests.real_agents.test_replies import DELTA, EVERY_PROFILE, kick_off, purposes, shell
+from tests.real_agents.test_replies import DELTA, EVERY_PROFILE, kick_off, need, purposes, shell
 from tests.support import THREAD
 
 ONLY_CLAUDE = pytest.mark.parametrize("profile", ["claude"])
@@ -76,6 +76,23 @@ def test_a_task_that_the_agent_stops_is_not_waited_for(newcomer, cockpit):
     look.finish()
     agent.until(lambda: not is_blind(cockpit))
     assert (agent.replies(), conversation(agent).paused) == ([DELTA], {})
+
+
+@ONLY_CLAUDE
+def test_a_subagent_that_the_operator_interrupts_is_not_waited_for(newcomer, cockpit):
+    agent = newcomer
+    start = Call("Agent", {"description": "Look", "prompt": "Inner job", "subagent_type": "general-purpose"})
+    agent.script(start, When("Inner job", Think("Too late.")), "Waiting for it.")
+    kick_off(agent, cockpit)
+    agent.until(agent.replies)
+    agent.reaches("working")
+    assert cockpit.json("agent", "interrupt", agent.name)["interrupted"]
+    assert "interrupted" in need(agent)
+    assert not conversation(agent).paused
+
+    assert agent.ask("And now?") == "Mock reply."
+    agent.until(lambda: conversation(agent).last_typed.ended)
+    assert (purposes(agent), agent.status()["needs_you"]) == (["kickoff", "message"], None)
 
 
 @pytest.mark.parametrize("profile", ["codex", "codex-hooks"])
