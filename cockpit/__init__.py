@@ -4,7 +4,7 @@ import os
 import sys
 
 __all__ = ["__version__"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def leave_ascii() -> None:
