@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from cockpit.agents.prompts import ASKS_FOR_DELTAS, Conversation
+from cockpit.agents.prompts import ASKS_FOR_DELTAS, NO_REPLY, Conversation
 from cockpit.agents.roster import Agent
 from cockpit.agents.sightings import Sighting
 from cockpit.reflexes.calls import Calls
@@ -68,7 +68,9 @@ def need_of(agent: Agent, sighting: Sighting, conversation: Conversation, curren
         return None
     has_spoken = conversation.turn and conversation.last_reply and conversation.last_reply[0] == conversation.turn.turn
     what = "did not finish its answer" if has_spoken else "ended its turn without an answer"
-    return Need("no-reply", f"{what}: {conversation.no_reply}")
+    # A prompt that the user's own hook turns away leaves its reason only on the screen.
+    hint = "; its pane shows why, if a hook of yours blocked it" if conversation.no_reply == NO_REPLY else ""
+    return Need("no-reply", f"{what}: {conversation.no_reply}{hint}")
 
 
 def deafness(need: Need) -> tuple[str, str]:

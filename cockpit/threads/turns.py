@@ -153,7 +153,7 @@ def _end(lab: Lab, agent: Agent, signal: Signal, source: str, once: str) -> None
     prompt = prompts.all.get(conversation.prompt_of.get(turn, "")) or _unreported(conversation, turn)
     prompt_id, failed = prompt.id if prompt else "", signal.kind == "failed"
     owes_nothing = resumed and _has_answered(lab, agent, turn, prompt)
-    may_repeat = bool(prompt and not (prompt.ended or prompt.repeated))
+    may_repeat = bool(prompt and not prompt.ended)
     message, problem = None, " ".join(_plain(signal.text).split())[:_PROBLEM_CHARACTERS]
     # A CLI that retries a broken answer may keep both tries.
     if words := "\n\n".join(dict.fromkeys(_plain(one.text) for one in signal.said if one.text.strip())):
@@ -172,7 +172,9 @@ def _end(lab: Lab, agent: Agent, signal: Signal, source: str, once: str) -> None
     if signal.reset is not None:
         # Deltas that came before the limit would come twice.
         again = prompt_id if may_repeat and not gave_deltas(lab, agent, turn) else ""
-        met = LimitMet(prompt=again, until=signal.reset or signal.time + UNKNOWN_RESET_SECONDS)
+        # A reset that has passed to no effect is no better than none, and would be tried again without a pause.
+        is_known = signal.reset > (signal.time if prompt and prompt.repeated else 0)
+        met = LimitMet(prompt=again, until=signal.reset if is_known else signal.time + UNKNOWN_RESET_SECONDS)
         lab.ledger.append(met, actor=agent.name, thread=agent.thread)
 
 

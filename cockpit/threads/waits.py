@@ -122,7 +122,7 @@ def _notice_silence(lab: Lab, agent: Agent, conversation: Conversation, sighting
         if not prompt.ended and now < (due := (prompt.attempted_at or 0) + _UNHEARD_SECONDS):
             return due
         folder = (cli_homes.in_use(lab, agent, layout) or cli_homes.usual(lab, agent, layout))[-1]
-        fix = "if it runs in a container or on another machine, share that folder with it"
+        fix = "see if a hook of yours blocked it, or share that folder if it runs in a container or elsewhere"
         cause = f"{hooks}no transcript in {folder} holds its prompt; {fix}"
     else:
         return None

@@ -3,6 +3,9 @@
 import pytest
 
 from panes.screen import squeezed
+from tests.real_agents.test_replies import kick_off
+from tests.support import fence
+from tests.tui.driving import Terminal
 
 RULE = "─" * 100
 SHAPES = {
@@ -45,3 +48,21 @@ def test_each_shape_is_cleared_as_a_draft_and_delivered_as_a_prompt(newcomer, co
         heard = agent.model.requests[agent.cli][-1].text
         assert squeezed(text).replace("\u0301", "") in squeezed(heard).replace("\u0301", "")
         assert "A draft" not in heard
+
+
+@pytest.mark.parametrize("profile", ["codex"])
+def test_a_result_that_is_shared_from_the_cockpit_arrives(newcomer, cockpit):
+    agent = newcomer
+    agent.script(fence("ADD", "discriminative_tests", name="Count", procedure="Count.", command="seq 9000 9060"))
+    kick_off(agent, cockpit)
+    agent.until(agent.replies)
+    terminal = Terminal((100, 30), "--lab", cockpit.root)
+    terminal.see("Count")
+    terminal.press("x")
+    terminal.see("Run a test")
+    terminal.press("Enter")
+    terminal.see("share the result")
+    terminal.press("y")
+    agent.until(lambda: agent.heard("9060"))
+    assert agent.ask("And now?") == "Mock reply."
+    terminal.quit()

@@ -111,6 +111,16 @@ def test_a_prompt_is_sent_again_at_a_limits_reset(newcomer, cockpit, lab):
     agent.until(lambda: not is_blind(cockpit))
 
 
+@pytest.mark.parametrize("profile", ["codex"])
+def test_a_prompt_that_meets_a_limit_twice_is_still_kept(newcomer, cockpit):
+    agent = newcomer
+    agent.script(UsageLimit(5), UsageLimit(7200))
+    kick_off(agent, cockpit)
+    agent.until(lambda: conversation(agent).deferred and conversation(agent).last_typed.repeated, _LIMIT_SECONDS)
+    assert conversation(agent).limit.until > time.time() + 7000
+    assert not conversation(agent).last_typed.ended
+
+
 @ONLY_CLAUDE
 def test_a_prompt_is_not_sent_again_when_claude_goes_on_by_itself(newcomer, cockpit, monkeypatch):
     home.subscribe_claude(Path.home(), monkeypatch)
