@@ -71,7 +71,7 @@ def test_the_artifact_status_and_lint_agree_with_the_commands(blue, cockpit):
     )
     assert blue("read_artifact", part="hypotheses") == blue("read_artifact", part="h1")
     assert "H1" in blue.error("read_artifact", part="H7")["message"]
-    assert blue("lint_artifact") == cockpit.json("lint") | {"blind": False}
+    assert blue("lint_artifact") == cockpit.json("lint", status=1) | {"blind": False}
     status, printed = blue("get_status"), cockpit.json("session", "status")
     assert (status["you"], status["thread_id"], status["funnel"]) == ("BlueLake", THREAD, printed["funnel"])
     assert [one["responded"] for one in status["agents"]] == [False, True, False]

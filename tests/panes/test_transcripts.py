@@ -224,7 +224,7 @@ class TestLimits:
             Intake(lab).run()
         assert [(one.id, one.released, one.waiting) for one in played.conversation.queue] == [(prompt_id, True, True)]
 
-    def test_a_prompt_that_meets_the_limit_twice_is_given_up(self, lab, thread):
+    def test_a_prompt_that_meets_the_limit_twice_is_queued_a_third_time(self, lab, thread):
         played = Recording(lab, "gemini-limit")
         again = [one for one in played.left if re.search("Seven|API Error", json.dumps(one))]
         played.play()
@@ -236,8 +236,7 @@ class TestLimits:
             append(played.path, one | {"timestamp": datetime.fromtimestamp(stamp + number, UTC).isoformat()})
         played.play()
         played.tend("limited", 2000)
-        assert (played.conversation.last_typed.ended, played.conversation.queue) == (True, [])
-        assert "quota" in played.conversation.no_reply
+        assert [(one.id, one.ended) for one in played.conversation.queue] == [(played.prompts[-1], False)]
 
     def test_claudes_own_retry_answers_the_prompt(self, lab, thread):
         played = Recording(lab, "claude-limit")

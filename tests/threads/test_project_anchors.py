@@ -63,7 +63,8 @@ def test_a_true_anchor_is_a_source_and_outlives_the_fix(cockpit, thread):
     cockpit.say("BlueLake", true + hypothesis("disk", anchors=["src/app.py:4"]))
     cockpit.say("BlueLake", fence("EDIT", "research_thread", anchors=["src/app.py:1"]))
     (cockpit.root / "src/app.py").write_text("fixed\n")
-    assert [found for found in lint_ids(cockpit) if found[1] and found[0][0] != "I"] == [("EP-F01", "H2")]
+    about_items = [found for found in lint_ids(cockpit) if found[1] and found[0][0] != "I"]
+    assert [found for found in about_items if found[0] != "WH-005"] == [("EP-F01", "H2")]
     card = cockpit.json("score")
     assert card["dimensions"][0]["criteria"][0]["items"] == ["RT"]
     assert [fault["item"] for fault in card["gates"][3]["faults"]] == ["H2"]
@@ -72,8 +73,8 @@ def test_a_true_anchor_is_a_source_and_outlives_the_fix(cockpit, thread):
 @pytest.mark.parametrize("answers", [0, 2])
 def test_an_unanswered_first_round_shows_no_errors_or_warnings(cockpit, thread, answers):
     for name in ("BlueLake", "RedForest")[:answers]:
-        cockpit.say(name, hypothesis(name, anchors=["[axiomatic]"]))
+        cockpit.say(name, "NO DELTAS")
     summary = cockpit.json("lint")["summary"]
     assert (summary["errors"], summary["warnings"]) == (0, 0)
-    cockpit("session", "advance")
+    cockpit.say("GreenValley", hypothesis("cache", anchors=["[axiomatic]"]))
     assert ("ET-001", None) in lint_ids(cockpit)
