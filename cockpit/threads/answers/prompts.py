@@ -94,7 +94,8 @@ def _known(standing: Standing) -> str:
     if guard := inquiry.guard:
         now = guards.describe(guard.result)
         parts.append(
-            f"The *guard* is `{guard.command}`, the project's own tests (now: {now}). A patch must not make it worse."
+            f"The *guard* is `{guard.command}`, which tests what already works (now: {now}). "
+            "A patch must not make it worse."
         )
     return "\n\n".join(["# What is known", *parts]) if parts else ""
 
