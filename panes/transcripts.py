@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -68,7 +69,7 @@ def time_of(record: dict[str, Any]) -> float:
 
 
 @dataclass
-class Transcript:
+class Transcript(ABC):
     """A place in one transcript. Its fields can be saved as JSON and hold no text. Each CLI has a subclass."""
 
     path: str
@@ -110,13 +111,13 @@ class Transcript:
     def expects_more(self) -> bool:
         return self.is_open
 
+    @abstractmethod
     def _take(self, record: dict[str, Any]) -> Iterator[Signal]:
         """Yield the signals in one record, which starts at `offset`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def _words(self, record: dict[str, Any]) -> str:
         """Return what the agent says in a record that was passed to `_say`."""
-        raise NotImplementedError
 
     def _signal(self, kind: SignalKind, moment: float, **details: Any) -> Signal:
         return Signal(kind, moment, self.session_id, self.path, self.turn, **details)

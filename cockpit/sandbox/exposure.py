@@ -61,9 +61,6 @@ class Exposure:
             if real not in self.paths and self.shows(real):
                 self.paths[real] = how
 
-    def with_access(self, access: Access) -> list[str]:
-        return [path for path, one in self.paths.items() if one is access]
-
 
 def exposure_of(frozen: Frozen, env: Mapping[str, str], grants: Grants) -> Exposure:
     home, root = homes(env)[0], frozen.facts.root

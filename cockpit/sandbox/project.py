@@ -8,7 +8,6 @@ from pathlib import Path
 from cockpit.sandbox import applying, copies, freezing, history, reading
 from cockpit.sandbox.files import LINK, remove_tree
 from cockpit.sandbox.frozen import Frozen, load_facts
-from cockpit.sandbox.git import commit_of
 from cockpit.sandbox.patches import Patch
 
 
@@ -64,10 +63,6 @@ class Project(Frozen):
         if file and file.mode == LINK:
             file = self.source_file(os.path.relpath(os.path.realpath(self.source / path), self.source))
         return file.data if file and file.mode != LINK else None
-
-    def find_commit(self, rev: str) -> str:
-        """Return the full id of a commit, tag or branch, or "" if the project has none of that name."""
-        return commit_of(self.source, rev) if self.commit else ""
 
     def uncommitted(self, skip: Callable[[str, bool], bool]) -> tuple[str, list[str]]:
         """Return the diff from the commit to the frozen files, and the changed paths that it leaves out.

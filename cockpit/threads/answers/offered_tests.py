@@ -46,8 +46,8 @@ class Plan:
         return any(map(conditions.is_timed, (*self.checks.values(), self.judged.control)))
 
 
-def run_due(work: Work, *, of_cures: bool) -> bool:
-    """Run each test that is new or has changed, and return whether there was one.
+def run_due(work: Work, *, of_cures: bool) -> None:
+    """Run each test that is new or has changed.
 
     A test of a cure must wait for the patch's trial, so those run only with `of_cures`.
     """
@@ -67,7 +67,6 @@ def run_due(work: Work, *, of_cures: bool) -> bool:
         if plan.is_timed:
             work.doing(f"Running {plan.judged.test} alone, since it is timed")
             _record(work, carry_out(runners[basis], plan))
-    return bool(plans)
 
 
 def carry_out(runner: Runner, plan: Plan) -> Plan:
@@ -173,11 +172,12 @@ def _plan(standing: Standing, test: Item) -> Plan | None:
 
 def _earlier_objections(standing: Standing) -> Iterator[Plan]:
     """Yield each test that has brought down a patch, for each cure, since the same fault may be offered again."""
+    cures = standing.cures()
     for objection in standing.borne_out_objections():
         test = standing.artifact.items[objection.test]
         condition = next(one.condition for one in objection.verdicts if one.verdict == "violated")
         tested = {one.patch_id for one in standing.judgements.all if one.test == test.id}
-        for item, cure in standing.cures():
+        for item, cure in cures:
             own = {one.id for one in standing.family(item)}
             if cure.patch_id not in tested and objection.patch_of not in own:
                 target = {"patch": cure.patch, "patch_id": cure.patch_id, "patch_of": item.id, "verdicts": []}
